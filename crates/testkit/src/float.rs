@@ -1,0 +1,55 @@
+//! The IPU's half-precision rules, as far as the models need them.
+
+use half::f16;
+
+/// The one half-precision NaN that the IPU produces.
+pub const QUIET_NAN: f16 = f16::from_bits(0x7ECE);
+
+/// Rounds once, to nearest-even, and saturates at the largest finite half.
+///
+/// `f16::from_f64` rounds through `f32` on some hosts. Making that first step round to odd keeps
+/// the second one correct.
+pub fn narrow(value: f64) -> f16 {
+    let value = value.clamp(f16::MIN.to_f64(), f16::MAX.to_f64());
+    let nearest = value as f32;
+    let toward_zero = nearest.to_bits() - u32::from(f64::from(nearest).abs() > value.abs());
+    let inexact = f64::from(nearest) != value;
+    f16::from_f32(f32::from_bits(toward_zero | u32::from(inexact)))
+}
+
+/// A half-precision product. An infinite operand counts as a NaN.
+pub fn multiply(a: f16, b: f16) -> f16 {
+    if a.is_finite() && b.is_finite() { narrow(a.to_f64() * b.to_f64()) } else { QUIET_NAN }
+}
+
+/// The correctly rounded exponential of a finite half.
+pub fn exp(x: f16) -> f16 {
+    narrow(x.to_f64().exp())
+}
+
+/// `count` bell-shaped values around zero with standard deviation `spread`, fixed by `seed`.
+pub fn random_halves(count: usize, spread: f64, seed: u64) -> Vec<f16> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    let mut bell = || (0..12).map(|_| random.f64()).sum::<f64>() - 6.0;
+    (0..count).map(|_| narrow(spread * bell())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exp_is_right_where_rounding_through_f32_is_not() {
+        assert_eq!(exp(f16::from_bits(0x1F79)).to_bits(), 0x3C07);
+        assert_eq!(exp(f16::from_bits(0x25CF)).to_bits(), 0x3C17);
+    }
+
+    #[test]
+    fn narrowing_saturates_and_keeps_the_sign_of_zero() {
+        assert_eq!(narrow(1e9), f16::MAX);
+        assert_eq!(narrow(-65520.0), f16::MIN);
+        assert_eq!(narrow(-1e-300).to_bits(), 0x8000);
+        assert_eq!(narrow(0.5f64.powi(25)).to_bits(), 0);
+        assert_eq!(narrow(0.5f64.powi(25) * (1.0 + f64::EPSILON)).to_bits(), 1);
+    }
+}
