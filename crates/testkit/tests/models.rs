@@ -5,7 +5,7 @@ use std::path::Path;
 
 use ipusim_testkit::cast::{Cast, Format};
 use ipusim_testkit::softmax::{PANEL, Softmax};
-use ipusim_testkit::{Case, cases_under, f16, read_npy, shared};
+use ipusim_testkit::{Case, cases_under, f16, fixtures, read_npy, shared};
 use toml::Table;
 
 fn settings(case: &Path) -> Table {
@@ -59,6 +59,11 @@ fn assert_models_agree_with(root: &Path) {
         assert_same_array::<u32>(&ours, &stored, "param.npy");
         assert_same_array::<u8>(&ours, &stored, "out.npy");
     }
+}
+
+#[test]
+fn models_agree_with_the_fixture_cases() {
+    assert_models_agree_with(&fixtures());
 }
 
 #[test]
