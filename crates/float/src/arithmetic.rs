@@ -1,0 +1,91 @@
+//! The steps that floating-point instructions are made of.
+
+use crate::{Function, Word};
+
+/// Which of two numbers `min` and `max` keep.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Extreme {
+    Least,
+    Greatest,
+}
+
+impl Extreme {
+    /// Whether the value with key `x` is kept over the one with key `y`.
+    #[inline(always)]
+    pub(crate) fn prefers<T: PartialOrd>(self, x: T, y: T) -> bool {
+        match self {
+            Self::Least => x < y,
+            Self::Greatest => x > y,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    Equal,
+    NotEqual,
+    Less,
+    LessOrEqual,
+    Greater,
+    GreaterOrEqual,
+}
+
+impl Relation {
+    #[inline(always)]
+    pub(crate) fn holds<T: PartialOrd>(self, x: T, y: T) -> bool {
+        match self {
+            Self::Equal => x == y,
+            Self::NotEqual => x != y,
+            Self::Less => x < y,
+            Self::LessOrEqual => x <= y,
+            Self::Greater => x > y,
+            Self::GreaterOrEqual => x >= y,
+        }
+    }
+}
+
+/// The floating-point work of one instruction, which gathers what that instruction raises.
+///
+/// Register contents enter through the first group of methods and become *operands*: the bits of
+/// a flushed single, which holds any half or 8-bit float exactly.
+pub trait Arithmetic<W: Word> {
+    fn single(&mut self, word: W) -> W;
+
+    /// Two halves as arithmetic sees them: an infinity counts as a signalling NaN.
+    fn halves(&mut self, word: W) -> [W; 2];
+
+    /// Two halves as a conversion sees them: an infinity stays one.
+    fn widen(&mut self, word: W) -> [W; 2];
+
+    /// Four bytes in the format that bit 0 of `format` selects.
+    fn quarters(&mut self, word: W, format: W) -> [W; 4];
+
+    /// An accumulator on its way to a register, where an infinity reveals an earlier overflow.
+    fn read_out(&mut self, accumulator: W) -> W;
+
+    fn add(&mut self, x: W, y: W) -> W;
+
+    fn multiply(&mut self, x: W, y: W) -> W;
+
+    /// A product on its way to an accumulator, where overflow raises nothing.
+    fn product(&mut self, x: W, y: W) -> W;
+
+    /// A sum on its way to an accumulator, which raises nothing at all.
+    fn accumulate(&mut self, accumulator: W, x: W) -> W;
+
+    /// The exact sum of the products of halves or 8-bit floats, rounded once.
+    fn dot<const N: usize>(&mut self, x: [W; N], y: [W; N]) -> W;
+
+    /// Rounds two operands into one word of halves, as word `position` of the result.
+    fn narrow(&mut self, operands: [W; 2], position: usize) -> W;
+
+    fn half_extreme(&mut self, extreme: Extreme, x: W, y: W) -> W;
+
+    fn single_extreme(&mut self, extreme: Extreme, x: W, y: W) -> W;
+
+    fn half_compare(&mut self, relation: Relation, x: W, y: W) -> W;
+
+    fn single_compare(&mut self, relation: Relation, x: W, y: W) -> W;
+
+    fn half_function(&mut self, function: Function, word: W) -> W;
+}
