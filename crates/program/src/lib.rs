@@ -1,0 +1,27 @@
+//! Sources, diagnostics, relocatable objects and linked programs.
+//!
+//! This crate is internal to `ipusim` and makes no promise of stability. It knows what a program
+//! is and where each word came from, but not how code is made or run.
+
+mod defines;
+mod diagnostic;
+mod link;
+mod object;
+mod program;
+mod relocation;
+mod render;
+mod source;
+mod suggest;
+mod text;
+
+pub use defines::{Define, Defines};
+pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity};
+pub use link::link;
+pub use object::{
+    Binding, Definition, Object, ObjectSymbol, Origin, Section, SectionKind, SymbolKind,
+};
+pub use program::{Entry, Program, Segment, Symbol};
+pub use relocation::{Relocation, RelocationError, RelocationKind};
+pub use source::{Expansion, ExpansionKind, Site, SourceFile, Span};
+pub use suggest::nearest;
+pub use text::{NotText, decode_text, name_lookalike};

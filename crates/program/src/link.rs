@@ -1,0 +1,201 @@
+//! Places the sections of several objects in tile memory and fills in their addresses.
+//!
+//! Every section is placed, so one program serves all its entries. An undefined symbol is only
+//! noted here; [`Program::entry`] reports it if that entry can reach it.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use ipusim_isa::{Arch, memory};
+
+use crate::{
+    Binding, Definition, Diagnostic, Diagnostics, Object, ObjectSymbol, Program, SectionKind,
+    Segment, Symbol,
+};
+
+/// Instruction fetch runs this far past the last instruction.
+const FETCH_AHEAD: u64 = 64;
+
+/// Links objects that were assembled for `arch` or for an earlier architecture.
+pub fn link(objects: &[Object], arch: Arch) -> Result<Program, Diagnostics> {
+    let _span = tracing::debug_span!("link", objects = objects.len()).entered();
+    if let Some(object) = objects.iter().find(|object| object.arch > arch) {
+        let message = format!("{} was assembled for {}, not {arch}", object.name, object.arch);
+        return Err(Diagnostic::error(message)
+            .help(format!("use `--arch {}`", object.arch))
+            .into());
+    }
+    let mut linker = Linker { objects, ..Linker::default() };
+    let free = linker.place()?;
+    linker.collect_globals();
+    linker.relocate();
+    if !linker.errors.is_empty() {
+        return Err(Diagnostics(linker.errors));
+    }
+    let warnings = objects.iter().flat_map(|object| object.warnings.iter().cloned()).collect();
+    Ok(Program { arch, symbols: linker.symbols(), segments: linker.segments, warnings, free })
+}
+
+#[derive(Default)]
+struct Linker<'a> {
+    objects: &'a [Object],
+    segments: Vec<Segment>,
+    /// The object that each segment came from.
+    owners: Vec<usize>,
+    /// The segment of each loaded section, by object and section.
+    placed: HashMap<(usize, usize), usize>,
+    globals: HashMap<&'a str, (usize, &'a ObjectSymbol)>,
+    errors: Vec<Diagnostic>,
+}
+
+impl<'a> Linker<'a> {
+    /// Returns the first free address.
+    fn place(&mut self) -> Result<u32, Diagnostics> {
+        let code_end = self.place_all(SectionKind::Code, memory::BASE.into(), memory::REGION1)?;
+        let mut next = (code_end + FETCH_AHEAD).next_multiple_of(memory::ELEMENT_BYTES.into());
+        for kind in [SectionKind::ReadOnly, SectionKind::Data, SectionKind::Bss] {
+            next = self.place_all(kind, next, memory::END)?;
+        }
+        Ok(next as u32)
+    }
+
+    fn place_all(
+        &mut self,
+        kind: SectionKind,
+        mut next: u64,
+        limit: u32,
+    ) -> Result<u64, Diagnostics> {
+        let least_align = if kind == SectionKind::Code { 4 } else { 1 };
+        for (owner, object) in self.objects.iter().enumerate() {
+            let name: Arc<str> = object.name.as_str().into();
+            for (index, section) in
+                object.sections.iter().enumerate().filter(|(_, s)| s.kind == kind)
+            {
+                let address = next.next_multiple_of(section.align.max(least_align).into());
+                next = address + section.bytes.len() as u64;
+                let segment = Segment {
+                    address: address.min(limit.into()) as u32,
+                    section: section.clone(),
+                    object: Arc::clone(&name),
+                    defines: Arc::clone(&object.defines),
+                    references: Vec::new(),
+                    undefined: Vec::new(),
+                };
+                if next > limit.into() {
+                    return Err(overflow(&segment, next, limit).into());
+                }
+                self.placed.insert((owner, index), self.segments.len());
+                self.owners.push(owner);
+                self.segments.push(segment);
+            }
+        }
+        Ok(next)
+    }
+
+    fn collect_globals(&mut self) {
+        for (owner, object) in self.objects.iter().enumerate() {
+            for symbol in &object.symbols {
+                if symbol.binding < Binding::Weak || symbol.definition == Definition::Undefined {
+                    continue;
+                }
+                match self.globals.get(symbol.name.as_str()) {
+                    Some(_) if symbol.binding == Binding::Weak => {}
+                    Some(&(other, first)) if first.binding == Binding::Global => {
+                        self.report(duplicate((object, symbol), (&self.objects[other], first)));
+                    }
+                    _ => drop(self.globals.insert(&symbol.name, (owner, symbol))),
+                }
+            }
+        }
+    }
+
+    /// The definition that a symbol stands for once other objects have had their say.
+    fn winner(&self, owner: usize, symbol: &'a ObjectSymbol) -> (usize, &'a ObjectSymbol) {
+        let shared = symbol.binding >= Binding::Weak || symbol.definition == Definition::Undefined;
+        let global = self.globals.get(symbol.name.as_str()).filter(|_| shared);
+        global.copied().unwrap_or((owner, symbol))
+    }
+
+    /// A symbol's value, and its segment if it has one.
+    fn locate(&self, owner: usize, symbol: &ObjectSymbol) -> Option<(u32, Option<usize>)> {
+        match symbol.definition {
+            Definition::Undefined => (symbol.binding == Binding::Weak).then_some((0, None)),
+            Definition::Absolute(value) => Some((value, None)),
+            Definition::InSection { section, offset } => {
+                let &segment = self.placed.get(&(owner, section))?;
+                Some((self.segments[segment].address.wrapping_add(offset), Some(segment)))
+            }
+        }
+    }
+
+    fn relocate(&mut self) {
+        for index in 0..self.segments.len() {
+            let owner = self.owners[index];
+            for relocation in std::mem::take(&mut self.segments[index].section.relocations) {
+                let (definer, symbol) =
+                    self.winner(owner, &self.objects[owner].symbols[relocation.symbol]);
+                let target = self.locate(definer, symbol);
+                let segment = &mut self.segments[index];
+                let Some((address, referenced)) = target else {
+                    segment.undefined.push((symbol.name.clone(), relocation.offset));
+                    continue;
+                };
+                segment.references.extend(referenced);
+                let value = i64::from(address) + i64::from(relocation.addend);
+                relocation
+                    .kind
+                    .store(value, &mut segment.section.bytes[relocation.offset as usize..]);
+                if let Err(error) = relocation.kind.check(value) {
+                    let message =
+                        format!("the address {value:#x}, from `{}`, {error}", symbol.name);
+                    let error = segment.error_at(relocation.offset, message, "used here");
+                    self.report(error);
+                }
+            }
+        }
+    }
+
+    fn symbols(&self) -> Vec<Symbol> {
+        let mut symbols = Vec::new();
+        for (owner, object) in self.objects.iter().enumerate() {
+            for symbol in object.symbols.iter().filter(|each| each.binding != Binding::Anonymous) {
+                if std::ptr::eq(self.winner(owner, symbol).1, symbol)
+                    && let Some((address, Some(segment))) = self.locate(owner, symbol)
+                {
+                    let ObjectSymbol { name, size, kind, binding, site, .. } = symbol.clone();
+                    symbols.push(Symbol { name, address, size, kind, binding, segment, site });
+                }
+            }
+        }
+        symbols.sort_by_key(|symbol| symbol.address);
+        symbols
+    }
+
+    fn report(&mut self, error: Diagnostic) {
+        if self.errors.len() < Diagnostics::MAX_ERRORS {
+            self.errors.push(error);
+        }
+    }
+}
+
+fn overflow(segment: &Segment, end: u64, limit: u32) -> Diagnostic {
+    let room = match segment.kind() {
+        SectionKind::Code => "the part of tile memory that can hold code",
+        _ => "tile memory",
+    };
+    let message = format!("the section `{}` does not fit in {room}", segment.name());
+    let excess = end - u64::from(limit);
+    segment
+        .error_at(limit - segment.address, message, "memory runs out here")
+        .note(format!("it would end {excess} bytes past the limit, {limit:#x}"))
+}
+
+fn duplicate(second: (&Object, &ObjectSymbol), first: (&Object, &ObjectSymbol)) -> Diagnostic {
+    let error = Diagnostic::error(format!("the global symbol `{}` is defined twice", first.1.name))
+        .at_known(second.1.site.as_ref(), "defined again here")
+        .note(format!("both {} and {} define it", first.0.name, second.0.name));
+    match &first.1.site {
+        Some(site) => error.related(site.clone(), "first defined here"),
+        None => error,
+    }
+}

@@ -1,0 +1,134 @@
+//! A relocatable unit: what one source assembles to.
+
+use std::sync::Arc;
+
+use ipusim_isa::{Arch, Mode};
+
+use crate::{Define, Diagnostic, Relocation, Site};
+
+#[derive(Clone, Debug)]
+pub struct Object {
+    /// The file it came from.
+    pub name: String,
+    pub arch: Arch,
+    pub sections: Vec<Section>,
+    pub symbols: Vec<ObjectSymbol>,
+    pub defines: Arc<[Define]>,
+    pub warnings: Vec<Diagnostic>,
+}
+
+impl Object {
+    /// The most bytes that the sections of one object hold together: many times a tile's memory.
+    pub const MAX_BYTES: usize = 16 << 20;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum SectionKind {
+    Code,
+    ReadOnly,
+    Data,
+    /// Writable, and all zeros at the start.
+    Bss,
+    /// Notes for tools, which take no tile memory.
+    Unloaded,
+}
+
+#[derive(Clone, Debug)]
+pub struct Section {
+    pub name: String,
+    pub kind: SectionKind,
+    /// In bytes; a power of two.
+    pub align: u32,
+    pub bytes: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+    /// The offsets, in order, from which instructions were assembled for each mode.
+    pub modes: Vec<(u32, Mode)>,
+    /// In order of offset. An object read from a file has none.
+    pub origins: Vec<Origin>,
+}
+
+impl Section {
+    pub fn new(name: impl Into<String>, kind: SectionKind) -> Self {
+        Self {
+            name: name.into(),
+            kind,
+            align: 1,
+            bytes: Vec::new(),
+            relocations: Vec::new(),
+            modes: Vec::new(),
+            origins: Vec::new(),
+        }
+    }
+
+    /// Records that the instructions from `offset` on, which is past all earlier ones, are for `mode`.
+    pub fn set_mode(&mut self, offset: u32, mode: Mode) {
+        if self.modes.last().is_none_or(|&(_, last)| last != mode) {
+            self.modes.push((offset, mode));
+        }
+    }
+
+    pub fn mode_at(&self, offset: u32) -> Option<Mode> {
+        let after = self.modes.partition_point(|&(start, _)| start <= offset);
+        Some(self.modes[after.checked_sub(1)?].1)
+    }
+
+    pub fn origin_at(&self, offset: u32) -> Option<&Origin> {
+        let after = self.origins.partition_point(|origin| origin.offset <= offset);
+        self.origins[..after].last().filter(|origin| offset - origin.offset < origin.size)
+    }
+}
+
+/// The statement that emitted some bytes of a section.
+#[derive(Clone, Debug)]
+pub struct Origin {
+    pub offset: u32,
+    pub size: u32,
+    pub site: Site,
+    /// Which of the object's `defines` held there.
+    pub epoch: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct ObjectSymbol {
+    pub name: String,
+    pub definition: Definition,
+    pub size: u32,
+    pub kind: SymbolKind,
+    pub binding: Binding,
+    /// Where it was defined.
+    pub site: Option<Site>,
+}
+
+impl ObjectSymbol {
+    /// A local symbol with no size, type or source.
+    pub fn new(name: impl Into<String>, definition: Definition) -> Self {
+        let (kind, binding) = (SymbolKind::Label, Binding::Local);
+        Self { name: name.into(), definition, size: 0, kind, binding, site: None }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Definition {
+    Undefined,
+    Absolute(u32),
+    InSection { section: usize, offset: u32 },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SymbolKind {
+    /// A label with no `.type`.
+    Label,
+    Function,
+    Object,
+}
+
+/// In rising order of precedence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Binding {
+    /// A numeric label, or a place with no name, that only relocations refer to.
+    Anonymous,
+    /// Seen in its own object only; this includes `.L` labels.
+    Local,
+    Weak,
+    Global,
+}

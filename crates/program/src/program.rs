@@ -1,0 +1,280 @@
+//! A linked program: its bytes at their addresses, its symbols, and the map back to the source.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::Arc;
+
+use ipusim_isa::{Arch, Mode};
+
+use crate::{
+    Binding, Define, Defines, Diagnostic, Diagnostics, Origin, Section, SectionKind, Site,
+    SourceFile, SymbolKind,
+};
+
+#[derive(Clone, Debug)]
+pub struct Program {
+    pub(crate) arch: Arch,
+    pub(crate) segments: Vec<Segment>,
+    pub(crate) symbols: Vec<Symbol>,
+    pub(crate) warnings: Vec<Diagnostic>,
+    pub(crate) free: u32,
+}
+
+/// One section of one object, placed and relocated.
+#[derive(Clone, Debug)]
+pub struct Segment {
+    pub(crate) address: u32,
+    pub(crate) section: Section,
+    pub(crate) object: Arc<str>,
+    pub(crate) defines: Arc<[Define]>,
+    /// The segments that this one refers to.
+    pub(crate) references: Vec<usize>,
+    /// The names that it uses and nothing defines, each with the offset of a use.
+    pub(crate) undefined: Vec<(String, u32)>,
+}
+
+impl Segment {
+    pub fn name(&self) -> &str {
+        &self.section.name
+    }
+
+    pub fn kind(&self) -> SectionKind {
+        self.section.kind
+    }
+
+    pub fn address(&self) -> u32 {
+        self.address
+    }
+
+    /// Its contents; zeros for bss.
+    pub fn bytes(&self) -> &[u8] {
+        &self.section.bytes
+    }
+
+    pub fn range(&self) -> Range<u32> {
+        self.address..self.address + self.section.bytes.len() as u32
+    }
+
+    /// Starts a message about the bytes at `offset`, naming the section if they have no source.
+    pub(crate) fn error_at(&self, offset: u32, message: String, label: &str) -> Diagnostic {
+        let error = Diagnostic::error(message);
+        match self.section.origin_at(offset) {
+            Some(origin) => error.at(origin.site.clone(), label),
+            None => error.note(format!("at {}+{offset:#x} in {}", self.name(), self.object)),
+        }
+    }
+}
+
+/// A named address. `.L` labels are here too; numeric labels and constants are not.
+#[derive(Clone, Debug)]
+pub struct Symbol {
+    pub name: String,
+    pub address: u32,
+    /// From `.size`, or 0.
+    pub size: u32,
+    pub kind: SymbolKind,
+    pub binding: Binding,
+    /// An index into [`Program::segments`].
+    pub segment: usize,
+    pub site: Option<Site>,
+}
+
+/// A place where a run can start.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Entry {
+    pub address: u32,
+    /// The mode that its first instruction was assembled for.
+    pub mode: Mode,
+}
+
+impl Program {
+    pub fn arch(&self) -> Arch {
+        self.arch
+    }
+
+    /// In order of address. Some may be empty.
+    pub fn segments(&self) -> &[Segment] {
+        &self.segments
+    }
+
+    pub fn segment_at(&self, address: u32) -> Option<&Segment> {
+        let after = self.segments.partition_point(|segment| segment.range().end <= address);
+        self.segments.get(after).filter(|segment| segment.range().contains(&address))
+    }
+
+    /// The lowest address where more data may go: past the program's own, and in no memory element
+    /// that instruction fetch touches.
+    pub fn free_address(&self) -> u32 {
+        self.free
+    }
+
+    /// What the assembler warned about.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+
+    /// In order of address.
+    pub fn symbols(&self) -> &[Symbol] {
+        &self.symbols
+    }
+
+    /// The global symbol of this name, or else the first local one.
+    pub fn symbol(&self, name: &str) -> Option<&Symbol> {
+        self.symbols.iter().rev().filter(|each| each.name == name).max_by_key(|each| each.binding)
+    }
+
+    /// The last symbol at or before `address` in its segment, `.L` labels included.
+    pub fn symbol_before(&self, address: u32) -> Option<&Symbol> {
+        let start = self.segment_at(address)?.address;
+        let before = &self.symbols[..self.symbols.partition_point(|each| each.address <= address)];
+        let nearest = before.last().filter(|last| last.address >= start)?.address;
+        let tied = before.iter().rev().take_while(|each| each.address == nearest);
+        tied.max_by_key(|each| (!self.segments[each.segment].bytes().is_empty(), each.binding))
+    }
+
+    /// The mode that the instruction at `address` was assembled for.
+    pub fn mode_at(&self, address: u32) -> Option<Mode> {
+        let segment = self.segment_at(address)?;
+        segment.section.mode_at(address - segment.address)
+    }
+
+    /// The statement that emitted the byte at `address`.
+    pub fn site_at(&self, address: u32) -> Option<&Site> {
+        Some(&self.origin_at(address)?.1.site)
+    }
+
+    /// The `#define`s that held where the statement at `address` was written.
+    pub fn defines_at(&self, address: u32) -> Option<Defines> {
+        let (segment, origin) = self.origin_at(address)?;
+        Some(Defines { history: Arc::clone(&segment.defines), epoch: origin.epoch })
+    }
+
+    fn origin_at(&self, address: u32) -> Option<(&Segment, &Origin)> {
+        let segment = self.segment_at(address)?;
+        Some((segment, segment.section.origin_at(address - segment.address)?))
+    }
+
+    /// Each statement in a code section, in order, with the addresses that it fills. The halves of
+    /// a bundle are two statements.
+    pub fn statements(&self) -> impl Iterator<Item = (Range<u32>, &Site)> {
+        let code = self.segments.iter().filter(|segment| segment.kind() == SectionKind::Code);
+        code.flat_map(|segment| {
+            segment.section.origins.iter().map(|origin| {
+                let start = segment.address + origin.offset;
+                (start..start + origin.size, &origin.site)
+            })
+        })
+    }
+
+    /// The files that code came from, in order of first use.
+    pub fn files(&self) -> Vec<&Arc<SourceFile>> {
+        let mut files: Vec<&Arc<SourceFile>> = Vec::new();
+        for span in self.statements().flat_map(|(_, site)| site.spans()) {
+            if !files.iter().any(|file| file.name() == span.file().name()) {
+                files.push(span.file());
+            }
+        }
+        files
+    }
+
+    /// Where the code of a line starts: one address for each time the line was assembled. For a
+    /// macro call, that is the macro's first statement. `file` may be the end of a path.
+    pub fn addresses_of(&self, file: &str, line: u32) -> Vec<u32> {
+        let mut addresses = Vec::new();
+        let mut previous = Vec::new();
+        for (range, site) in self.statements() {
+            let calls = site.expansions().map(|expansion| &expansion.call);
+            let instances: Vec<_> = std::iter::once(site)
+                .chain(calls)
+                .filter(|at| {
+                    at.span.line() == line && Path::new(at.span.file().name()).ends_with(file)
+                })
+                .map(|at| at.expansion.as_ref().map(Arc::as_ptr))
+                .collect();
+            if instances.iter().any(|instance| !previous.contains(instance)) {
+                addresses.push(range.start);
+            }
+            previous = instances;
+        }
+        addresses
+    }
+
+    /// Finds the code called `name`, and checks that all it can reach is defined.
+    ///
+    /// As with a linker that drops unused sections, an undefined symbol elsewhere is no error.
+    pub fn entry(&self, name: &str) -> Result<Entry, Diagnostics> {
+        let symbol = self.symbol(name).ok_or_else(|| self.unknown_entry(name))?;
+        let segment = &self.segments[symbol.segment];
+        if segment.kind() != SectionKind::Code || !segment.range().contains(&symbol.address) {
+            let error = Diagnostic::error(format!("the entry `{name}` has no code after it"))
+                .at_known(symbol.site.as_ref(), format!("in the section `{}`", segment.name()))
+                .note("code goes in `.text`, or in a section whose name starts with `.text.`");
+            return Err(error.into());
+        }
+        let errors = self.undefined_from(symbol);
+        if !errors.is_empty() {
+            return Err(Diagnostics(errors));
+        }
+        // Padding or raw words may come before the section's first instruction.
+        let first = segment.section.modes.first().map(|&(_, mode)| mode);
+        let mode = self.mode_at(symbol.address).or(first).unwrap_or(Mode::Worker);
+        Ok(Entry { address: symbol.address, mode })
+    }
+
+    fn unknown_entry(&self, name: &str) -> Diagnostic {
+        const LISTED: usize = 8;
+        let in_code = |symbol: &&Symbol| self.segments[symbol.segment].kind() == SectionKind::Code;
+        let code = || self.symbols.iter().filter(in_code);
+        let error = Diagnostic::error(format!("the entry `{name}` is not defined"))
+            .suggest(name, code().map(|symbol| &symbol.name));
+        let strongest = code().map(|symbol| symbol.binding.min(Binding::Weak)).max();
+        let mut entries: Vec<&str> = code()
+            .filter(|symbol| Some(symbol.binding) >= strongest && !symbol.name.starts_with(".L"))
+            .map(|symbol| symbol.name.as_str())
+            .collect();
+        if entries.is_empty() {
+            return error.note("the program has no labelled code");
+        }
+        entries.sort_by_key(|entry| !entry.contains(name));
+        let mut list = entries[..entries.len().min(LISTED)].join("\n  ");
+        if entries.len() > LISTED {
+            list += &format!("\n  and {} more", entries.len() - LISTED);
+        }
+        error.note(format!("the program defines:\n  {list}"))
+    }
+
+    fn undefined_from(&self, entry: &Symbol) -> Vec<Diagnostic> {
+        let mut reached = vec![false; self.segments.len()];
+        let mut pending = vec![entry.segment];
+        let mut names = Vec::new();
+        let mut errors = Vec::new();
+        while let Some(index) = pending.pop() {
+            if std::mem::replace(&mut reached[index], true) {
+                continue;
+            }
+            let segment = &self.segments[index];
+            pending.extend(&segment.references);
+            for (name, offset) in &segment.undefined {
+                if errors.len() < Diagnostics::MAX_ERRORS && !names.contains(&name) {
+                    names.push(name);
+                    errors.push(self.undefined_symbol(name, segment, *offset));
+                }
+            }
+        }
+        errors
+    }
+
+    fn undefined_symbol(&self, name: &str, segment: &Segment, offset: u32) -> Diagnostic {
+        let error = segment.error_at(offset, format!("undefined symbol `{name}`"), "used here");
+        if let Some(local) = self.symbol(name) {
+            let object = &self.segments[local.segment].object;
+            return error.help(format!("{object} defines it, but without `.globl {name}`"));
+        }
+        let error = error.suggest(name, self.symbols.iter().map(|symbol| &symbol.name));
+        if name.contains(char::is_lowercase) {
+            error.help("add the source or object that defines it")
+        } else {
+            error.help(format!("if it is a build parameter, give it with `-D {name}=VALUE`"))
+        }
+    }
+}
