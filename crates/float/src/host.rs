@@ -37,6 +37,13 @@ mod implementation {
             unsafe { _mm256_testz_si256(vector(x), vector(y)) == 0 }
         }
 
+        /// [`Word::select`](crate::Word::select), for a mask whose lanes are all ones or all zeros.
+        #[inline(always)]
+        pub fn blend(self, mask: Wide, set: Wide, clear: Wide) -> Wide {
+            // SAFETY: `self` proves the features.
+            unsafe { wide(_mm256_blendv_ps(vector(clear), vector(set), vector(mask))) }
+        }
+
         /// The low and the high halves as singles.
         #[inline(always)]
         pub(crate) fn widen(self, word: Wide) -> [Wide; 2] {
@@ -101,6 +108,11 @@ mod implementation {
         #[inline(always)]
         pub fn overlap(self, x: Wide, y: Wide) -> bool {
             x.zip(y, |x, y| x & y) != Wide::splat(0)
+        }
+
+        #[inline(always)]
+        pub fn blend(self, mask: Wide, set: Wide, clear: Wide) -> Wide {
+            mask.select(set, clear)
         }
 
         #[inline(always)]

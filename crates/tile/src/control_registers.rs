@@ -1,0 +1,123 @@
+//! What reading and writing each control register does.
+
+use ipusim_float::{Generator, Word};
+use ipusim_isa::{
+    Caveats, Mode,
+    csr::{self, Csr},
+};
+
+use crate::{
+    ACCUMULATORS, Context, State, Tile, WEIGHTS,
+    core::{Core, Step},
+    operand::{Immediate, Source},
+    rows::Row,
+    solo::Solo,
+};
+
+const ZERO_ACCUMULATORS: u32 = 1 << 3;
+const CLEAR_CONSENSUS: u32 = 1 << 0;
+const SET_CONSENSUS: u32 = 1 << 1;
+const ZERO_WEIGHTS: u32 = 1 << 2;
+
+impl Tile {
+    /// `None` if the context has no such register. Indices are those in [`csr`].
+    pub fn csr(&self, context: Context, index: u16) -> Option<u32> {
+        Csr::by_index(self.arch, context.mode(), index).map(|_| self.read_csr(context, index))
+    }
+
+    /// Writes as `put` or `uput` does, except that the host may set `$TILE_ID`. Returns `None` if
+    /// the context has no such register.
+    pub fn set_csr(&mut self, context: Context, index: u16, value: u32) -> Option<()> {
+        let register = Csr::by_index(self.arch, context.mode(), index)?;
+        if register.name == "TILE_ID" {
+            *self.machine.supervisor_csr(index) = register.fields[0].of(value);
+            return Some(());
+        }
+        let mut solo = Solo::begin(self, context);
+        write(&mut solo, index, Immediate(value)).ok()?;
+        solo.commit();
+        Some(())
+    }
+
+    /// Reads a register that is known to exist.
+    pub(crate) fn read_csr(&self, context: Context, index: u16) -> u32 {
+        let machine = &self.machine;
+        let own = |row| machine.rows[(row, context)];
+        match (context.mode(), index) {
+            (_, csr::PC) => self.pc(context),
+            (_, csr::COUNT_L) => machine.cycle as u32,
+            (_, csr::COUNT_U) => (machine.cycle >> 32) as u32,
+            (Mode::Worker, csr::WSR) => context.index() as u32,
+            (Mode::Worker, csr::VERTEX_BASE) => own(Row::VERTEX_BASE),
+            (Mode::Worker, csr::WORKER_BASE) => own(Row::WORKER_BASE),
+            (Mode::Worker, csr::REPEAT_COUNT) => own(Row::REPEAT_COUNT),
+            (Mode::Worker, csr::REPEAT_FIRST) => own(Row::REPEAT_FIRST),
+            (Mode::Worker, csr::REPEAT_END) => own(Row::REPEAT_END),
+            (Mode::Worker, csr::UPPER..) => own(Row::of_upper_csr(index)),
+            (_, csr::CTXT_STS) => Context::ALL.iter().rev().fold(0, |status, &context| {
+                status << 2 | u32::from(self.state(context) != State::Idle)
+            }),
+            _ => match owner_of_base(index) {
+                Some(worker) => machine.rows[(Row::WORKER_BASE, worker)],
+                None => machine.supervisor_csrs[usize::from(index)],
+            },
+        }
+    }
+}
+
+/// The worker whose `$mworker_base` a supervisor register holds.
+pub(crate) fn owner_of_base(index: u16) -> Option<Context> {
+    Context::WORKERS.get(usize::from(index.checked_sub(csr::WORKER0_BASE)?)).copied()
+}
+
+pub(crate) fn note_if_undocumented(cx: &mut Solo, index: u16) {
+    if cx.context == Context::SUPERVISOR && !describe(cx, index).documented {
+        cx.tile.machine.caveats |= Caveats::SUPERVISOR_CSR;
+    }
+}
+
+fn describe(cx: &Solo, index: u16) -> &'static Csr {
+    Csr::by_index(cx.tile.arch, cx.context.mode(), index).expect("decoding checked the index")
+}
+
+/// Writes a register that is known to exist. Inner loops write the first two.
+#[inline(always)]
+pub(crate) fn write(cx: &mut impl Core, index: u16, source: impl Source<1>) -> Step {
+    let value = cx.word(source);
+    match index {
+        csr::TAS => cx.set(Row::TAS, value),
+        csr::FP_CLR => {
+            cx.set(Row::FP_STS, cx.get(Row::FP_STS).zip(value, |flags, cleared| flags & !cleared));
+            let kept = value.mask(|value| value & ZERO_ACCUMULATORS == 0);
+            for row in (0..ACCUMULATORS).map(Row::accumulator) {
+                cx.set(row, cx.get(row).zip(kept, |bits, kept| bits & kept));
+            }
+        }
+        _ => write_seldom_used(&mut cx.solo()?, index, source),
+    }
+    Ok(())
+}
+
+fn write_seldom_used(cx: &mut Solo, index: u16, source: impl Source<1>) {
+    let value = cx.word(source);
+    let mask = describe(cx, index).write_mask();
+    let merged = cx.tile.read_csr(cx.context, index) & !mask | value & mask;
+    let machine = &mut cx.tile.machine;
+    match index {
+        _ if mask == 0 => {}
+        csr::PRNG_SEED => cx.set_generator(Generator::seeded(value)),
+        csr::UPPER.. => cx.set(Row::of_upper_csr(index), merged),
+        csr::CR => {
+            if value & (CLEAR_CONSENSUS | SET_CONSENSUS) != 0 {
+                machine.set_local_consensus(value & SET_CONSENSUS != 0);
+            }
+            if value & ZERO_WEIGHTS != 0 {
+                machine.weights = [[0; 2]; WEIGHTS];
+            }
+        }
+        _ => match owner_of_base(index) {
+            Some(worker) => machine.rows[(Row::WORKER_BASE, worker)] = merged,
+            None => *machine.supervisor_csr(index) = merged,
+        },
+    }
+}

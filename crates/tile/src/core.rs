@@ -1,0 +1,117 @@
+//! What an instruction may do to the tile.
+//!
+//! Every function in [`semantics`](crate::semantics) is written against [`Core`], so that one body
+//! serves both engines: with a [`Solo`] its values are plain words, and with a convoy they hold a
+//! word for each worker.
+
+use ipusim_float::{Arithmetic, Word};
+use ipusim_isa::Caveats;
+
+use crate::{
+    Cause, Tile, WEIGHTS,
+    operand::{Reg, Source},
+    rows::Row,
+    solo::Solo,
+};
+
+/// `$FP_CTL.ESR`
+pub(crate) const STOCHASTIC_ROUNDING: u32 = 1 << 19;
+/// `$FP_CTL.NANOO`
+pub(crate) const NAN_ON_OVERFLOW: u32 = 1 << 20;
+
+/// Why an instruction did not complete.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Halt {
+    /// A [`Solo`] knows the cause. A convoy does not, and hands the run to the exact engine.
+    Fault,
+    /// The convoy has changed nothing, and must run the instruction for each worker in turn.
+    OneByOne,
+}
+
+pub(crate) type Step<T = ()> = Result<T, Halt>;
+
+/// One memory access of `bytes` bytes.
+#[derive(Clone, Copy)]
+pub(crate) struct Request<W> {
+    pub address: W,
+    pub bytes: u32,
+    /// Whether the address must lie in region 1.
+    pub interleaved: bool,
+}
+
+impl<W> Request<W> {
+    #[inline(always)]
+    pub fn new(address: W, bytes: u32) -> Self {
+        Self { address, bytes, interleaved: bytes == 16 }
+    }
+}
+
+/// An instruction must read all of its registers before it writes any.
+pub(crate) trait Core: Sized {
+    type Word: Word;
+    type Fpu: Arithmetic<Self::Word>;
+
+    fn tile(&self) -> &Tile;
+
+    fn get(&self, row: Row) -> Self::Word;
+
+    fn set(&mut self, row: Row, value: Self::Word);
+
+    /// One of the 128 words of the weight registers.
+    #[inline(always)]
+    fn weight(&self, word: usize) -> u32 {
+        self.tile().machine.weights.as_flattened()[word % (2 * WEIGHTS)]
+    }
+
+    /// Less than a word is zero-extended.
+    fn load<const W: usize>(&mut self, request: Request<Self::Word>) -> Step<[Self::Word; W]>;
+
+    fn store<const W: usize>(&mut self, address: Self::Word, value: [Self::Word; W]) -> Step;
+
+    /// Faults unless two accesses of this instruction are in different memory elements.
+    fn require_apart(&mut self, first: Self::Word, second: Self::Word) -> Step;
+
+    /// The address after this issue group. Only control instructions may ask.
+    fn next_pc(&self) -> u32;
+
+    /// Jumps where `taken` is all ones. A bad target faults even if the branch is not taken.
+    fn branch(&mut self, taken: Self::Word, target: Self::Word) -> Step;
+
+    /// Takes a round off this instruction's latency where `mask` is all ones.
+    fn finish_early(&mut self, mask: Self::Word);
+
+    /// Records `caveats` if `word` is not zero.
+    fn assume_if(&mut self, word: Self::Word, caveats: Caveats);
+
+    /// Arithmetic that rounds to nearest.
+    fn fpu(&mut self) -> Self::Fpu;
+
+    /// Arithmetic that rounds stochastically if `$FP_CTL` says so, drawing once.
+    fn rounding_fpu(&mut self) -> Self::Fpu;
+
+    /// Raises the instruction's flags, which may trap. Nothing may be written before this.
+    fn settle(&mut self, fpu: Self::Fpu) -> Step;
+
+    /// For instructions that have no vector form. Nothing may be written before this.
+    fn solo(&mut self) -> Step<Solo<'_>>;
+
+    fn fault(&mut self, cause: Cause) -> Halt;
+
+    #[inline(always)]
+    fn read<const W: usize>(&self, source: impl Source<W>) -> [Self::Word; W] {
+        source.read(self)
+    }
+
+    #[inline(always)]
+    fn word(&self, source: impl Source<1>) -> Self::Word {
+        source.read(self)[0]
+    }
+
+    #[inline(always)]
+    fn write<const W: usize>(&mut self, register: Reg<W>, words: [Self::Word; W]) -> Step {
+        for (offset, word) in words.into_iter().enumerate() {
+            self.set(register.write.plus(offset), word);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,51 @@
+//! From each form of the instruction table to the function of its mnemonic, once for each engine.
+//! A form whose function is missing, or takes other operands, does not compile.
+
+use ipusim_isa::FORMS;
+
+use crate::{
+    core::Step,
+    fast::Convoy,
+    operand::{Operands, kind},
+    semantics,
+    solo::Solo,
+};
+
+pub(crate) type SoloHandler = fn(&mut Solo, &Operands) -> Step;
+
+/// Unsafe only because it is compiled for processor features, which a [`Convoy`] proves.
+pub(crate) type ConvoyHandler = unsafe fn(&mut Convoy, &Operands) -> Step;
+
+pub(crate) struct Handlers {
+    pub solo: SoloHandler,
+    pub convoy: ConvoyHandler,
+}
+
+macro_rules! define_handlers {
+    ($($family:ident { $(
+        $(#[$summary:meta])+
+        $mnemonic:ident $operation:ident { $(
+            $value:literal $mode:ident $since:ident ($($name:ident: $role:ident $kind:ident $bits:tt),+)
+        )+ }
+    )+ })+) => {
+        /// In the order of [`FORMS`].
+        pub(crate) static HANDLERS: [Handlers; FORMS.len()] = [$($($(Handlers {
+            // Each function carries its mnemonic's name, so that profiles are readable.
+            solo: {
+                fn $mnemonic(cx: &mut Solo, &[$($name),+, ..]: &Operands) -> Step {
+                    semantics::$mnemonic(cx, $(kind::$kind::from($name)),+)
+                }
+                $mnemonic
+            },
+            convoy: {
+                #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c"))]
+                fn $mnemonic(cx: &mut Convoy, &[$($name),+, ..]: &Operands) -> Step {
+                    semantics::$mnemonic(cx, $(kind::$kind::from($name)),+)
+                }
+                $mnemonic
+            },
+        },)+)+)+];
+    };
+}
+
+ipusim_isa::instruction_table!(define_handlers);

@@ -1,0 +1,168 @@
+//! Straight-line code as a flat list of operations, for a convoy to run with no bookkeeping between.
+
+use ipusim_isa::{Caveats, Class, Instruction, Operation, Register, Registers, csr, memory::BASE};
+
+use crate::{
+    Tile,
+    code::{Group, Op, Place, csr_operand},
+    dispatch::{ConvoyHandler, SoloHandler},
+    operand::{Operands, Reg, pack_rows},
+    rows::Row,
+    timing::ROUND,
+};
+
+const MAX_GROUPS: u16 = 64;
+/// More cycles than any block takes.
+pub const MAX_CYCLES: u64 = MAX_GROUPS as u64 * 8 * ROUND;
+/// Operations kept before all are dropped, which bounds the cost of code with very many entries.
+const MAX_OPS: usize = 1 << 20;
+
+#[derive(Clone, Copy)]
+pub struct ConvoyOp {
+    pub handler: ConvoyHandler,
+    pub operands: Operands,
+    pub one_by_one: SoloHandler,
+}
+
+impl From<Op> for ConvoyOp {
+    fn from(Op { handlers, operands }: Op) -> Self {
+        Self { handler: handlers.convoy, operands, one_by_one: handlers.solo }
+    }
+}
+
+/// The totals of a block's groups up to some point.
+#[derive(Clone, Copy, Default)]
+pub struct Prefix {
+    pub ops: u16,
+    pub groups: u16,
+    /// Also its length in words.
+    pub instructions: u16,
+    /// At the worst-case latencies.
+    pub rounds: u16,
+    pub caveats: Caveats,
+    pub is_repeatable: bool,
+    pub ends_in_control: bool,
+}
+
+/// Ends after a control instruction, or before a group that a convoy cannot run.
+pub struct Block {
+    pub ops: Vec<ConvoyOp>,
+    /// For each length in words, the shortest prefix that is at least as long.
+    prefixes: Vec<Prefix>,
+    pub is_misaligned_bundle: bool,
+}
+
+impl Block {
+    fn build(tile: &mut Tile, start: u32) -> Self {
+        let mut prefix = Prefix { is_repeatable: true, ..Prefix::default() };
+        let is_misaligned_bundle = tile.is_misaligned_bundle(start);
+        let mut block = Self { ops: Vec::new(), prefixes: vec![prefix], is_misaligned_bundle };
+        while !prefix.ends_in_control && prefix.groups < MAX_GROUPS {
+            let pc = start.wrapping_add(4 * u32::from(prefix.instructions));
+            let Some(group) = tile.fetch(pc).ok().filter(|group| suits_convoy(group)) else {
+                break;
+            };
+            block.push(group);
+            prefix = Prefix {
+                ops: block.ops.len() as u16,
+                groups: prefix.groups + 1,
+                instructions: prefix.instructions + group.ops.len() as u16,
+                rounds: prefix.rounds + group.latency as u16,
+                caveats: prefix.caveats | group.caveats,
+                is_repeatable: prefix.is_repeatable && group.is_legal(Place::RepeatBody),
+                ends_in_control: group.instructions[0].operation().class() == Class::Control,
+            };
+            block.prefixes.resize(usize::from(prefix.instructions) + 1, prefix);
+        }
+        block
+    }
+
+    /// Orders the halves of a bundle so that neither sees what the other writes.
+    fn push(&mut self, group: &Group) {
+        let (&[main, aux], &[mut main_op, aux_op]) = (&group.instructions[..], &group.ops[..])
+        else {
+            return self.ops.push(group.ops[0].into());
+        };
+        if feeds(main, aux).is_none() {
+            return self.ops.extend([main_op, aux_op].map(ConvoyOp::from));
+        }
+        if let Some(source) = feeds(aux, main) {
+            self.ops.push(latch(main, &mut main_op, source).into());
+        }
+        self.ops.extend([aux_op, main_op].map(ConvoyOp::from));
+    }
+
+    #[inline]
+    pub fn prefix(&self, words: u32) -> Prefix {
+        self.prefixes[(words as usize).min(self.prefixes.len() - 1)]
+    }
+}
+
+/// A register that `writer` changes and `reader` reads.
+fn feeds(writer: Instruction, reader: Instruction) -> Option<Register> {
+    (writer.writes() & reader.reads() & Registers::WRITABLE).iter().next()
+}
+
+/// Makes `op` read the pair around `source` from the latch, and gives the copy that fills it.
+fn latch(instruction: Instruction, op: &mut Op, source: Register) -> Op {
+    let pair = Row(Row::of(source).0 & !1);
+    for (packed, operand) in op.operands.iter_mut().zip(instruction.form.operands) {
+        if operand.role.reads() && operand.registers(instruction.word).contains(source) {
+            let Reg::<1> { read, write } = Reg::from(*packed);
+            *packed = pack_rows(Row::LATCH.plus(usize::from(read.0 - pair.0)), write);
+        }
+    }
+    let mut copy = Op::new(Operation::Or64.forms()[0].encode(&[]));
+    copy.operands[..3].fill(pack_rows(pair, Row::LATCH));
+    copy
+}
+
+/// Whether a group neither depends on the time nor affects another context.
+fn suits_convoy(group: &Group) -> bool {
+    let main = group.instructions[0];
+    let is_private = match main.operation() {
+        Operation::Get => {
+            matches!(csr_operand(main), Some(csr::WSR | csr::VERTEX_BASE | csr::WORKER_BASE))
+        }
+        Operation::Put | Operation::Trap => false,
+        operation => !operation.is_exit(),
+    };
+    is_private && group.is_legal(Place::Worker)
+}
+
+/// The blocks built so far, by the word that they start at.
+#[derive(Default)]
+pub struct Blocks {
+    by_word: Vec<Option<Box<Block>>>,
+    ops: usize,
+    /// That of the decoded code which the blocks were built from.
+    generation: u64,
+}
+
+impl Blocks {
+    pub fn clear(&mut self) {
+        self.by_word.clear();
+        self.ops = 0;
+    }
+
+    pub fn drop_stale(&mut self, tile: &Tile) {
+        if self.generation != tile.code.generation || self.ops > MAX_OPS {
+            self.generation = tile.code.generation;
+            self.clear();
+        }
+    }
+
+    /// `pc` must be a code address, or the end of region 0.
+    #[inline]
+    pub fn at(&mut self, tile: &mut Tile, pc: u32) -> &Block {
+        let word = (pc - BASE) as usize / 4;
+        if word >= self.by_word.len() {
+            self.by_word.resize_with(word + 1, || None);
+        }
+        self.by_word[word].get_or_insert_with(|| {
+            let block = Block::build(tile, pc);
+            self.ops += block.ops.len();
+            Box::new(block)
+        })
+    }
+}

@@ -1,0 +1,223 @@
+//! One speculative stretch of cycles: forming convoys, catching up, and undoing it all if need be.
+
+use arrayvec::ArrayVec;
+use ipusim_float::{Host, Wide, Word};
+use ipusim_isa::{Caveats, WORKERS};
+
+use super::{
+    Statistics,
+    block::{Blocks, MAX_CYCLES, Prefix},
+    convoy::Convoy,
+    journal::Journal,
+};
+use crate::{
+    Context, Tile,
+    code::{Place, is_code_address},
+    core::{Core, Halt, Step},
+    rows::Row,
+    timing::{MISALIGNED_BUNDLE_ROUNDS, ROUND},
+};
+
+type Workers = ArrayVec<Context, WORKERS>;
+
+pub struct Window<'engine> {
+    pub tile: &'engine mut Tile,
+    pub host: Host,
+    pub blocks: &'engine mut Blocks,
+    pub journal: &'engine mut Journal,
+    pub statistics: &'engine mut Statistics,
+    /// No worker starts a block at this cycle or later.
+    pub horizon: u64,
+}
+
+/// Workers can form a convoy when they agree in this.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Position {
+    pc: u32,
+    /// The start and the end of the `rpt` body, inside one.
+    body: Option<(u32, u32)>,
+}
+
+/// What each member of a convoy has executed.
+#[derive(Default)]
+struct Tally {
+    groups: u64,
+    instructions: u64,
+    rounds: u64,
+    caveats: Caveats,
+}
+
+impl Tally {
+    fn add(&mut self, prefix: Prefix) {
+        self.groups += u64::from(prefix.groups);
+        self.instructions += u64::from(prefix.instructions);
+        self.rounds += u64::from(prefix.rounds);
+        self.caveats |= prefix.caveats;
+    }
+}
+
+impl Window<'_> {
+    /// Gives the cycle up to which the exact engine should go on.
+    pub fn run(mut self) -> u64 {
+        self.blocks.drop_stale(self.tile);
+        let before = self.tile.machine.clone();
+        let generation = self.tile.code.generation;
+
+        let driven = self.drive_on_host();
+        let in_convoys = self.tile.instructions() - before.instructions;
+        if in_convoys == 0 && driven.is_ok() {
+            return before.cycle + ROUND;
+        }
+        let threads = &self.tile.machine.threads;
+        let frontier = threads[..WORKERS].iter().fold(before.cycle, |last, it| last.max(it.ready));
+        let faulted = driven.and_then(|()| self.catch_up(frontier, &before.weights)).is_err();
+        let raced =
+            self.journal.take_race(self.tile.code.end()) || self.tile.code.generation != generation;
+        if !faulted && !raced {
+            self.journal.keep_stores();
+            self.statistics.convoy_instructions += in_convoys;
+            return self.tile.cycle();
+        }
+
+        *(if faulted { &mut self.statistics.faults } else { &mut self.statistics.races }) += 1;
+        self.journal.undo_stores(&mut self.tile.memory);
+        self.tile.code.forget();
+        self.tile.machine = before;
+        self.horizon + MAX_CYCLES
+    }
+
+    /// Takes the turns before `frontier` that no convoy took.
+    fn catch_up(&mut self, frontier: u64, weights: &[[u32; 2]]) -> Step {
+        let tile = &mut *self.tile;
+        tile.machine.schedule(tile.cycle());
+        while let Some(context) = tile.machine.turn.filter(|_| tile.cycle() < frontier) {
+            let issued = tile.issue(context);
+            for access in &tile.effects.accesses {
+                self.journal.record(context, access);
+            }
+            // The convoys have already used the weights as they were.
+            if issued.is_err()
+                || (context == Context::SUPERVISOR && tile.machine.weights != weights)
+            {
+                return Err(Halt::Fault);
+            }
+        }
+        Ok(())
+    }
+
+    #[allow(unsafe_code, unused_unsafe)]
+    fn drive_on_host(&mut self) -> Step {
+        // SAFETY: `self.host` proves the processor features.
+        unsafe { self.drive() }
+    }
+
+    /// Moves every worker as far as convoys can take it.
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c"))]
+    fn drive(&mut self) -> Step {
+        let mut movable: Workers = Context::WORKERS.into_iter().collect();
+        movable.retain(|&mut it| {
+            self.tile.machine.is_running(it) && is_code_address(self.tile.pc(it))
+        });
+        loop {
+            movable.retain(|it| self.tile.machine.threads[it.index()].ready < self.horizon);
+            let Some(start) = movable.iter().map(|&it| self.position(it)).min() else {
+                return Ok(());
+            };
+            let members: Workers =
+                movable.iter().copied().filter(|&it| self.position(it) == start).collect();
+            let ahead = movable.iter().map(|&it| self.tile.pc(it)).filter(|&pc| pc > start.pc);
+            if !self.travel(&members, start, ahead.min().unwrap_or(u32::MAX))? {
+                movable.retain(|it| !members.contains(it));
+            }
+        }
+    }
+
+    fn position(&self, worker: Context) -> Position {
+        let rows = &self.tile.machine.rows;
+        let body = (rows[(Row::REPEAT_FIRST, worker)], rows[(Row::REPEAT_END, worker)]);
+        let repeats = self.tile.place_of(worker) == Place::RepeatBody;
+        Position { pc: self.tile.pc(worker), body: repeats.then_some(body) }
+    }
+
+    /// Runs one convoy until it splits, reaches the workers waiting at `meeting`, enters or leaves
+    /// a `rpt`, or runs out of time. Tells whether its members can go any further.
+    #[inline(always)]
+    fn travel(
+        &mut self,
+        members: &[Context],
+        Position { mut pc, body }: Position,
+        meeting: u32,
+    ) -> Step<bool> {
+        let latest = members.iter().map(|it| self.tile.machine.threads[it.index()].ready).max();
+        let budget = (self.horizon - latest.unwrap_or(0)).div_ceil(ROUND);
+        let body_end = body.map(|(_, end)| end);
+        let stop = body_end.filter(|&end| end > pc).map_or(meeting, |end| end.min(meeting));
+        let lead = members[0].index();
+        let mut convoy = Convoy::new(self.tile, self.journal, self.host, members);
+        let (mut tally, mut jumped, mut movable) = (Tally::default(), false, true);
+
+        loop {
+            let block = self.blocks.at(convoy.tile, pc);
+            let prefix = block.prefix((stop - pc) / 4);
+            if prefix.groups == 0 || (body.is_some() && !prefix.is_repeatable) {
+                movable = false;
+                break;
+            }
+            tally.rounds +=
+                MISALIGNED_BUNDLE_ROUNDS * u64::from(jumped && block.is_misaligned_bundle);
+            pc += 4 * u32::from(prefix.instructions);
+            (convoy.next_pc, convoy.taken) = (pc, Wide::splat(0));
+            convoy.run(&block.ops[..prefix.ops.into()], body_end.unwrap_or(0))?;
+            tally.add(prefix);
+            self.statistics.latched_bundles += u64::from(prefix.ops - prefix.instructions);
+
+            if body_end == Some(pc) {
+                self.statistics.repeat_passes += 1;
+                end_pass(&mut convoy);
+            }
+            jumped = convoy.any(convoy.taken);
+            let target = convoy.target.0[lead];
+            let strays = convoy.target.zip(convoy.taken, |own, taken| (own ^ target) | !taken);
+            if jumped && convoy.any(strays) {
+                self.statistics.divergences += 1;
+                break;
+            }
+            pc = if jumped { target } else { pc };
+            let same_loop = convoy.any(convoy.get(Row::REPEAT_COUNT)) == body.is_some();
+            if pc >= stop || !same_loop || tally.rounds >= budget {
+                self.statistics.reunions += u64::from(pc == meeting);
+                break;
+            }
+        }
+
+        self.statistics.one_by_one += convoy.one_by_one;
+        arrive(convoy, members, &tally, pc);
+        Ok(movable)
+    }
+}
+
+/// Ends a pass through the body of a `rpt`, as a branch back to its start.
+#[inline(always)]
+fn end_pass(convoy: &mut Convoy) {
+    let remaining = convoy.get(Row::REPEAT_COUNT).map(|count| count.wrapping_sub(1));
+    convoy.set(Row::REPEAT_COUNT, remaining);
+    (convoy.taken, convoy.target) =
+        (remaining.mask(|count| count != 0), convoy.get(Row::REPEAT_FIRST));
+}
+
+/// Gives each member its own PC and clock again. Those that did not just branch are at `pc`.
+#[inline(always)]
+fn arrive(convoy: Convoy, members: &[Context], tally: &Tally, pc: u32) {
+    let Convoy { tile, taken, target, rounds_saved, .. } = convoy;
+    for lane in members.iter().map(|member| member.index()) {
+        let jumped = taken.0[lane] != 0;
+        let pc = if jumped { target.0[lane] } else { pc };
+        let penalty = MISALIGNED_BUNDLE_ROUNDS * u64::from(jumped && tile.is_misaligned_bundle(pc));
+        let thread = &mut tile.machine.threads[lane];
+        thread.pc = pc;
+        thread.groups += tally.groups;
+        thread.ready += (tally.rounds + penalty - u64::from(rounds_saved.0[lane])) * ROUND;
+        tile.machine.instructions += tally.instructions;
+    }
+    tile.machine.caveats |= tally.caveats;
+}

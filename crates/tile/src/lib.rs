@@ -1,0 +1,33 @@
+//! One IPU tile: its state, what each instruction does, and two engines that run it.
+//!
+//! [`Tile::step`] defines the machine, one issue group at a time in round-robin order. [`Engine`]
+//! runs the same instruction functions for several workers at once and must agree with it in
+//! everything. An [`Observer`] watches the steps and cannot change them.
+//!
+//! Internal to `ipusim`: nothing here is a stable interface.
+
+mod code;
+mod context;
+mod control_registers;
+mod core;
+mod dispatch;
+mod fast;
+mod fault;
+mod memory;
+mod observer;
+mod operand;
+mod rows;
+mod schedule;
+mod semantics;
+mod solo;
+mod step;
+mod tile;
+pub mod timing;
+
+pub use context::{Context, State};
+pub use fast::{Engine, Statistics};
+pub use fault::{AddressProblem, Cause, Fault};
+pub use memory::{Access, Direction};
+pub use observer::{Observer, Retired, Turn};
+pub use step::Stop;
+pub use tile::{ACCUMULATORS, Tile, WEIGHTS};

@@ -1,0 +1,150 @@
+//! Loads and stores through three addresses that are packed into a register pair.
+
+use ipusim_float::Word;
+use ipusim_isa::memory::ADDRESS_MASK;
+
+use super::load_store::{in_both_lanes, load_two};
+use crate::{
+    core::{Core, Request, Step},
+    operand::{Immediate, Reg},
+};
+
+/// Stores always go through the third address.
+const STORE: usize = 2;
+
+/// The third address is cut in two, and lies above the 21 bits of each of the others.
+#[inline(always)]
+fn pack<W: Word>([first, second, third]: [W; 3]) -> [W; 2] {
+    [
+        first.zip(third, |first, third| first & ADDRESS_MASK | third << 21),
+        second
+            .zip(third, |second, third| second & ADDRESS_MASK | (third & ADDRESS_MASK) >> 11 << 21),
+    ]
+}
+
+#[inline(always)]
+pub fn tapack(cx: &mut impl Core, dst: Reg<2>, first: Reg, second: Reg, third: Reg) -> Step {
+    cx.write(dst, pack([cx.word(first), cx.word(second), cx.word(third)]))
+}
+
+/// The addresses of one instruction, each advancing as it is used.
+struct Pace<W> {
+    register: Reg<2>,
+    addresses: [W; 3],
+    strides: W,
+    /// Two bits for each access that is still to come.
+    selectors: u32,
+}
+
+impl<W: Word> Pace<W> {
+    #[inline(always)]
+    fn new(cx: &impl Core<Word = W>, register: Reg<2>, strides: Reg, select: Immediate) -> Self {
+        let [even, odd] = cx.read(register);
+        let addresses = [
+            even.map(|even| even & ADDRESS_MASK),
+            odd.map(|odd| odd & ADDRESS_MASK),
+            even.zip(odd, |even, odd| (even >> 21 | odd >> 21 << 11) & ADDRESS_MASK),
+        ];
+        Self { register, addresses, strides: cx.word(strides), selectors: select.0 }
+    }
+
+    #[inline(always)]
+    fn take(&mut self, which: usize, bytes: u32) -> Request<W> {
+        let stride = match self.selectors % 4 {
+            0 => W::splat(1),
+            field => {
+                self.strides.map(|strides| ((strides << (32 - 10 * field)) as i32 >> 22) as u32)
+            }
+        };
+        self.selectors /= 4;
+        let address = self.addresses[which];
+        self.addresses[which] = address.plus(stride.map(|stride| stride.wrapping_mul(bytes)));
+        Request::new(address, bytes)
+    }
+
+    #[inline(always)]
+    fn finish(self, cx: &mut impl Core<Word = W>) -> Step {
+        cx.write(self.register, pack(self.addresses))
+    }
+}
+
+macro_rules! dual_loads {
+    ($($name:ident: $bytes:literal into $width:literal, $extend:expr;)+) => {$(
+        #[inline(always)]
+        pub fn $name(
+            cx: &mut impl Core,
+            first: Reg<2>,
+            second: Reg<$width>,
+            addresses: Reg<2>,
+            strides: Reg,
+            select: Immediate,
+        ) -> Step {
+            let mut pace = Pace::new(cx, addresses, strides, select);
+            let loaded = load_two::<_, 2, $width>(cx, pace.take(0, 8), pace.take(1, $bytes))?;
+            cx.write(first, loaded.0)?;
+            cx.write(second, words!($width, |word| loaded.1[word].map($extend)))?;
+            pace.finish(cx)
+        }
+    )+};
+}
+
+dual_loads! {
+    ld2x64pace: 8 into 2, |word| word;
+    ld64a32pace: 4 into 1, |word| word;
+    ld64b16pace: 2 into 1, in_both_lanes;
+}
+
+#[inline(always)]
+pub fn st64pace(
+    cx: &mut impl Core,
+    x: Reg<2>,
+    addresses: Reg<2>,
+    strides: Reg,
+    select: Immediate,
+) -> Step {
+    let mut pace = Pace::new(cx, addresses, strides, select);
+    cx.store(pace.take(STORE, 8).address, cx.read(x))?;
+    pace.finish(cx)
+}
+
+#[inline(always)]
+pub fn ldst64pace(
+    cx: &mut impl Core,
+    dst: Reg<2>,
+    x: Reg<2>,
+    addresses: Reg<2>,
+    strides: Reg,
+    select: Immediate,
+) -> Step {
+    let mut pace = Pace::new(cx, addresses, strides, select);
+    let (load, store) = (pace.take(0, 8), pace.take(STORE, 8));
+    // The store goes ahead even if the load faults.
+    let loaded = cx.load(load);
+    cx.store(store.address, cx.read(x))?;
+    cx.write(dst, loaded?)?;
+    cx.require_apart(load.address, store.address)?;
+    pace.finish(cx)
+}
+
+#[inline(always)]
+pub fn ld2xst64pace(
+    cx: &mut impl Core,
+    dst: Reg<4>,
+    x: Reg<2>,
+    addresses: Reg<2>,
+    strides: Reg,
+    select: Immediate,
+) -> Step {
+    let mut pace = Pace::new(cx, addresses, strides, select);
+    let first = pace.take(0, 8);
+    let second = Request { interleaved: true, ..pace.take(1, 8) };
+    let store = pace.take(STORE, 8);
+    let loaded = (cx.load::<2>(first), cx.load::<2>(second));
+    cx.store(store.address, cx.read(x))?;
+    let (low, high) = (loaded.0?, loaded.1?);
+    cx.require_apart(first.address, second.address)?;
+    cx.require_apart(first.address, store.address)?;
+    cx.require_apart(second.address, store.address)?;
+    cx.write(dst, [low[0], low[1], high[0], high[1]])?;
+    pace.finish(cx)
+}

@@ -1,0 +1,197 @@
+//! One context executing one issue group, on the reference arithmetic.
+//!
+//! Register writes are held back until the whole group has run. That is how both halves of a
+//! bundle read before either writes, and how a fault cancels the writes of both.
+
+use arrayvec::ArrayVec;
+use ipusim_float::{Draw, Flags, Fpu, Generator};
+use ipusim_isa::{
+    Caveats,
+    memory::{self, BASE},
+};
+
+use crate::{
+    Access, AddressProblem, Cause, Context, Direction, Tile,
+    code::is_code_address,
+    core::{Core, Halt, NAN_ON_OVERFLOW, Request, STOCHASTIC_ROUNDING, Step},
+    rows::Row,
+};
+
+/// What a group has done so far.
+#[derive(Default)]
+pub(crate) struct Effects {
+    /// Room for an AMP instruction's accumulators and all that a bundle writes besides.
+    writes: ArrayVec<(Row, u32), 48>,
+    pub accesses: ArrayVec<Access, 3>,
+    pub next_pc: u32,
+    pub branch: Option<u32>,
+    pub finished_early: bool,
+    /// The cycles that a supervisor instruction takes, if more than one.
+    pub stall: u64,
+    pub cause: Option<Cause>,
+}
+
+pub(crate) struct Solo<'tile> {
+    pub tile: &'tile mut Tile,
+    pub context: Context,
+}
+
+impl<'tile> Solo<'tile> {
+    #[inline]
+    pub fn begin(tile: &'tile mut Tile, context: Context) -> Self {
+        let effects = &mut tile.effects;
+        effects.writes.clear();
+        effects.accesses.clear();
+        (effects.branch, effects.finished_early, effects.stall, effects.cause) =
+            (None, false, 0, None);
+        Self { tile, context }
+    }
+
+    #[inline]
+    pub fn commit(&mut self) {
+        for &(row, value) in &self.tile.effects.writes {
+            self.tile.machine.rows[(row, self.context)] = value;
+        }
+    }
+
+    pub fn stall(&mut self, cycles: u64) {
+        self.tile.effects.stall = cycles;
+    }
+
+    /// Not held back: an instruction that traps has still drawn.
+    pub fn set_generator(&mut self, Generator(state): Generator) {
+        for word in 0..4 {
+            let value = (state[word / 2] >> (32 * (word % 2))) as u32;
+            self.tile.machine.rows[(Row::PRNG.plus(word), self.context)] = value;
+        }
+    }
+
+    pub fn draw(&mut self) -> Draw {
+        let word = |number| u64::from(self.get(Row::PRNG.plus(number)));
+        let mut generator = Generator([word(1) << 32 | word(0), word(3) << 32 | word(2)]);
+        let draw = generator.draw();
+        self.set_generator(generator);
+        draw
+    }
+
+    /// Checks and records an access, and gives its offset in memory.
+    #[inline(always)]
+    fn admit(&mut self, direction: Direction, request: Request<u32>) -> Step<usize> {
+        let Request { address, bytes, interleaved } = request;
+        let problem = if !memory::contains(address) {
+            AddressProblem::OutOfRange
+        } else if !address.is_multiple_of(bytes) {
+            AddressProblem::Misaligned
+        } else if interleaved && address < memory::REGION1 {
+            AddressProblem::NotInterleaved
+        } else {
+            self.tile.effects.accesses.push(Access {
+                direction,
+                address,
+                bytes,
+                overwritten: [0; 2],
+            });
+            return Ok((address - BASE) as usize);
+        };
+        Err(self.fault(Cause::Address { direction, address, bytes, problem }))
+    }
+}
+
+impl Core for Solo<'_> {
+    type Word = u32;
+    type Fpu = Fpu;
+
+    #[inline(always)]
+    fn tile(&self) -> &Tile {
+        self.tile
+    }
+
+    #[inline(always)]
+    fn get(&self, row: Row) -> u32 {
+        self.tile.machine.rows[(row, self.context)]
+    }
+
+    #[inline]
+    fn set(&mut self, row: Row, value: u32) {
+        self.tile.effects.writes.push((row, value));
+    }
+
+    #[inline]
+    fn load<const W: usize>(&mut self, request: Request<u32>) -> Step<[u32; W]> {
+        let offset = self.admit(Direction::Load, request)?;
+        let bytes = request.bytes as usize / W;
+        Ok(std::array::from_fn(|word| self.tile.memory.load(offset + 4 * word, bytes)))
+    }
+
+    #[inline]
+    fn store<const W: usize>(&mut self, address: u32, value: [u32; W]) -> Step {
+        let bytes = 4 * W as u32;
+        let offset = self.admit(Direction::Store, Request::new(address, bytes))?;
+        let access = self.tile.effects.accesses.last_mut().expect("it was just admitted");
+        for (number, word) in value.into_iter().enumerate() {
+            access.overwritten[number] = self.tile.memory.replace(offset + 4 * number, word);
+        }
+        self.tile.code.overwrite(address, bytes);
+        Ok(())
+    }
+
+    fn require_apart(&mut self, first: u32, second: u32) -> Step {
+        if memory::element(first) == memory::element(second) {
+            return Err(self.fault(Cause::Conflict { first, second }));
+        }
+        Ok(())
+    }
+
+    fn next_pc(&self) -> u32 {
+        self.tile.effects.next_pc
+    }
+
+    #[inline]
+    fn branch(&mut self, taken: u32, target: u32) -> Step {
+        if !is_code_address(target) {
+            return Err(self.fault(Cause::InvalidPc(target)));
+        }
+        self.tile.effects.branch = (taken != 0).then_some(target);
+        Ok(())
+    }
+
+    fn finish_early(&mut self, mask: u32) {
+        self.tile.effects.finished_early = mask != 0;
+    }
+
+    fn assume_if(&mut self, word: u32, caveats: Caveats) {
+        if word != 0 {
+            self.tile.machine.caveats |= caveats;
+        }
+    }
+
+    #[inline]
+    fn fpu(&mut self) -> Fpu {
+        Fpu { nan_on_overflow: self.get(Row::FP_CTL) & NAN_ON_OVERFLOW != 0, ..Fpu::default() }
+    }
+
+    #[inline]
+    fn rounding_fpu(&mut self) -> Fpu {
+        let stochastic = self.get(Row::FP_CTL) & STOCHASTIC_ROUNDING != 0;
+        Fpu { draw: stochastic.then(|| self.draw()), ..self.fpu() }
+    }
+
+    #[inline]
+    fn settle(&mut self, fpu: Fpu) -> Step {
+        // Flags are sticky even when the instruction traps, so they are not held back.
+        self.tile.machine.rows[(Row::FP_STS, self.context)] |= fpu.raised.bits();
+        let trapped = fpu.raised & Flags::from_bits_truncate(self.get(Row::FP_CTL));
+        if trapped.is_empty() { Ok(()) } else { Err(self.fault(Cause::Float(trapped))) }
+    }
+
+    #[inline(always)]
+    fn solo(&mut self) -> Step<Solo<'_>> {
+        Ok(Solo { tile: self.tile, context: self.context })
+    }
+
+    #[cold]
+    fn fault(&mut self, cause: Cause) -> Halt {
+        self.tile.effects.cause.get_or_insert(cause);
+        Halt::Fault
+    }
+}

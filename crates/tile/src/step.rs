@@ -1,0 +1,207 @@
+//! The exact engine, which is the definition of the machine: one issue group at a time.
+
+use ipusim_isa::{Instruction, Mode, Register, Registers, memory};
+
+use crate::{
+    Cause, Context, Fault, Observer, Retired, State, Tile,
+    code::Place,
+    rows::Row,
+    solo::Solo,
+    timing::{MISALIGNED_BUNDLE_ROUNDS, ROUND, SUPERVISOR_BRANCH, SUPERVISOR_RESULT},
+};
+
+/// How far past its PC a context prefetches, in bytes.
+pub(crate) const WORKER_PREFETCH: u32 = 16;
+const SUPERVISOR_PREFETCH: u32 = 64;
+
+/// Why a run ended.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stop {
+    /// The supervisor has returned, or was never started, and every worker has exited.
+    Finished,
+    Fault(Fault),
+    /// The run needs more cycles than it was given. It can go on with a higher limit.
+    CycleLimit,
+    Observer,
+}
+
+impl Tile {
+    /// Runs until the tile stops. `max_cycles` counts from the tile's first cycle.
+    pub fn run_exact(&mut self, max_cycles: u64) -> Stop {
+        self.run_exact_until(u64::MAX, max_cycles).unwrap_or(Stop::CycleLimit)
+    }
+
+    /// Gives `None` if the tile reaches `cycle` without stopping.
+    pub(crate) fn run_exact_until(&mut self, cycle: u64, max_cycles: u64) -> Option<Stop> {
+        while let Some(context) = self.machine.turn.filter(|_| self.cycle() < max_cycles) {
+            if self.cycle() >= cycle {
+                return None;
+            }
+            if let Err(fault) = self.issue(context) {
+                return Some(Stop::Fault(*fault));
+            }
+        }
+        Some(self.finished_within(max_cycles))
+    }
+
+    pub fn run_observed(&mut self, max_cycles: u64, observer: &mut dyn Observer) -> Stop {
+        while self.machine.turn.is_some() && self.cycle() < max_cycles {
+            if let Some(stop) = self.step_observed(observer) {
+                return stop;
+            }
+        }
+        self.finished_within(max_cycles)
+    }
+
+    fn finished_within(&self, max_cycles: u64) -> Stop {
+        let finished = self.machine.turn.is_none() && self.cycle() <= max_cycles;
+        if finished { Stop::Finished } else { Stop::CycleLimit }
+    }
+
+    /// Takes the [upcoming](Tile::upcoming) turn. Gives `None` if the tile can go on.
+    pub fn step_observed(&mut self, observer: &mut dyn Observer) -> Option<Stop> {
+        let Some(turn) = self.upcoming() else { return Some(Stop::Finished) };
+        let group = self.fetch(turn.pc).map(|group| group.instructions.clone());
+        if group.as_ref().is_ok_and(|group| observer.before(self, &turn, group).is_break()) {
+            return Some(Stop::Observer);
+        }
+        let cycles = match self.issue(turn.context) {
+            Ok(cycles) => cycles,
+            Err(fault) => return Some(Stop::Fault(*fault)),
+        };
+        let instructions = group.unwrap_or_default();
+        let retired =
+            Retired { turn, instructions, accesses: self.effects.accesses.clone(), cycles };
+        observer.after(self, &retired).is_break().then_some(Stop::Observer)
+    }
+
+    /// Takes the [upcoming](Tile::upcoming) turn. Gives `None` if the tile can go on.
+    pub fn step(&mut self) -> Option<Stop> {
+        let Some(context) = self.machine.turn else { return Some(Stop::Finished) };
+        self.issue(context).err().map(|fault| Stop::Fault(*fault))
+    }
+
+    /// Executes the context's next group, and gives the cycles until it may issue again.
+    #[inline]
+    pub(crate) fn issue(&mut self, context: Context) -> Result<u64, Box<Fault>> {
+        let (arch, pc, place) = (self.arch, self.pc(context), self.place_of(context));
+        let mut solo = Solo::begin(self, context);
+        let group = match solo.tile.fetch(pc) {
+            Ok(group) => group,
+            Err(cause) => return Err(self.fault(context, cause, 0)),
+        };
+        if !group.is_legal(place) {
+            let (cause, half) = group.objection(arch, place).expect("it is not legal");
+            return Err(self.fault(context, cause, half));
+        }
+        let (ops, writes, latency, caveats) =
+            (group.ops.clone(), group.writes, group.latency, group.caveats);
+        solo.tile.effects.next_pc = pc + group.bytes();
+
+        for (half, op) in ops.iter().enumerate() {
+            if (op.handlers.solo)(&mut solo, &op.operands).is_err() {
+                let cause = self.effects.cause.expect("a solo halts only on a fault");
+                return Err(self.fault(context, cause, half));
+            }
+            if let Some(address) = solo.tile.fetch_conflict(context, place) {
+                return Err(self.fault(context, Cause::FetchConflict { address }, half));
+            }
+        }
+        // An imprecise trap: the group retires first.
+        let late_fault =
+            solo.tile.effects.cause.map(|cause| solo.tile.fault(context, cause, ops.len() - 1));
+        solo.commit();
+
+        let cycles = match place {
+            Place::Supervisor => self.retire_supervisor(writes),
+            Place::Worker | Place::RepeatBody => self.retire_worker(context, place, latency),
+        };
+        let machine = &mut self.machine;
+        let thread = &mut machine.threads[context.index()];
+        thread.groups += 1;
+        thread.ready = machine.cycle + cycles;
+        machine.instructions += ops.len() as u64;
+        machine.caveats |= caveats;
+        machine.pass_turn(context);
+        late_fault.map_or(Ok(cycles), Err)
+    }
+
+    pub(crate) fn place_of(&self, context: Context) -> Place {
+        match context.mode() {
+            Mode::Supervisor => Place::Supervisor,
+            Mode::Worker if self.machine.rows[(Row::REPEAT_COUNT, context)] == 0 => Place::Worker,
+            Mode::Worker => Place::RepeatBody,
+        }
+    }
+
+    #[inline]
+    fn retire_worker(&mut self, worker: Context, place: Place, latency: u32) -> u64 {
+        let mut rounds = u64::from(latency) - u64::from(self.effects.finished_early);
+        let mut pc = self.effects.next_pc;
+        let rows = &mut self.machine.rows;
+        if let Some(target) = self.effects.branch {
+            pc = target;
+            rounds += MISALIGNED_BUNDLE_ROUNDS * u64::from(self.is_misaligned_bundle(target));
+        } else if place == Place::RepeatBody && pc == rows[(Row::REPEAT_END, worker)] {
+            rows[(Row::REPEAT_COUNT, worker)] -= 1;
+            if rows[(Row::REPEAT_COUNT, worker)] != 0 {
+                pc = rows[(Row::REPEAT_FIRST, worker)];
+            }
+        }
+        self.set_pc(worker, pc);
+        rounds * ROUND
+    }
+
+    fn retire_supervisor(&mut self, written: Registers) -> u64 {
+        let now = self.cycle();
+        for register in written.iter() {
+            self.machine.result_ready[register.index()] = now + SUPERVISOR_RESULT;
+        }
+        let (pc, cycles) = match self.effects.branch {
+            Some(target) => (target, SUPERVISOR_BRANCH),
+            None => (self.effects.next_pc, self.effects.stall.max(1)),
+        };
+        self.set_pc(Context::SUPERVISOR, pc);
+        if pc == self.machine.return_address {
+            self.machine.threads[Context::SUPERVISOR.index()].state = State::Idle;
+            return cycles;
+        }
+        // The pipeline is interlocked: the next instruction waits for the results that it reads.
+        let needed = self.fetch(pc).map_or(Registers::NONE, |next| next.reads);
+        let ready =
+            needed.iter().filter_map(|register| self.machine.result_ready.get(register.index()));
+        ready.fold(cycles, |cycles, ready| cycles.max(ready.saturating_sub(now)))
+    }
+
+    /// The address of an access that shares a memory element with the context's instruction fetch.
+    #[inline]
+    fn fetch_conflict(&self, context: Context, place: Place) -> Option<u32> {
+        let mut addresses = self.effects.accesses.iter().map(|access| access.address);
+        addresses.find(|&address| {
+            let (pc, rows) = (self.pc(context), &self.machine.rows);
+            let (first, last) = match place {
+                Place::Supervisor => (pc + 4, pc + SUPERVISOR_PREFETCH),
+                Place::Worker => (pc + 4, pc + WORKER_PREFETCH),
+                Place::RepeatBody => {
+                    (rows[(Row::REPEAT_FIRST, context)], rows[(Row::REPEAT_END, context)])
+                }
+            };
+            memory::is_executable(address)
+                && (memory::element(first)..=memory::element(last))
+                    .contains(&memory::element(address))
+        })
+    }
+
+    #[cold]
+    fn fault(&self, context: Context, cause: Cause, half: usize) -> Box<Fault> {
+        let pc = self.pc(context);
+        let address = pc.wrapping_add(4 * half as u32);
+        let word = self.read(address, 4).and_then(|bytes| bytes.try_into().ok());
+        let instruction = word.and_then(|word| Instruction::decode(u32::from_le_bytes(word)));
+        let read = instruction.map_or(Registers::NONE, Instruction::reads).iter();
+        let informative = |it: &Register| it.is_writable() || self.register(context, *it) != 0;
+        let operands =
+            read.filter(informative).map(|it| (it, self.register(context, it))).collect();
+        Box::new(Fault { context, pc, cause, instruction, address, operands })
+    }
+}

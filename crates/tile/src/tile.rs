@@ -1,0 +1,223 @@
+//! The state of a tile, and the host's access to it.
+
+use ipusim_isa::{Arch, Caveats, Register, csr};
+
+use crate::{
+    Context, State, Turn,
+    code::Code,
+    context::Thread,
+    memory::Memory,
+    rows::{Row, Rows},
+    solo::Effects,
+};
+
+/// Accumulators in each worker.
+pub const ACCUMULATORS: usize = 32;
+/// Weight registers of 64 bits, which all workers share.
+pub const WEIGHTS: usize = 64;
+
+/// A deterministic value: a clone that is run the same way reaches the same state.
+pub struct Tile {
+    pub(crate) arch: Arch,
+    pub(crate) memory: Memory,
+    pub(crate) machine: Machine,
+    pub(crate) code: Code,
+    /// What the latest issue group did, even if it faulted.
+    pub(crate) effects: Effects,
+}
+
+/// Everything but memory.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Machine {
+    pub rows: Rows,
+    pub threads: [Thread; Context::COUNT],
+    pub weights: [[u32; 2]; WEIGHTS],
+    pub supervisor_csrs: [u32; 256],
+    /// The cycle from which each of the supervisor's registers may be read.
+    pub result_ready: [u64; 16],
+    pub return_address: u32,
+    /// Who issues next, at `cycle`. When nobody does, `cycle` is the length of the run.
+    pub turn: Option<Context>,
+    pub cycle: u64,
+    pub instructions: u64,
+    pub caveats: Caveats,
+}
+
+impl Tile {
+    /// A tile after reset, with zeros in memory.
+    pub fn new(arch: Arch) -> Self {
+        let mut machine = Machine {
+            rows: Rows::default(),
+            threads: Default::default(),
+            weights: [[0; 2]; WEIGHTS],
+            supervisor_csrs: [0; 256],
+            result_ready: [0; 16],
+            return_address: 0,
+            turn: None,
+            cycle: 0,
+            instructions: 0,
+            caveats: Caveats::empty(),
+        };
+        machine.set_local_consensus(true);
+        Self {
+            arch,
+            memory: Memory::new(),
+            machine,
+            code: Code::default(),
+            effects: Effects::default(),
+        }
+    }
+
+    pub fn arch(&self) -> Arch {
+        self.arch
+    }
+
+    /// `None` unless all of the range is in memory.
+    pub fn read(&self, address: u32, length: usize) -> Option<&[u8]> {
+        self.memory.get(address, length)
+    }
+
+    /// Writes nothing and returns `None` unless all of the range is in memory.
+    pub fn write(&mut self, address: u32, bytes: &[u8]) -> Option<()> {
+        self.memory.get_mut(address, bytes.len())?.copy_from_slice(bytes);
+        self.code.overwrite(address, bytes.len() as u32);
+        Some(())
+    }
+
+    pub fn register(&self, context: Context, register: Register) -> u32 {
+        self.machine.rows[(Row::of(register), context)]
+    }
+
+    /// Has no effect on a register that is not [writable](Register::is_writable).
+    pub fn set_register(&mut self, context: Context, register: Register, value: u32) {
+        if register.is_writable() {
+            self.machine.rows[(Row::of(register), context)] = value;
+        }
+    }
+
+    pub fn accumulators(&self, worker: Context) -> [u32; ACCUMULATORS] {
+        std::array::from_fn(|number| self.machine.rows[(Row::accumulator(number), worker)])
+    }
+
+    pub fn set_accumulator(&mut self, worker: Context, number: usize, bits: u32) {
+        self.machine.rows[(Row::accumulator(number % ACCUMULATORS), worker)] = bits;
+    }
+
+    pub fn weights(&self) -> [u64; WEIGHTS] {
+        self.machine.weights.map(|[low, high]| u64::from(high) << 32 | u64::from(low))
+    }
+
+    pub fn set_weight(&mut self, index: usize, bits: u64) {
+        self.machine.weights[index % WEIGHTS] = [bits as u32, (bits >> 32) as u32];
+    }
+
+    /// Starts the supervisor, which runs until it reaches `return_address`. Setting the link
+    /// register and the stack pointer is left to the caller.
+    pub fn call(&mut self, entry: u32, return_address: u32) {
+        let machine = &mut self.machine;
+        machine.return_address = return_address;
+        let supervisor = &mut machine.threads[Context::SUPERVISOR.index()];
+        (supervisor.state, supervisor.pc, supervisor.ready) =
+            (State::Running, entry, machine.cycle);
+        machine.schedule(machine.cycle);
+    }
+
+    /// Starts a worker as `run` does, but with an absolute vertex address.
+    pub fn launch(&mut self, worker: Context, entry: u32, vertex_base: u32) {
+        let machine = &mut self.machine;
+        // Until something issues, starting a second worker must not cost the first one its turn.
+        let now = if machine.instructions == 0 { 0 } else { machine.cycle };
+        machine.launch(worker, entry, vertex_base, now);
+        machine.schedule(now);
+    }
+
+    /// The address of the context's next issue group.
+    pub fn pc(&self, context: Context) -> u32 {
+        self.machine.threads[context.index()].pc
+    }
+
+    pub fn set_pc(&mut self, context: Context, pc: u32) {
+        self.machine.threads[context.index()].pc = pc;
+    }
+
+    pub fn state(&self, context: Context) -> State {
+        self.machine.threads[context.index()].state
+    }
+
+    /// What the worker's latest `exit` reported.
+    pub fn exit_status(&self, worker: Context) -> Option<bool> {
+        self.machine.threads[worker.index()].exit_status
+    }
+
+    /// `None` once every context is idle.
+    pub fn upcoming(&self) -> Option<Turn> {
+        let context = self.machine.turn?;
+        Some(Turn { context, cycle: self.cycle(), pc: self.pc(context) })
+    }
+
+    /// The cycle of the upcoming turn or, once there is none, the length of the run.
+    pub fn cycle(&self) -> u64 {
+        self.machine.cycle
+    }
+
+    pub fn issue_groups(&self, context: Context) -> u64 {
+        self.machine.threads[context.index()].groups
+    }
+
+    /// Instructions retired so far, counting each half of a bundle.
+    pub fn instructions(&self) -> u64 {
+        self.machine.instructions
+    }
+
+    /// The bounded or assumed behaviour that the run has touched.
+    pub fn caveats(&self) -> Caveats {
+        self.machine.caveats
+    }
+}
+
+impl Machine {
+    pub fn supervisor_csr(&mut self, index: u16) -> &mut u32 {
+        &mut self.supervisor_csrs[usize::from(index as u8)]
+    }
+
+    /// `$SSR.LC`, which every exit with a false status clears.
+    pub fn set_local_consensus(&mut self, holds: bool) {
+        *self.supervisor_csr(csr::SSR) = holds.into();
+    }
+}
+
+impl Clone for Tile {
+    fn clone(&self) -> Self {
+        Self {
+            arch: self.arch,
+            memory: self.memory.clone(),
+            machine: self.machine.clone(),
+            code: self.code.clone(),
+            effects: Effects::default(),
+        }
+    }
+
+    /// Reuses the memory, which costs less than allocating it.
+    fn clone_from(&mut self, source: &Self) {
+        self.arch = source.arch;
+        self.memory.clone_from(&source.memory);
+        self.machine.clone_from(&source.machine);
+        self.code.clone_from(&source.code);
+    }
+}
+
+/// Compares all that a program or a report can see.
+impl PartialEq for Tile {
+    fn eq(&self, other: &Self) -> bool {
+        self.arch == other.arch && self.machine == other.machine && self.memory == other.memory
+    }
+}
+
+impl std::fmt::Debug for Tile {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let mut tile = f.debug_struct("Tile");
+        tile.field("cycle", &self.cycle())
+            .field("threads", &self.machine.threads)
+            .finish_non_exhaustive()
+    }
+}
