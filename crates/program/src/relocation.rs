@@ -38,12 +38,22 @@ pub enum RelocationError {
 }
 
 impl RelocationKind {
-    pub fn from_number(number: u32) -> Option<Self> {
-        use RelocationKind::*;
-        let bytes = [Abs8, Abs16, Abs32, Abs64, Relative16S2, Abs16S3, Abs16S4, Abs16S5];
-        let fields = [Abs20, Abs18S2, Abs19S2, Run, Abs21];
-        bytes.into_iter().chain(fields).find(|&kind| kind as u32 == number)
-    }
+    /// Each kind, with its ELF name.
+    pub const ALL: [(Self, &str); 13] = [
+        (Self::Abs8, "R_COLOSSUS_8"),
+        (Self::Abs16, "R_COLOSSUS_16"),
+        (Self::Abs20, "R_COLOSSUS_20"),
+        (Self::Abs32, "R_COLOSSUS_32"),
+        (Self::Abs64, "R_COLOSSUS_64"),
+        (Self::Relative16S2, "R_COLOSSUS_RELATIVE_16_S2"),
+        (Self::Abs18S2, "R_COLOSSUS_18_S2"),
+        (Self::Abs19S2, "R_COLOSSUS_19_S2"),
+        (Self::Run, "R_COLOSSUS_RUN"),
+        (Self::Abs16S3, "R_COLOSSUS_16_S3"),
+        (Self::Abs16S4, "R_COLOSSUS_16_S4"),
+        (Self::Abs16S5, "R_COLOSSUS_16_S5"),
+        (Self::Abs21, "R_COLOSSUS_21"),
+    ];
 
     /// How many bytes hold the field.
     pub fn size(self) -> usize {
