@@ -1,0 +1,139 @@
+//! Whether arguments fit a form's operands.
+
+use ipusim_isa::{Form, Instruction, Kind, Operation, Register};
+use ipusim_program::RelocationKind;
+
+use super::{Argument, Encoded, Rules, Written};
+use crate::symbols::{Expression, Step, Unknown};
+use crate::syntax::{Broadcast, Group};
+
+/// Why an argument does not fit an operand, from the nearest miss to the farthest.
+#[derive(Clone, Copy)]
+pub enum Mismatch {
+    Range(i64),
+    Update,
+    Misaligned,
+    NotConstant(Unknown),
+    /// The operand can wait for a symbol, but not for this expression.
+    Shape(Unknown),
+    Kind,
+}
+
+pub enum Fit {
+    Value(i64),
+    Later(RelocationKind),
+}
+
+/// Loads and stores that update no register. They may leave out their delta.
+pub fn is_plain_access(operation: Operation) -> bool {
+    use Operation::*;
+    matches!(
+        operation,
+        Ld32 | Ld64 | Ld128 | Lds8 | Lds16 | Ldz8 | Ldz16 | Ldb8 | Ldb16 | St32 | St64
+    )
+}
+
+/// The relocation that fills an operand, for the few operands that may be symbolic.
+pub fn relocation_for(form: &Form, position: usize) -> Option<RelocationKind> {
+    match (form.operation, position, form.operands[position].kind) {
+        (Operation::Run, 2, _) => Some(RelocationKind::Run),
+        (Operation::Setzi, 1, _) => Some(RelocationKind::Abs20),
+        (Operation::Cmpult, 2, Kind::Unsigned) => Some(RelocationKind::Abs16),
+        (Operation::Rpt, 1, _) => Some(RelocationKind::Abs8),
+        (_, _, Kind::Target) => Some(RelocationKind::Abs19S2),
+        _ => None,
+    }
+}
+
+pub fn fit<'a>(
+    form: &'static Form,
+    arguments: &[Argument<'a>],
+    rules: Rules,
+) -> Option<Encoded<'a>> {
+    if form.operands.len() != arguments.len() {
+        return None;
+    }
+    let instruction = Instruction { form, word: form.value };
+    let mut encoded = Encoded { instruction, waiting: None, mistaken: None };
+    for (position, (operand, argument)) in form.operands.iter().zip(arguments).enumerate() {
+        match fit_one(form, position, &argument.value, rules).ok()? {
+            Fit::Value(value) => {
+                encoded.instruction.word = operand.insert(encoded.instruction.word, value)
+            }
+            Fit::Later(kind) => encoded.waiting = Some((kind, argument.clone())),
+        }
+        if let (Kind::M, Written::Registers(Group { first: Register::A(..15), .. })) =
+            (operand.kind, &argument.value)
+        {
+            encoded.mistaken = Some(argument.text);
+        }
+    }
+    Some(encoded)
+}
+
+pub fn fit_one(
+    form: &Form,
+    position: usize,
+    written: &Written,
+    rules: Rules,
+) -> Result<Fit, Mismatch> {
+    let operand = &form.operands[position];
+    let value = match (written, relocation_for(form, position)) {
+        (Written::Registers(group), _) => {
+            return fit_registers(form, position, group, rules).map(Fit::Value);
+        }
+        _ if operand.kind.register_count() > 0 => return Err(Mismatch::Kind),
+        (Written::Constant(value), _) => *value,
+        (Written::Symbolic { expression, .. }, Some(kind)) if can_wait(expression, kind) => {
+            return Ok(Fit::Later(kind));
+        }
+        (Written::Symbolic { now, .. }, Some(_)) => now.map_err(Mismatch::Shape)?,
+        (Written::Symbolic { now, .. }, None) => now.map_err(Mismatch::NotConstant)?,
+    };
+    let unchecked = rules.any_operands && operand.kind == Kind::Target;
+    if unchecked || operand.accepts(value) {
+        Ok(Fit::Value(value))
+    } else {
+        Err(Mismatch::Range(value))
+    }
+}
+
+/// The shapes that the real assembler lets wait: a symbol, a symbol and one constant, or symbols
+/// alone. The size of a `rpt` may be anything.
+fn can_wait(expression: &Expression, kind: RelocationKind) -> bool {
+    let steps = expression.steps();
+    kind == RelocationKind::Abs8
+        || matches!(steps, [Step::Symbol(_), Step::Number(_), Step::Binary(_)])
+        || steps.iter().all(|step| matches!(step, Step::Symbol(_) | Step::Binary(_)))
+}
+
+fn fit_registers(
+    form: &Form,
+    position: usize,
+    group: &Group,
+    rules: Rules,
+) -> Result<i64, Mismatch> {
+    let operand = &form.operands[position];
+    let (Register::M(number) | Register::A(number)) = group.first;
+    let wants_main = matches!(operand.kind, Kind::M | Kind::MPair);
+    // The real assembler takes only the number of an address register, and PopLibs relies on that.
+    let any_file =
+        position > 0 && (is_plain_access(form.operation) || form.operation == Operation::Stm32);
+    let broadcast = match operand.kind {
+        Kind::ALow | Kind::AWord => Some(Broadcast::Low),
+        Kind::AHigh => Some(Broadcast::High),
+        _ => None,
+    };
+    let excess = usize::from(number) % group.count;
+    if (group.count, group.broadcast) != (operand.kind.register_count(), broadcast)
+        || (wants_main != matches!(group.first, Register::M(_)) && !any_file)
+    {
+        Err(Mismatch::Kind)
+    } else if excess > 0 && !rules.any_operands {
+        Err(Mismatch::Misaligned)
+    } else if group.update != operand.role.suffix() {
+        Err(Mismatch::Update)
+    } else {
+        Ok(i64::from(number) - excess as i64)
+    }
+}

@@ -1,0 +1,124 @@
+//! From a mnemonic and its arguments to instruction words.
+
+mod explain;
+mod fit;
+mod pseudo;
+
+use ipusim_isa::{Arch, Form, Instruction, Kind, Mode, Operation};
+use ipusim_program::{Diagnostic, RelocationKind};
+
+pub use self::explain::Misfit;
+pub use self::fit::is_plain_access;
+pub use self::pseudo::{FNOP, NOP, is_mnemonic, mnemonics};
+use crate::Result;
+use crate::symbols::{Expression, Unknown};
+use crate::syntax::Group;
+
+/// An operand as written.
+#[derive(Clone)]
+pub struct Argument<'a> {
+    pub text: &'a str,
+    pub value: Written,
+}
+
+#[derive(Clone)]
+pub enum Written {
+    Registers(Group),
+    Constant(i64),
+    /// It holds labels or undefined names. `now` is its value as far as the lines above can tell.
+    Symbolic {
+        expression: Expression,
+        now: Result<i64, Unknown>,
+    },
+}
+
+impl Written {
+    fn constant(&self) -> Option<i64> {
+        match *self {
+            Self::Constant(value) | Self::Symbolic { now: Ok(value), .. } => Some(value),
+            _ => None,
+        }
+    }
+}
+
+/// What the architecture and the directives so far allow.
+#[derive(Clone, Copy)]
+pub struct Rules {
+    pub arch: Arch,
+    pub mode: Mode,
+    pub any_mode: bool,
+    pub any_operands: bool,
+}
+
+pub struct Encoded<'a> {
+    pub instruction: Instruction,
+    /// The field that waits for a symbol, and the argument that fills it.
+    pub waiting: Option<(RelocationKind, Argument<'a>)>,
+    /// An aux register that stands where only a main register's number can be encoded.
+    pub mistaken: Option<&'a str>,
+}
+
+/// A real instruction that a statement asks for.
+struct Request<'a> {
+    operation: Operation,
+    /// The kind of immediate that the mnemonic insists on.
+    immediate: Option<Kind>,
+    arguments: Vec<Argument<'a>>,
+}
+
+impl Request<'_> {
+    fn forms(&self) -> impl Iterator<Item = &'static Form> {
+        let has = |form: &Form, kind| form.operands.iter().any(|operand| operand.kind == kind);
+        self.operation
+            .forms()
+            .iter()
+            .filter(move |form| self.immediate.is_none_or(|kind| has(form, kind)))
+    }
+}
+
+/// `mnemonic` is in lower case; `written` is its text in the statement.
+pub fn encode<'a>(
+    mnemonic: &str,
+    written: &'a str,
+    arguments: Vec<Argument<'a>>,
+    rules: Rules,
+) -> Result<Vec<Encoded<'a>>, Box<Misfit<'a>>> {
+    let requests = pseudo::expand(mnemonic, written, arguments)?;
+    requests.iter().map(|request| choose(mnemonic, written, request, rules)).collect()
+}
+
+fn choose<'a>(
+    mnemonic: &str,
+    written: &'a str,
+    request: &Request<'a>,
+    rules: Rules,
+) -> Result<Encoded<'a>, Box<Misfit<'a>>> {
+    // Where a value fits two forms, the real assembler takes the signed or the high one.
+    let is_preferred = |form: &Form| {
+        form.operands.iter().any(|each| matches!(each.kind, Kind::Signed | Kind::High))
+    };
+    let encoded = request
+        .forms()
+        .filter_map(|form| fit::fit(form, &request.arguments, rules))
+        .max_by_key(|encoded| is_preferred(encoded.instruction.form))
+        .ok_or_else(|| explain::no_form(mnemonic, written, request, rules))?;
+    let form = encoded.instruction.form;
+    let error = match form.mode {
+        _ if form.since > rules.arch => Diagnostic::error(format!(
+            "`{mnemonic}` needs {}, but the architecture is {}",
+            form.since, rules.arch
+        ))
+        .help(format!("use `--arch {}`", form.since)),
+        Some(only) if only != rules.mode && !rules.any_mode => {
+            let is_shared = request.forms().any(|other| other.runs_in(rules.mode));
+            let what = if is_shared { "with aux registers " } else { "" };
+            Diagnostic::error(format!(
+                "`{mnemonic}` {what}is for {only} code, and this is {} code",
+                rules.mode
+            ))
+            .help(format!("write `.{only}` above {only} code"))
+        }
+        _ => return Ok(encoded),
+    };
+    Err(Misfit::new(written, error))
+}

@@ -1,0 +1,95 @@
+//! One statement, and the way from any part of its text back to the source.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use ipusim_program::{Diagnostic, Expansion, Site};
+
+use crate::text::{Place, Text};
+
+/// Functions that take a `part` want a slice of [`Statement::source`].
+#[derive(Clone, Copy)]
+pub struct Statement<'a> {
+    pub source: &'a str,
+    text: &'a Text,
+    expansion: Option<&'a Arc<Expansion>>,
+}
+
+impl<'a> Statement<'a> {
+    pub fn new(text: &'a Text, range: Range<usize>, expansion: Option<&'a Arc<Expansion>>) -> Self {
+        Self { source: text.string[range].trim_ascii(), text, expansion }
+    }
+
+    /// A part that stands on its own, such as the instruction after a label.
+    pub fn narrow(self, part: &'a str) -> Self {
+        Self { source: part.trim_ascii(), ..self }
+    }
+
+    /// Where the first and last bytes of `part` came from. An empty part gives the byte before it.
+    fn ends(&self, part: &str) -> (Place, Place) {
+        let start = part.as_ptr().addr().wrapping_sub(self.text.string.as_ptr().addr());
+        let Some(end) = start.checked_add(part.len()).filter(|&end| end <= self.text.string.len())
+        else {
+            return self.ends(self.source);
+        };
+        let last = end.saturating_sub(1);
+        (self.text.source_of(start.min(last)).place, self.text.source_of(last).place)
+    }
+
+    /// How many `#define`s hold the whole statement. Parts are shown at this level, so that
+    /// `$mCount` is underlined where it is used, and a statement in a macro where it is written.
+    pub fn define_depth(&self) -> usize {
+        let (first, last) = self.ends(self.source);
+        self.text.atlas.shared_depth(first, last)
+    }
+
+    pub fn site(&self) -> Site {
+        self.site_of(self.source)
+    }
+
+    pub fn site_of(&self, part: &str) -> Site {
+        let (atlas, depth) = (&self.text.atlas, self.define_depth());
+        let (first, last) = self.ends(part);
+        let mut place = atlas.lift(first, depth).to(atlas.lift(last, depth));
+        if part.is_empty() {
+            place.start = place.end;
+        }
+        atlas.site(place, self.expansion)
+    }
+
+    /// Which `#define`s held where it was written.
+    pub fn epoch(&self) -> u32 {
+        self.text.source_of(self.source.as_ptr().addr() - self.text.string.as_ptr().addr()).epoch
+    }
+
+    /// The file that it was written in.
+    pub fn file(&self) -> &'a ipusim_program::SourceFile {
+        let atlas = &self.text.atlas;
+        &atlas.files[atlas.lift(self.ends(self.source).0, 0).file as usize]
+    }
+
+    pub fn error(&self, part: &str, message: impl Into<String>) -> Diagnostic {
+        self.mark(Diagnostic::error(message), part, "")
+    }
+
+    /// Points a diagnostic at `part`, and shows what macros made of the statement.
+    pub fn mark(&self, diagnostic: Diagnostic, part: &str, label: &str) -> Diagnostic {
+        const LONGEST_SHOWN: usize = 200;
+        let atlas = &self.text.atlas;
+        let mut diagnostic = diagnostic.at(self.site_of(part), label);
+        let (first, last) = self.ends(part);
+        let inner = [first, last].into_iter().find(|&end| atlas.depth(end) > self.define_depth());
+        if let Some(place) = inner.filter(|_| !part.is_empty())
+            && let Some(name) = atlas.macro_name(place)
+        {
+            diagnostic = diagnostic.related(atlas.span(place), format!("from `#define {name}`"));
+        }
+        let letters = |text: &str| text.replace(char::is_whitespace, "");
+        if self.source.len() <= LONGEST_SHOWN
+            && letters(self.site().span.text()) != letters(self.source)
+        {
+            diagnostic.notes.insert(0, format!("the statement expands to `{}`", self.source));
+        }
+        diagnostic
+    }
+}

@@ -1,0 +1,204 @@
+//! The pieces of a statement: names, numbers, strings, expressions and operands.
+
+mod expression;
+mod operand;
+
+use ipusim_program::Diagnostic;
+use nom::branch::alt;
+use nom::bytes::complete::{take_till, take_till1, take_while_m_n, take_while1};
+use nom::character::complete::{anychar, char, one_of};
+use nom::combinator::verify;
+use nom::error::{ErrorKind, ParseError};
+use nom::multi::many0;
+use nom::sequence::{delimited, preceded};
+use nom::{AsChar, Parser};
+
+pub use self::expression::{Binary, Term, Unary, expression};
+pub use self::operand::{Broadcast, Group, group, half_literal};
+use crate::limits::Limit;
+use crate::statement::Statement;
+
+type Parsed<'a, T> = nom::IResult<&'a str, T, Mistake<'a>>;
+
+/// Why some text could not be parsed.
+pub struct Mistake<'a> {
+    /// The text from the fault onwards.
+    rest: &'a str,
+    problem: Problem,
+}
+
+enum Problem {
+    Expected(&'static str),
+    Wrong(&'static str),
+    Past(&'static Limit),
+}
+
+impl<'a> ParseError<&'a str> for Mistake<'a> {
+    fn from_error_kind(rest: &'a str, _: ErrorKind) -> Self {
+        Self { rest, problem: Problem::Expected("something else") }
+    }
+
+    fn append(_: &'a str, _: ErrorKind, other: Self) -> Self {
+        other
+    }
+}
+
+fn fail<T>(rest: &str, problem: Problem) -> Parsed<'_, T> {
+    Err(nom::Err::Failure(Mistake { rest, problem }))
+}
+
+/// Commits to `parser`: if it does not match, the error says that `what` was expected.
+fn expect<'a, T>(
+    what: &'static str,
+    mut parser: impl Parser<&'a str, Output = T, Error = Mistake<'a>>,
+) -> impl FnMut(&'a str) -> Parsed<'a, T> {
+    move |input| match parser.parse(input) {
+        Err(nom::Err::Error(_)) => fail(input, Problem::Expected(what)),
+        result => result,
+    }
+}
+
+/// Parses the whole of `part`, which is an item of a list or the last thing in the statement.
+pub fn parse_all<'a, T>(
+    statement: Statement,
+    part: &'a str,
+    parser: impl FnOnce(&'a str) -> Parsed<'a, T>,
+) -> crate::Result<T> {
+    let mistake = match parser(part) {
+        Ok((rest, value)) if rest.trim_ascii().is_empty() => return Ok(value),
+        Ok((rest, _)) => {
+            Mistake { rest, problem: Problem::Expected("`,` or the end of the statement") }
+        }
+        Err(nom::Err::Error(mistake) | nom::Err::Failure(mistake)) => mistake,
+        Err(nom::Err::Incomplete(_)) => Mistake::from_error_kind(part, ErrorKind::Eof),
+    };
+    let rest = mistake.rest.trim_ascii_start();
+    let found = &rest[..rest.ceil_char_boundary(1).max(first_word(rest).0.len())];
+    let error = match mistake.problem {
+        Problem::Past(limit) => limit.exceeded(),
+        Problem::Wrong(message) => Diagnostic::error(message),
+        Problem::Expected(what) if found.is_empty() => {
+            Diagnostic::error(format!("expected {what}"))
+        }
+        Problem::Expected(what) => Diagnostic::error(format!("expected {what}, found `{found}`")),
+    };
+    let error = match found {
+        "\\" => error.note(
+            "`\\name` is replaced only in a macro that has that parameter; `\\()` ends the name",
+        ),
+        _ => error,
+    };
+    Err(statement.mark(error, found, ""))
+}
+
+pub fn is_name_byte(byte: u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'@' | b'?')
+}
+
+/// Splits off the name or number that starts `text`, and the spaces after it.
+pub fn first_word(text: &str) -> (&str, &str) {
+    let (word, rest) = text.split_at(text.bytes().take_while(|&byte| is_name_byte(byte)).count());
+    (word, rest.trim_ascii_start())
+}
+
+/// The length of the string or character literal that starts `bytes`, or 0. A string that is never
+/// closed ends with its line.
+pub fn quoted_length(bytes: &[u8]) -> usize {
+    match bytes {
+        [b'\'', b'\\', escaped, b'\'', ..] if *escaped != b'\n' => 4,
+        [b'\'', plain, b'\'', ..] if *plain != b'\n' => 3,
+        [b'"', ..] => {
+            let mut length = 1;
+            loop {
+                match bytes[length..] {
+                    [] | [b'\n', ..] => break length,
+                    [b'"', ..] => break length + 1,
+                    [b'\\', b'"' | b'\\', ..] => length += 2,
+                    _ => length += 1,
+                }
+            }
+        }
+        _ => 0,
+    }
+}
+
+/// The bytes outside strings and character literals, with their offsets.
+pub fn unquoted(text: &str) -> impl Iterator<Item = (usize, u8)> {
+    let (bytes, mut at) = (text.as_bytes(), 0);
+    std::iter::from_fn(move || {
+        while matches!(bytes.get(at)?, b'"' | b'\'') && quoted_length(&bytes[at..]) > 0 {
+            at += quoted_length(&bytes[at..]);
+        }
+        at += 1;
+        Some((at - 1, bytes[at - 1]))
+    })
+}
+
+/// The trimmed items between commas. An empty text has none.
+pub fn items(text: &str) -> impl Iterator<Item = &str> {
+    let commas = unquoted(text).filter(|&(_, byte)| byte == b',').map(|(at, _)| at);
+    let mut start = 0;
+    commas
+        .chain((!text.is_empty()).then_some(text.len()))
+        .map(move |end| text[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
+}
+
+/// A symbol's name, which may be in quotes.
+pub fn name(input: &str) -> Parsed<'_, &str> {
+    let word = take_while1(|c: char| c.is_ascii() && is_name_byte(c as u8));
+    let plain = verify(word, |word: &str| !word.as_bytes()[0].is_ascii_digit());
+    let quoted = delimited(char('"'), take_till1(|c| c == '"'), char('"'));
+    expect("a name", alt((plain, quoted)))(input)
+}
+
+/// Decimal, `0x`, `0b`, or octal after a leading zero.
+pub fn integer(word: &str) -> Option<u64> {
+    let (radix, digits) = match word.as_bytes() {
+        [b'0', b'x' | b'X', ..] => (16, &word[2..]),
+        [b'0', b'b' | b'B', ..] => (2, &word[2..]),
+        [b'0', _, ..] => (8, &word[1..]),
+        _ => (10, word),
+    };
+    u64::from_str_radix(digits, radix).ok()
+}
+
+fn escape(input: &str) -> Parsed<'_, u8> {
+    let low_byte = |radix| {
+        move |digits: &str| {
+            let digits = digits.chars().filter_map(|digit| digit.to_digit(radix));
+            digits.fold(0, |value, digit| (value * radix + digit) & 0xff) as u8
+        }
+    };
+    let named = one_of("bfnrt\\\"'").map(|letter| match letter {
+        'b' => 8,
+        'f' => 12,
+        'n' => b'\n',
+        'r' => b'\r',
+        't' => b'\t',
+        _ => letter as u8,
+    });
+    let hexadecimal = preceded(one_of("xX"), take_while1(AsChar::is_hex_digit)).map(low_byte(16));
+    let octal = take_while_m_n(1, 3, AsChar::is_oct_digit).map(low_byte(8));
+    preceded(char('\\'), expect("an escape such as `\\n`", alt((named, hexadecimal, octal))))
+        .parse(input)
+}
+
+pub fn character(input: &str) -> Parsed<'_, u8> {
+    let plain = verify(anychar, char::is_ascii).map(|c| c as u8);
+    delimited(char('\''), alt((escape, plain)), char('\'')).parse(input)
+}
+
+pub fn string(input: &str) -> Parsed<'_, Vec<u8>> {
+    let (mut rest, _) = expect("a string in double quotes", char('"'))(input)?;
+    let mut bytes = Vec::new();
+    loop {
+        let (after, (plain, escaped)) =
+            (take_till(|c| c == '"' || c == '\\'), many0(escape)).parse(rest)?;
+        if after.len() == rest.len() {
+            return expect("a closing `\"`", char('"'))(after).map(|(after, _)| (after, bytes));
+        }
+        bytes.extend(plain.as_bytes());
+        bytes.extend(escaped);
+        rest = after;
+    }
+}

@@ -1,0 +1,190 @@
+//! Text that remembers where each part of it was written.
+//!
+//! The preprocessor writes one, and each gas macro expansion makes another from a part of it.
+
+use std::ops::Range;
+use std::rc::Rc;
+use std::sync::Arc;
+
+use ipusim_program::{Expansion, ExpansionKind, Site, SourceFile, Span};
+
+/// A compact [`Site`], to be read with its [`Atlas`].
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Place {
+    pub file: u32,
+    pub start: u32,
+    pub end: u32,
+    /// The use of a `#define` that brought it here, counted from 1; 0 for none.
+    pub frame: u32,
+}
+
+impl Place {
+    /// Stretches to the end of `other`, if that follows in the same text.
+    pub fn to(self, other: Self) -> Self {
+        let follows = (self.file, self.frame) == (other.file, other.frame) && other.end >= self.end;
+        if follows { Self { end: other.end, ..self } } else { self }
+    }
+}
+
+struct Frame {
+    name: Arc<str>,
+    call: Place,
+    depth: usize,
+}
+
+/// The files and `#define` uses that places refer to.
+#[derive(Default)]
+pub struct Atlas {
+    pub files: Vec<Arc<SourceFile>>,
+    frames: Vec<Frame>,
+}
+
+impl Atlas {
+    /// Records a use of the macro `name`, and returns its frame.
+    pub fn enter(&mut self, name: Arc<str>, call: Place) -> u32 {
+        self.frames.push(Frame { name, call, depth: self.depth(call) + 1 });
+        self.frames.len() as u32
+    }
+
+    fn frame(&self, place: Place) -> Option<&Frame> {
+        self.frames.get((place.frame as usize).checked_sub(1)?)
+    }
+
+    pub fn depth(&self, place: Place) -> usize {
+        self.frame(place).map_or(0, |frame| frame.depth)
+    }
+
+    /// Steps out of macros, to their uses, until no more than `depth` are left.
+    pub fn lift(&self, mut place: Place, depth: usize) -> Place {
+        while let Some(frame) = self.frame(place).filter(|frame| frame.depth > depth) {
+            place = frame.call;
+        }
+        place
+    }
+
+    /// How many macro uses hold both places.
+    pub fn shared_depth(&self, a: Place, b: Place) -> usize {
+        let depth = self.depth(a).min(self.depth(b));
+        let (mut a, mut b) = (self.lift(a, depth), self.lift(b, depth));
+        while a.frame != b.frame {
+            let depth = self.depth(a) - 1;
+            (a, b) = (self.lift(a, depth), self.lift(b, depth));
+        }
+        self.depth(a)
+    }
+
+    /// The name of the innermost macro that `place` is in.
+    pub fn macro_name(&self, place: Place) -> Option<&str> {
+        self.frame(place).map(|frame| &*frame.name)
+    }
+
+    pub fn span(&self, place: Place) -> Span {
+        self.files[place.file as usize].span(place.start as usize..place.end as usize)
+    }
+
+    /// `outer` is the gas macro expansion that the whole text stands in.
+    pub fn site(&self, place: Place, outer: Option<&Arc<Expansion>>) -> Site {
+        let expansion = match self.frame(place) {
+            None => outer.cloned(),
+            Some(Frame { name, call, .. }) => Some(Arc::new(Expansion {
+                kind: ExpansionKind::Define,
+                name: Arc::clone(name),
+                call: self.site(*call, outer),
+            })),
+        };
+        Site { span: self.span(place), expansion }
+    }
+}
+
+/// Where some text came from.
+#[derive(Clone, Copy, Default)]
+pub struct Source {
+    pub place: Place,
+    /// Which `#define`s held there.
+    pub epoch: u32,
+}
+
+/// The text from `at` up to the next piece.
+#[derive(Clone, Copy)]
+struct Piece {
+    at: u32,
+    source: Source,
+    /// Whether it matches its place byte for byte, rather than only standing for it.
+    verbatim: bool,
+}
+
+#[derive(Default)]
+pub struct Text {
+    pub string: String,
+    pieces: Vec<Piece>,
+    pub atlas: Rc<Atlas>,
+}
+
+impl Text {
+    pub fn new(atlas: Rc<Atlas>) -> Self {
+        Self { atlas, ..Self::default() }
+    }
+
+    /// Bytes of memory that it holds beyond its string.
+    pub fn overhead(&self) -> usize {
+        size_of_val(self.pieces.as_slice())
+    }
+
+    pub fn push(&mut self, text: &str, source: Source) {
+        let verbatim = (source.place.end - source.place.start) as usize == text.len();
+        let piece = Piece { at: self.string.len() as u32, source, verbatim };
+        self.string.push_str(text);
+        match self.pieces.last_mut() {
+            _ if text.is_empty() => {}
+            Some(last) if last.runs_on_into(&piece) => last.source.place.end = source.place.end,
+            _ => self.pieces.push(piece),
+        }
+    }
+
+    /// Appends a part of a text that has the same atlas.
+    pub fn copy(&mut self, other: &Self, range: Range<usize>) {
+        if range.is_empty() {
+            return;
+        }
+        let (start, base) = (range.start as u32, self.string.len() as u32);
+        let pieces = other.pieces[other.piece_index(range.start)..].iter();
+        self.pieces.extend(pieces.take_while(|piece| (piece.at as usize) < range.end).map(
+            |piece| {
+                let mut moved = Piece { at: base + piece.at.saturating_sub(start), ..*piece };
+                moved.source.place.start = piece.source_of(start.max(piece.at)).place.start;
+                moved
+            },
+        ));
+        self.string.push_str(&other.string[range]);
+    }
+
+    fn piece_index(&self, offset: usize) -> usize {
+        self.pieces.partition_point(|piece| piece.at as usize <= offset).saturating_sub(1)
+    }
+
+    /// Where one byte came from.
+    pub fn source_of(&self, offset: usize) -> Source {
+        let piece = self.pieces.get(self.piece_index(offset));
+        piece.map_or_else(Source::default, |piece| piece.source_of(offset as u32))
+    }
+}
+
+impl Piece {
+    fn runs_on_into(&self, next: &Self) -> bool {
+        let (a, b) = (self.source.place, next.source.place);
+        self.verbatim
+            && next.verbatim
+            && (a.file, a.frame, self.source.epoch) == (b.file, b.frame, next.source.epoch)
+            && b.start.wrapping_sub(a.start) == next.at - self.at
+    }
+
+    fn source_of(&self, offset: u32) -> Source {
+        let mut source = self.source;
+        if self.verbatim {
+            let Place { start, end, .. } = &mut source.place;
+            *start = (*start + offset.saturating_sub(self.at)).min(*end);
+            *end = (*start + 1).min(*end);
+        }
+        source
+    }
+}

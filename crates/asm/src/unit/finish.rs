@@ -1,0 +1,170 @@
+//! The end of a unit: values that had to wait are filled in or left to the linker.
+
+use ipusim_program::{
+    Binding, Definition, Diagnostic, ObjectSymbol, Relocation, RelocationKind, Section,
+    SectionKind, Site,
+};
+
+use super::sections::only_zeros;
+use super::{Unit, data};
+use crate::Result;
+use crate::report::locate;
+use crate::symbols::{Expression, State, SymbolId, Unknown, Value};
+
+/// A field whose value comes from symbols.
+pub struct Reference {
+    pub kind: RelocationKind,
+    pub expression: Expression,
+    pub site: Site,
+    /// Whether it becomes a relocation even if its value turns out to be a constant.
+    pub left_to_linker: bool,
+}
+
+pub struct Fixup {
+    section: usize,
+    offset: u32,
+    reference: Reference,
+}
+
+/// A `.size`.
+pub struct Size {
+    pub symbol: SymbolId,
+    pub expression: Expression,
+    pub site: Site,
+}
+
+/// The symbols of the object, which are not all those of the source.
+#[derive(Default)]
+struct Table {
+    symbols: Vec<ObjectSymbol>,
+    indices: std::collections::HashMap<SymbolId, usize>,
+}
+
+impl Unit<'_, '_> {
+    pub(super) fn await_value(&mut self, offset: u32, reference: Reference) -> Result {
+        self.session.budget.waiting.spend(reference.expression.steps().len())?;
+        if self.sections.section().kind == SectionKind::Bss {
+            return Err(only_zeros(self.sections.section()));
+        }
+        self.fixups.push(Fixup { section: self.sections.current, offset, reference });
+        Ok(())
+    }
+
+    pub(super) fn finish(mut self) -> (Vec<Section>, Vec<ObjectSymbol>) {
+        if let Some(bundle) = self.bundle.take() {
+            self.report(Diagnostic::error("this bundle has no `}`").at(bundle.site, ""));
+        }
+        if let Some(conditional) = self.conditionals.pop() {
+            self.report(
+                Diagnostic::error("this conditional has no `.endif`").at(conditional.site, ""),
+            );
+        }
+        let mut table = Table::default();
+        for id in 0..self.symbols.all.len() {
+            let symbol = &self.symbols.all[id];
+            if symbol.binding > Binding::Local
+                || (symbol.binding == Binding::Local && symbol.site.is_some())
+            {
+                self.export(id, &mut table);
+            }
+        }
+        for fixup in std::mem::take(&mut self.fixups) {
+            self.settle(&fixup.reference.site, |unit| unit.fix_up(&fixup, &mut table));
+        }
+        for size in std::mem::take(&mut self.sizes) {
+            self.settle(&size.site, |unit| unit.apply_size(&size, &mut table));
+        }
+        if !self.session.report.has_errors() {
+            self.check_repeats();
+        }
+        (self.sections.all.into_iter().map(|draft| draft.section).collect(), table.symbols)
+    }
+
+    fn settle(&mut self, site: &Site, action: impl FnOnce(&mut Self) -> Result) {
+        if !self.session.report.has_stopped()
+            && let Err(error) = action(self)
+        {
+            self.report(locate(error, || site.clone()));
+        }
+    }
+
+    /// Adds a symbol to the table, unless an object has no way to state its value.
+    fn export(&mut self, id: SymbolId, table: &mut Table) -> Option<usize> {
+        if let Some(&index) = table.indices.get(&id) {
+            return Some(index);
+        }
+        let Value { base, offset } = self.symbols.value_of(id).ok()?;
+        let definition = match base.map(|base| &self.symbols.all[base].state) {
+            None => Definition::Absolute(data::fits(offset, 4).then_some(offset as u32)?),
+            Some(&State::Label { section, offset: start }) => {
+                Definition::InSection { section, offset: start.wrapping_add(offset as u32) }
+            }
+            Some(_) => (base == Some(id)).then_some(Definition::Undefined)?,
+        };
+        let symbol = &self.symbols.all[id];
+        let binding = match (definition, symbol.binding) {
+            (Definition::Undefined, Binding::Local) => Binding::Global,
+            (_, binding) => binding,
+        };
+        table.indices.insert(id, table.symbols.len());
+        let site = symbol.site.clone();
+        table.symbols.push(ObjectSymbol {
+            binding,
+            kind: symbol.kind,
+            site,
+            ..ObjectSymbol::new(&*symbol.name, definition)
+        });
+        Some(table.symbols.len() - 1)
+    }
+
+    fn fix_up(&mut self, fixup: &Fixup, table: &mut Table) -> Result {
+        let Fixup {
+            section,
+            offset,
+            reference: Reference { kind, ref expression, ref site, left_to_linker },
+        } = *fixup;
+        let value = self.symbols.evaluate(expression).map_err(|unknown| self.explain(unknown))?;
+        let bytes = self.sections.all[section].section.bytes.get_mut(offset as usize..);
+        let field = bytes.and_then(|bytes| bytes.get_mut(..kind.size()));
+        let field =
+            field.ok_or_else(|| Diagnostic::error("the section ends before this field does"))?;
+        let base = match value.base {
+            Some(base) => base,
+            None if left_to_linker => self.symbols.anonymous("0", State::Constant(0))?,
+            None => {
+                kind.store(value.offset, field);
+                let is_signed_data =
+                    data::FIELDS.contains(&("", kind)) && data::fits(value.offset, kind.size());
+                if let (Err(error), false) = (kind.check(value.offset), is_signed_data) {
+                    let warning =
+                        Diagnostic::warning(format!("the value {} {error}", value.offset));
+                    self.report(warning.at(site.clone(), "it is cut to fit"));
+                }
+                return Ok(());
+            }
+        };
+        let target = &self.symbols.all[base];
+        let is_private = target.binding == Binding::Anonymous || target.name.starts_with(".L");
+        let is_missing = is_private && matches!(target.state, State::Undefined);
+        let symbol = self.export(base, table).filter(|_| !is_missing);
+        let symbol = symbol.ok_or_else(|| self.explain(Unknown::Needs(base)))?;
+        let addend = i32::try_from(value.offset)
+            .map_err(|_| Diagnostic::error("the offset from the symbol needs more than 32 bits"))?;
+        self.sections.all[section].section.relocations.push(Relocation {
+            offset,
+            kind,
+            symbol,
+            addend,
+        });
+        Ok(())
+    }
+
+    fn apply_size(&mut self, size: &Size, table: &mut Table) -> Result {
+        let bytes =
+            self.symbols.constant(&size.expression).map_err(|unknown| self.explain(unknown))?;
+        if let Some(&index) = table.indices.get(&size.symbol) {
+            table.symbols[index].size = bytes.try_into().unwrap_or(0);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,172 @@
+//! Instruction statements.
+
+use ipusim_isa::{Instruction, Mode, Operation};
+use ipusim_program::{Diagnostic, RelocationKind, SectionKind, Site};
+
+use super::Unit;
+use super::finish::Reference;
+use crate::Result;
+use crate::encode::{self, Argument, Encoded, Misfit, Written};
+use crate::statement::Statement;
+use crate::syntax::{self, first_word, half_literal, items, parse_all};
+
+/// No form has half as many.
+const MOST_OPERANDS: usize = 12;
+
+/// An instruction that is ready to be emitted.
+pub struct Word {
+    pub instruction: Instruction,
+    pub site: Site,
+    epoch: u32,
+    mode: Mode,
+    reference: Option<Reference>,
+}
+
+impl Unit<'_, '_> {
+    pub(super) fn instruction(&mut self, statement: Statement) -> Result {
+        let words = self.encode(statement);
+        match (&mut self.bundle, words) {
+            (Some(bundle), words) => bundle.add(words),
+            (None, Ok(words)) => words.into_iter().try_for_each(|word| self.emit_word(word, false)),
+            // Keeping its room keeps later offsets, and so later messages, as they would have been.
+            (None, Err(error)) => self.sections.append(&[0; 4], 1).and(Err(error)),
+        }
+    }
+
+    fn encode(&mut self, statement: Statement) -> Result<Vec<Word>> {
+        let (written, operands) = first_word(statement.source);
+        let mnemonic = written.to_ascii_lowercase();
+        if !encode::is_mnemonic(&mnemonic) {
+            return Err(self.unknown_mnemonic(statement, written, operands));
+        } else if mnemonic == "ldconst" && self.bundle.is_some() {
+            let error = statement.error(
+                written,
+                "`ldconst` cannot be in a bundle, because it may be two instructions",
+            );
+            return Err(error.help("`setzi` loads up to 20 bits"));
+        }
+        let is_access = Operation::from_mnemonic(&mnemonic).is_some_and(encode::is_plain_access);
+        let arguments = items(operands)
+            .take(MOST_OPERANDS)
+            .map(|text| self.argument(statement, text, is_access));
+        let arguments = arguments.collect::<Result<_>>()?;
+        let encoded = encode::encode(&mnemonic, written, arguments, self.rules);
+        let encoded = encoded.map_err(|misfit| self.place_misfit(statement, *misfit))?;
+        encoded.into_iter().map(|encoded| self.word(statement, encoded)).collect()
+    }
+
+    fn unknown_mnemonic(&self, statement: Statement, written: &str, operands: &str) -> Diagnostic {
+        let error = statement.error(written, format!("unknown instruction or macro `{written}`"));
+        if written.eq_ignore_ascii_case("ret") {
+            return error.help("`br $lr` returns from a call, and `exitz $mzero` ends a worker");
+        }
+        let macros = self.macros.keys().map(|name| &**name);
+        let error =
+            error.suggest(written, macros.chain(encode::mnemonics().map(|name| -> &str { name })));
+        match (error.help.is_empty(), operands.is_empty()) {
+            (true, true) => error
+                .help("a label needs a `:` after it, and a macro must be defined before its use"),
+            _ => error,
+        }
+    }
+
+    fn argument<'a>(
+        &mut self,
+        statement: Statement,
+        text: &'a str,
+        is_access: bool,
+    ) -> Result<Argument<'a>> {
+        let group = parse_all(statement, text, |text| {
+            syntax::group(text)
+                .map(|(rest, group)| (if group.is_some() { rest } else { "" }, group))
+        })?;
+        let value = if let Some(group) = group {
+            Written::Registers(group)
+        } else if let Some(bits) = half_literal(text) {
+            Written::Constant(bits.into())
+        } else if text.starts_with(['~', '!', '+']) && !is_access {
+            let error =
+                statement.error(text, format!("an operand cannot start with `{}`", &text[..1]));
+            return Err(error.help(format!("write `({text})`")));
+        } else {
+            // An unknown register may have a suffix, which should not hide that it is unknown.
+            let (name, after) = first_word(text);
+            let has_suffix = name.starts_with('$')
+                && (after.starts_with(':') || matches!(after, "+=" | "++" | ">>"));
+            let expression = self.expression(statement, if has_suffix { name } else { text })?;
+            match (expression.constant(), self.symbols.constant(&expression)) {
+                (_, Err(unknown)) if has_suffix => return Err(self.blame(statement, name, unknown)),
+                _ if has_suffix => {
+                    return Err(statement.error(after, "only a register can have a suffix"));
+                }
+                (Some(value), _) => Written::Constant(value),
+                (None, now) => Written::Symbolic { expression, now },
+            }
+        };
+        Ok(Argument { text, value })
+    }
+
+    fn place_misfit(&self, statement: Statement, misfit: Misfit) -> Diagnostic {
+        let Some(unknown) = misfit.unknown else {
+            return statement.mark(misfit.error, misfit.part, &misfit.label);
+        };
+        let mut error = self.blame(statement, misfit.part, unknown);
+        error.notes.extend(misfit.error.notes);
+        error
+    }
+
+    fn word(&mut self, statement: Statement, encoded: Encoded) -> Result<Word> {
+        if let Some(register) = encoded.mistaken {
+            let warning = Diagnostic::warning("an address cannot come from an aux register");
+            self.report(statement.mark(
+                warning,
+                register,
+                "this is encoded as the main register of the same number",
+            ));
+        }
+        let reference = match encoded.waiting {
+            Some((kind, Argument { text, value: Written::Symbolic { expression, .. } })) => {
+                let site = self.keep_site(statement, text)?;
+                Some(Reference {
+                    kind,
+                    expression,
+                    site,
+                    left_to_linker: kind == RelocationKind::Run,
+                })
+            }
+            _ => None,
+        };
+        let site = self.keep_site(statement, statement.source)?;
+        Ok(Word {
+            instruction: encoded.instruction,
+            site,
+            epoch: statement.epoch(),
+            mode: self.rules.mode,
+            reference,
+        })
+    }
+
+    pub(super) fn emit_word(&mut self, word: Word, bundled: bool) -> Result {
+        let start = self.sections.offset();
+        let section = self.sections.section();
+        if section.kind != SectionKind::Code && section.origins.is_empty() {
+            let warning = Diagnostic::warning(format!(
+                "code in the section `{}` cannot be run",
+                section.name
+            ))
+            .at(word.site.clone(), "")
+            .help("start the section's name with `.text.`, or give it the flags \"ax\"");
+            self.report(warning);
+        }
+        if word.instruction.operation() == Operation::Rpt {
+            self.note_repeat(&word, bundled);
+        }
+        if let Some(reference) = word.reference {
+            self.await_value(start, reference)?;
+        }
+        let bits = word.instruction.word | if bundled { ipusim_isa::BUNDLE_BIT } else { 0 };
+        self.sections.append(&bits.to_le_bytes(), 1)?;
+        self.sections.attribute(start, word.site, word.epoch, Some(word.mode));
+        Ok(())
+    }
+}

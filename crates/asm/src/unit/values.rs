@@ -1,0 +1,134 @@
+//! Gives names their meaning: symbols, CSRs, the location counter and the built-in constants.
+
+use ipusim_isa::csr::{self, Csr};
+use ipusim_isa::{Mode, Register};
+use ipusim_program::Diagnostic;
+
+use super::Unit;
+use crate::statement::Statement;
+use crate::symbols::{Expression, Step, Unknown};
+use crate::syntax::{self, Term, parse_all};
+use crate::{Result, sdk};
+
+impl Unit<'_, '_> {
+    pub(super) fn expression(&mut self, statement: Statement, text: &str) -> Result<Expression> {
+        let mut expression = Expression::default();
+        for term in parse_all(statement, text, syntax::expression)? {
+            let step = match term {
+                Term::Number(value) => Ok(Step::Number(value)),
+                Term::Name(name) => self.name(name),
+                Term::NumericLabel { number, forward } => {
+                    self.symbols.refer_to_numeric(number, forward)
+                }
+                Term::Unary(operator) => Ok(Step::Unary(operator)),
+                Term::Binary(operator) => Ok(Step::Binary(operator)),
+            };
+            let part = if let Term::Name(name) = term { name } else { text };
+            step.and_then(|step| expression.push(step))
+                .map_err(|error| statement.mark(error, part, ""))?;
+        }
+        Ok(expression)
+    }
+
+    /// An expression that must have its value now.
+    pub(super) fn constant(&mut self, statement: Statement, text: &str) -> Result<i64> {
+        let expression = self.expression(statement, text)?;
+        self.symbols.constant(&expression).map_err(|unknown| self.blame(statement, text, unknown))
+    }
+
+    /// As [`constant`](Self::constant), for an operand that may be left out.
+    pub(super) fn constant_or(
+        &mut self,
+        statement: Statement,
+        text: &str,
+        default: i64,
+    ) -> Result<i64> {
+        if text.is_empty() { Ok(default) } else { self.constant(statement, text) }
+    }
+
+    pub(super) fn count(&mut self, statement: Statement, text: &str) -> Result<usize> {
+        let value = self.constant(statement, text)?;
+        usize::try_from(value)
+            .map_err(|_| statement.error(text, format!("this is {value}, but cannot be negative")))
+    }
+
+    /// The error for an expression with no value, pointing at the name that it lacks.
+    pub(super) fn blame(&self, statement: Statement, text: &str, unknown: Unknown) -> Diagnostic {
+        let is_separator = |c: char| !c.is_ascii() || !syntax::is_name_byte(c as u8);
+        let part = match unknown {
+            Unknown::Needs(id) => {
+                text.split(is_separator).find(|&word| *word == *self.symbols.all[id].name)
+            }
+            _ => None,
+        };
+        statement.mark(self.explain(unknown), part.unwrap_or(text), "")
+    }
+
+    pub(super) fn explain(&self, unknown: Unknown) -> Diagnostic {
+        let numbered = (0..32).map(|index| Register::from_index(index).to_string());
+        let named = Register::ALIASES.iter().map(|alias| alias.0).chain(["azeros"]);
+        let named = named
+            .chain(Csr::all_in(self.rules.arch, self.rules.mode).map(|register| register.name));
+        let defined = self.session.defines.iter().map(|define| &*define.name);
+        let dollars: Vec<String> =
+            numbered.chain(named.chain(defined.clone()).map(|name| format!("${name}"))).collect();
+        let constants = sdk::constants(self.rules.arch).keys();
+        self.symbols
+            .explain(unknown, dollars.iter().chain(constants).map(String::as_str).chain(defined))
+    }
+
+    fn name(&mut self, name: &str) -> Result<Step> {
+        if name == "." {
+            return self.symbols.anonymous(name, self.sections.here()).map(Step::Symbol);
+        }
+        if !self.symbols.is_defined(name) {
+            if let Some(&value) = sdk::constants(self.rules.arch).get(name) {
+                return Ok(Step::Number(value.into()));
+            } else if let Some(index) =
+                name.strip_prefix('$').map_or(Ok(None), |bare| self.csr(bare))?
+            {
+                return Ok(Step::Number(index.into()));
+            }
+        }
+        self.symbols.refer(name)
+    }
+
+    /// A CSR's name stands for the low byte of its index, whichever space it is in.
+    fn csr(&self, name: &str) -> Result<Option<u16>> {
+        if Register::from_name(name).is_some() {
+            return Err(Diagnostic::error(format!(
+                "expected a constant, found the register `${name}`"
+            )));
+        }
+        let (index, mode) =
+            match (csr::ALL.iter().find(|register| register.name == name), weight_index(name)) {
+                (Some(later), _) if later.since > self.rules.arch => {
+                    let message = format!(
+                        "`${name}` needs {}, but the architecture is {}",
+                        later.since, self.rules.arch
+                    );
+                    return Err(
+                        Diagnostic::error(message).help(format!("use `--arch {}`", later.since))
+                    );
+                }
+                (Some(register), _) => (register.index % csr::UPPER, register.mode),
+                (None, Some(index)) => (index, Some(Mode::Supervisor)),
+                (None, None) => return Ok(None),
+            };
+        match mode {
+            Some(only) if only != self.rules.mode && !self.rules.any_mode => {
+                let message =
+                    format!("`${name}` is a {only} CSR, and this is {} code", self.rules.mode);
+                Err(Diagnostic::error(message).help(format!("write `.{only}` above {only} code")))
+            }
+            _ => Ok(Some(index)),
+        }
+    }
+}
+
+/// `CWEI_n_k` is weight register k of unit n.
+fn weight_index(name: &str) -> Option<u16> {
+    let (unit, register) = name.strip_prefix("CWEI_")?.split_once('_')?;
+    let (unit, register): (u16, u16) = (unit.parse().ok()?, register.parse().ok()?);
+    (unit < 16 && register < 4).then(|| 4 * unit + register)
+}
