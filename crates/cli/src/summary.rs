@@ -1,0 +1,136 @@
+//! A report as a person reads it.
+
+use std::fmt::{self, Display, Formatter};
+
+use ipusim::{Report, Status, internal::Loaded};
+
+use crate::output::{self, BAD, DIM, GOOD};
+
+/// How many findings, mismatches or buffers are shown. The JSON has them all.
+const SHOWN: usize = 8;
+
+/// Prints the findings to standard error. Of those that many tiles share, only the first is shown.
+pub fn show_findings(report: &Report) {
+    let mut shown = Vec::new();
+    for finding in &report.findings {
+        let key = (finding.kind, finding.location.pc);
+        if finding.tile.is_none() || (shown.len() < SHOWN && !shown.contains(&key)) {
+            output::diagnose(finding.render(true) + "\n");
+            shown.push(key);
+        }
+    }
+}
+
+/// The mismatches, the verdict, the work done and a preview of the outputs. No last newline.
+pub struct Summary<'a> {
+    pub loaded: &'a Loaded,
+    pub report: &'a Report,
+}
+
+impl Display for Summary<'_> {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        let Report { status, cycles, issue_groups, mismatches, .. } = self.report;
+        for mismatch in mismatches.iter().take(SHOWN) {
+            writeln!(f, "{mismatch}\n")?;
+        }
+        if mismatches.len() > SHOWN {
+            writeln!(f, "and {} more mismatches\n", mismatches.len() - SHOWN)?;
+        }
+        let style = if self.report.passed() { GOOD } else { BAD };
+        write!(f, "{style}{status}{style:#}: {}", self.reason())?;
+        let workers = join(issue_groups.workers, " ");
+        let issued = format!("workers {workers}, supervisor {}", issue_groups.supervisor);
+        let work = row("cycles", cycles) + &row("issue groups", issued);
+        write!(f, "{work}{}{}{}", self.tiles(), self.outputs(), self.caveats())
+    }
+}
+
+impl Summary<'_> {
+    fn reason(&self) -> String {
+        let Report { status, findings, mismatches, tiles, .. } = self.report;
+        let expectations = self.loaded.case.expect.len();
+        let failed = tiles.iter().filter(|tile| tile.status != Status::Passed).count();
+        match (status, findings.last()) {
+            _ if failed > 0 => format!("{failed} of {} tiles failed", tiles.len()),
+            (Status::Passed, _) if expectations == 0 => {
+                "ran to the end; nothing was expected".into()
+            }
+            (Status::Passed, _) => format!("{} met", counted(expectations, "expectation")),
+            (Status::Mismatch, _) => {
+                format!("{} of {} not met", mismatches.len(), counted(expectations, "expectation"))
+            }
+            (Status::Finding, _) | (_, None) => counted(findings.len(), "finding"),
+            (_, Some(last)) => match (&last.location.file, last.location.line) {
+                (Some(file), Some(line)) => {
+                    format!("{} in {} at {file}:{line}", last.kind, last.location.context)
+                }
+                _ => format!("{} in {}", last.kind, last.location.context),
+            },
+        }
+    }
+
+    fn tiles(&self) -> String {
+        let Report { tiles, cycles: most, .. } = self.report;
+        let Some(slowest) = tiles.iter().position(|tile| tile.cycles == *most) else {
+            return String::new();
+        };
+        let count = tiles.len();
+        let mut cycles: Vec<u64> = tiles.iter().map(|tile| tile.cycles).collect();
+        cycles.sort_unstable();
+        let rows = row("tiles", format!("{count}, the slowest is tile {slowest}"))
+            + &row(
+                "spread",
+                format!("{} to {most} cycles, median {}", cycles[0], cycles[count / 2]),
+            );
+        let failed: Vec<usize> =
+            (0..count).filter(|&id| tiles[id].status != Status::Passed).collect();
+        if failed.is_empty() { rows } else { rows + &row("failed tiles", ranges(&failed)) }
+    }
+
+    /// The buffers that the program changed, or was to.
+    fn outputs(&self) -> String {
+        let case = &self.loaded.case;
+        let mut names = self.report.buffer_names().filter(|&name| {
+            self.loaded.changed(self.report, name) || case.expect.iter().any(|it| it.buffer == name)
+        });
+        let preview = |name| Some(row(name, self.report.buffer(name)?));
+        let rows: String = names.by_ref().take(SHOWN).filter_map(preview).collect();
+        match names.count() {
+            0 => rows,
+            more => rows + &row("", format!("and {more} more")),
+        }
+    }
+
+    fn caveats(&self) -> String {
+        let caveats = self.report.caveats.iter().map(|it| format!("{} ({})", it.name, it.evidence));
+        if self.report.caveats.is_empty() {
+            String::new()
+        } else {
+            row("relies on", join(caveats, ", "))
+        }
+    }
+}
+
+/// Starts a new line of the summary's table.
+pub fn row(label: &str, value: impl Display) -> String {
+    format!("\n  {DIM}{label:12}{DIM:#}  {value}")
+}
+
+/// `1 case`, `2 cases`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+fn join(items: impl IntoIterator<Item = impl Display>, separator: &str) -> String {
+    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(separator)
+}
+
+/// Rising numbers as `1, 4-7`, cut short if there are many.
+fn ranges(numbers: &[usize]) -> String {
+    const MOST: usize = 20;
+    let mut runs = numbers.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    });
+    join(runs.by_ref().take(MOST), ", ") + if runs.next().is_some() { ", ..." } else { "" }
+}

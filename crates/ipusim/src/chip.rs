@@ -1,0 +1,54 @@
+//! Runs one program on many tiles. They do not exchange data, so each is a run of its own.
+
+use std::{num::NonZero, thread, time::Instant};
+
+use rayon::{ThreadPoolBuilder, prelude::*};
+
+use crate::{Error, Finding, Mismatch, Options, Report, TileOutcome, load::Loaded, run::Runner};
+
+pub(crate) fn run(loaded: &Loaded, options: &Options, tiles: usize) -> Result<Report, Error> {
+    loaded.check_tile(tiles - 1)?;
+    let cores = || thread::available_parallelism().map_or(1, NonZero::get);
+    let pool =
+        ThreadPoolBuilder::new().num_threads(options.jobs.unwrap_or_else(cores).clamp(1, tiles));
+    let pool =
+        pool.build().map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
+    let started = Instant::now();
+    let reports: Result<Vec<Report>, Error> = pool.install(|| {
+        let runner = || Runner::new(loaded, options);
+        (0..tiles).into_par_iter().map_init(runner, |runner, id| runner.run(id, None)).collect()
+    });
+    let seconds = started.elapsed().as_secs_f64();
+    Ok(Report { seconds, ..combine(reports?) })
+}
+
+/// Merges the reports of one or more tiles, in tile order.
+fn combine(reports: Vec<Report>) -> Report {
+    let mut whole = Report {
+        instructions: 0,
+        findings: Vec::new(),
+        mismatches: Vec::new(),
+        buffers: reports[0].buffer_names().map(|name| (name.into(), Vec::new())).collect(),
+        ..reports[0].clone()
+    };
+    for (id, report) in reports.into_iter().enumerate() {
+        let tile = Some(id);
+        if report.cycles > whole.cycles {
+            (whole.cycles, whole.issue_groups) = (report.cycles, report.issue_groups);
+        }
+        whole.status = whole.status.max(report.status);
+        whole.instructions += report.instructions;
+        whole.tiles.push(TileOutcome { status: report.status, cycles: report.cycles });
+        whole.findings.extend(report.findings.into_iter().map(|it| Finding { tile, ..it }));
+        whole.mismatches.extend(report.mismatches.into_iter().map(|it| Mismatch { tile, ..it }));
+        for caveat in report.caveats {
+            if !whole.caveats.contains(&caveat) {
+                whole.caveats.push(caveat);
+            }
+        }
+        for ((_, all), (_, own)) in whole.buffers.iter_mut().zip(report.buffers) {
+            all.extend(own);
+        }
+    }
+    whole
+}

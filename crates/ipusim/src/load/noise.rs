@@ -1,0 +1,23 @@
+//! Seeded noise. A saved case names only its seeds, so this sequence may never change.
+
+/// The SplitMix64 generator.
+pub(super) struct Noise(pub u64);
+
+impl Noise {
+    pub fn next(&mut self) -> u64 {
+        self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
+        let z = (self.0 ^ self.0 >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        let z = (z ^ z >> 27).wrapping_mul(0x94d0_49bb_1331_11eb);
+        z ^ z >> 31
+    }
+
+    /// A word that an earlier vertex might have left. NaNs do the most harm, so they are common.
+    pub fn leftover(&mut self) -> u32 {
+        let bits = self.next();
+        if bits >> 62 == 0 { bits as u32 | 0x7fc0_7e00 } else { bits as u32 }
+    }
+
+    pub fn leftovers(&mut self, bytes: usize) -> Vec<u8> {
+        std::iter::repeat_with(|| self.leftover().to_le_bytes()).flatten().take(bytes).collect()
+    }
+}

@@ -1,0 +1,164 @@
+//! Explains why a tile stopped before its end.
+
+use ipusim_isa::{Instruction, Register};
+use ipusim_program::Diagnostic;
+use ipusim_tile::{AddressProblem, Cause, Context, Fault, State, Stop, Tile};
+
+use super::finding::{Finding, Place, finding};
+use crate::{DType, load::Loaded};
+
+impl Loaded {
+    /// The finding for an exception or a cycle limit.
+    pub fn explain_stop(&self, tile: &Tile, stop: &Stop) -> Option<Finding> {
+        match stop {
+            Stop::Fault(fault) => Some(self.explain_fault(tile, fault)),
+            Stop::CycleLimit => Some(self.explain_limit(tile)),
+            Stop::Finished | Stop::Observer => None,
+        }
+    }
+
+    /// An address as `buffer `out` + 16` or `table + 4`, if it is in or just past something.
+    pub fn describe_address(&self, address: u32) -> Option<String> {
+        let owner =
+            self.map.regions().find(|(_, range)| (range.start..=range.end).contains(&address));
+        let (name, start) =
+            owner.map(|(owner, range)| (owner.to_string(), range.start)).or_else(|| {
+                let symbol = self.linked().symbol_before(address)?;
+                Some((format!("`{}`", symbol.name), symbol.address))
+            })?;
+        Some(if address == start { name } else { format!("{name} + {}", address - start) })
+    }
+
+    fn explain_fault(&self, tile: &Tile, fault: &Fault) -> Finding {
+        let Fault { context, cause, instruction, .. } = *fault;
+        let mut diagnostic = Diagnostic::error(cause.to_string()).code(cause.kind());
+        if let Some(instruction) = instruction {
+            let operands = fault
+                .operands
+                .iter()
+                .filter(|(register, _)| !matches!(register, Register::M(15) | Register::A(14..)));
+            let lines: String = operands
+                .map(|&(register, value)| {
+                    format!("\n  {register} = {}", self.operand(instruction, register, value))
+                })
+                .collect();
+            let with = if lines.is_empty() { "" } else { " with" };
+            diagnostic = diagnostic.note(format!("executing `{instruction}`{with}{lines}"));
+        }
+        let addresses = match cause {
+            Cause::Address { address, .. } | Cause::FetchConflict { address } => vec![address],
+            Cause::Conflict { first, second } => vec![first, second],
+            _ => Vec::new(),
+        };
+        for address in addresses {
+            diagnostic
+                .notes
+                .extend(self.describe_address(address).map(|it| format!("{address:#x} is {it}")));
+        }
+        diagnostic.help.extend(self.advice(fault).map(String::from));
+        let what = cause.exception().map_or("stops".into(), |name| format!("raises {name}"));
+        let at = Place {
+            context,
+            pc: fault.address,
+            label: format!("{context} {what} at cycle {}", tile.cycle()),
+        };
+        let related = match cause {
+            Cause::WorkerActive(worker) | Cause::WorkerBaseInUse(worker) => {
+                vec![Place {
+                    context: worker,
+                    pc: tile.pc(worker),
+                    label: format!("{worker} is here"),
+                }]
+            }
+            _ => Vec::new(),
+        };
+        finding(self.linked(), diagnostic, &at, &related)
+    }
+
+    fn operand(&self, instruction: Instruction, register: Register, value: u32) -> String {
+        let mnemonic = instruction.operation().mnemonic();
+        let show = |dtype: DType, bits: u32| dtype.show(bits.into());
+        let meaning = match register {
+            Register::M(_) => {
+                self.describe_address(value).unwrap_or_else(|| (value as i32).to_string())
+            }
+            _ if mnemonic.starts_with("f32") => format!("f32 {}", show(DType::F32, value)),
+            _ if mnemonic.starts_with("f16") => {
+                format!(
+                    "f16 {}, {}",
+                    show(DType::F16, value & 0xffff),
+                    show(DType::F16, value >> 16)
+                )
+            }
+            _ => return format!("{value:#010x}"),
+        };
+        format!("{value:#010x} ({meaning})")
+    }
+
+    fn advice(&self, fault: &Fault) -> Option<&'static str> {
+        let in_buffer = |address| self.map.buffers.iter().any(|it| it.range.contains(&address));
+        if self.linked().segment_at(fault.pc).is_none() {
+            return Some("workers end with `exitz $mzero`, and the supervisor with `br $lr`");
+        }
+        Some(match fault.cause {
+            Cause::Address { problem: AddressProblem::NotInterleaved, address, .. }
+                if in_buffer(address) =>
+            {
+                "give the buffer `interleaved = true`"
+            }
+            Cause::Address { problem: AddressProblem::OutOfRange, address: ..0x1000, .. } => {
+                "an address this small suggests a pointer that was never set"
+            }
+            Cause::WrongContext { .. } if fault.context == self.entry_contexts()[0] => {
+                "the entry runs in the supervisor if it is assembled under `.supervisor`; `context` in a case overrides that"
+            }
+            Cause::WorkerActive(_) => {
+                "wait for the workers first, with `sync TEXCH_SYNCZONE_LOCAL`"
+            }
+            _ => return None,
+        })
+    }
+
+    fn explain_limit(&self, tile: &Tile) -> Finding {
+        let diagnostic = match self.case.max_cycles {
+            Some(budget) if tile.cycle() >= budget => Diagnostic::error(format!(
+                "not finished within the case's budget of {budget} cycles"
+            ))
+            .code("cycle-budget")
+            .help("to see how many it takes, give a larger `--max-cycles`"),
+            _ => Diagnostic::error(format!("still running after {} cycles", tile.cycle()))
+                .code("runaway-loop")
+                .help("if it needs longer, give a larger `--max-cycles`"),
+        };
+        let mut places = whereabouts(tile);
+        if places.is_empty() {
+            let context = self.entry_contexts()[0];
+            places.push(Place { context, pc: self.entry, label: "this has just finished".into() });
+        }
+        finding(self.linked(), diagnostic, &places[0], &places[1..])
+    }
+}
+
+/// Where each active context is, workers first. Those at one address share the first one's label.
+fn whereabouts(tile: &Tile) -> Vec<Place> {
+    let running = || Context::WORKERS.into_iter().filter(|&it| tile.state(it) == State::Running);
+    let worker = |context: Context| {
+        let pc = tile.pc(context);
+        let here: Vec<Context> = running().filter(|&other| tile.pc(other) == pc).collect();
+        let numbers: Vec<String> = here.iter().map(|it| it.index().to_string()).collect();
+        let label = match here[..] {
+            [_] => format!("{context} is here"),
+            [first, ..] if first == context => format!("workers {} are here", numbers.join(", ")),
+            _ => String::new(),
+        };
+        Place { context, pc, label }
+    };
+    let context = Context::SUPERVISOR;
+    let supervisor = match tile.state(context) {
+        State::Idle => None,
+        State::Running => Some((tile.pc(context), "the supervisor is here")),
+        State::Syncing => Some((tile.pc(context) - 4, "the supervisor waits here")),
+    };
+    let supervisor = supervisor.map(|(pc, label)| Place { context, pc, label: label.into() });
+    running().map(worker).chain(supervisor).collect()
+}
