@@ -55,8 +55,9 @@
 .endm
 
 .macro ENCODE_ONE_FIVE_TWO
-    sort8x8hi $a0, $a0, $a1
-    atom $bytes, $a0
+    atom $low, $a0
+    atom $high, $a1
+    sort8x8hi $bytes, $low, $high
 .endm
 
 .macro PREPARE_MIN_NORM
@@ -69,11 +70,13 @@
     and64 $a2:3, $quad, $a6:7
     // This format gives zero no sign, and -0 + 0 is +0.
     { atom $low, $a2   ; f16v4add $quad, $quad, $azeros }
-    { atom $high, $a3  ; sort8x8hi $a0, $a0, $a1 }
+    atom $high, $a3
     shr $low, $low, $shift
     shr $high, $high, $shift
     sort8x8lo $bytes, $low, $high
-    atom $scratch, $a0
+    atom $low, $a0
+    atom $high, $a1
+    sort8x8hi $scratch, $low, $high
     and $scratch, $scratch, $sign_bits
     or $bytes, $bytes, $scratch
 .endm
