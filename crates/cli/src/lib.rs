@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod output;
 mod summary;
+mod trace;
 
 use std::{ffi::OsString, io};
 

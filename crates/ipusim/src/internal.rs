@@ -22,6 +22,7 @@ pub use crate::{
         compare::{compare, ulp_distance},
         finding::{Place, finding},
     },
+    sanitize::*,
 };
 
 /// The inner crates' form of an architecture.

@@ -39,6 +39,7 @@ mod load;
 mod program;
 mod report;
 mod run;
+mod sanitize;
 
 pub use array::{Array, DType};
 pub use case::{

@@ -1,6 +1,7 @@
 //! Runs a loaded case, on one tile or on many.
 
 use std::{
+    ops::ControlFlow,
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicUsize, Ordering},
@@ -8,9 +9,10 @@ use std::{
     time::Instant,
 };
 
-use ipusim_tile::{Engine, Observer, Stop, Tile};
+use ipusim_isa::Instruction;
+use ipusim_tile::{Engine, Observer, Retired, Stop, Tile, Turn};
 
-use crate::{Error, Report, chip, load::Loaded};
+use crate::{Error, Report, chip, load::Loaded, sanitize::Sanitizer};
 
 /// How often a run looks whether it has been cancelled: a few times a second at the slowest.
 const SLICE_CYCLES: u64 = 1 << 22;
@@ -21,6 +23,8 @@ const SLICE_CYCLES: u64 = 1 << 22;
 pub struct Options {
     /// When to give up. By default the case's `max_cycles`, or else 100 million.
     pub max_cycles: Option<u64>,
+    /// Run the sanitizers too.
+    pub check: bool,
     /// Use the plain round-robin engine instead of the fast one.
     pub exact: bool,
     /// How many times to run from the same start, for timing.
@@ -41,6 +45,7 @@ impl Default for Options {
     fn default() -> Self {
         Self {
             max_cycles: None,
+            check: false,
             exact: false,
             repeat: 1,
             tiles: None,
@@ -123,23 +128,25 @@ impl<'a> Runner<'a> {
         mut observer: Option<&mut (dyn Observer + '_)>,
     ) -> Result<Report, Error> {
         let (mut seconds, mut instructions, mut runs) = (0.0, 0, 0);
-        let stop = loop {
+        let (stop, sanitizer) = loop {
             self.loaded.reset(&mut self.tile, id)?;
             let started = Instant::now();
-            let stop = self.run_once(observer.as_deref_mut())?;
+            let mut sanitizer = self.options.check.then(|| Sanitizer::new(self.loaded, &self.tile));
+            let stop = match (&mut sanitizer, observer.as_deref_mut()) {
+                (Some(sanitizer), Some(other)) => self.run_once(Some(&mut Both(sanitizer, other))),
+                (Some(sanitizer), None) => self.run_once(Some(sanitizer)),
+                (None, other) => self.run_once(other),
+            }?;
             seconds += started.elapsed().as_secs_f64();
             instructions += self.tile.instructions();
             runs += 1;
             if runs >= self.options.repeat || !matches!(stop, Stop::Finished) {
-                break stop;
+                break (stop, sanitizer);
             }
         };
+        let findings = sanitizer.map_or(Vec::new(), |it| it.finish(self.loaded, &self.tile, &stop));
         self.options.progress.0.tiles.fetch_add(1, Ordering::Relaxed);
-        Ok(Report {
-            seconds,
-            instructions,
-            ..self.loaded.report(&self.tile, id, &stop, Vec::new())
-        })
+        Ok(Report { seconds, instructions, ..self.loaded.report(&self.tile, id, &stop, findings) })
     }
 
     fn run_once(&mut self, mut observer: Option<&mut (dyn Observer + '_)>) -> Result<Stop, Error> {
@@ -162,5 +169,20 @@ impl<'a> Runner<'a> {
                 stop => return Ok(stop),
             }
         }
+    }
+}
+
+/// Two observers as one.
+struct Both<'a>(&'a mut dyn Observer, &'a mut dyn Observer);
+
+impl Observer for Both<'_> {
+    fn before(&mut self, tile: &Tile, turn: &Turn, group: &[Instruction]) -> ControlFlow<()> {
+        self.0.before(tile, turn, group)?;
+        self.1.before(tile, turn, group)
+    }
+
+    fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
+        self.0.after(tile, retired)?;
+        self.1.after(tile, retired)
     }
 }

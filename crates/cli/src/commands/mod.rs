@@ -1,8 +1,18 @@
 //! The subcommands. Each has a module with its `Args` and an `execute`.
 
+mod asm;
 mod completions;
+mod dap;
+mod debug;
+mod diff;
+mod disasm;
 mod example;
+mod explain;
+mod init;
+mod paths;
+mod profile;
 mod run;
+mod test;
 
 use crate::Outcome;
 
@@ -10,6 +20,26 @@ use crate::Outcome;
 pub enum Command {
     /// Assemble and run a codelet, and compare its results with the case's
     Run(run::Args),
+    /// Run every case under some paths, in parallel, with the sanitizers on
+    Test(test::Args),
+    /// Compare the outputs and cycles of two versions of a codelet
+    Diff(diff::Args),
+    /// Show where the cycles go, by source line and by worker
+    Profile(profile::Args),
+    /// Step through a run, forwards and backwards
+    Debug(debug::Args),
+    /// Serve the Debug Adapter Protocol on standard input and output
+    Dap(dap::Args),
+    /// Check the SME2, WASM and CUDA kernels against the cases' expected arrays
+    Paths(paths::Args),
+    /// Assemble sources into an object or a raw binary
+    Asm(asm::Args),
+    /// Print an object or a raw binary as assembly
+    Disasm(disasm::Args),
+    /// Describe an instruction
+    Explain(explain::Args),
+    /// Write a starter case for a source
+    Init(init::Args),
     /// List the bundled examples, or write one to a folder
     Example(example::Args),
     /// Print a completion script for a shell
@@ -20,6 +50,16 @@ impl Command {
     pub fn execute(self) -> Outcome {
         match self {
             Command::Run(args) => run::execute(args),
+            Command::Test(args) => test::execute(args),
+            Command::Diff(args) => diff::execute(args),
+            Command::Profile(args) => profile::execute(args),
+            Command::Debug(args) => debug::execute(args),
+            Command::Dap(args) => dap::execute(args),
+            Command::Paths(args) => paths::execute(args),
+            Command::Asm(args) => asm::execute(args),
+            Command::Disasm(args) => disasm::execute(args),
+            Command::Explain(args) => explain::execute(args),
+            Command::Init(args) => init::execute(args),
             Command::Example(args) => example::execute(args),
             Command::Completions(args) => completions::execute(args),
         }

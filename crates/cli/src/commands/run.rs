@@ -17,6 +17,7 @@ use crate::{
     args::{self, Inputs, Limit},
     output,
     summary::{self, Summary},
+    trace,
 };
 
 #[derive(clap::Args)]
@@ -29,6 +30,9 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     limit: Limit,
+    /// Run the sanitizers too: stray stores, undefined values, races and more
+    #[arg(long)]
+    check: bool,
     /// Use the plain round-robin engine: the same results and cycles, more slowly
     #[arg(long)]
     exact: bool,
@@ -43,16 +47,22 @@ pub struct Args {
     jobs: Option<u16>,
     #[command(flatten)]
     inputs: Inputs,
+    #[command(flatten)]
+    trace: trace::Args,
 }
 
 pub fn execute(args: Args) -> Outcome {
     let loaded = args.inputs.load()?;
     let mut options = args.limit.options();
+    options.check = args.check;
     options.exact = args.exact;
     options.repeat = args.repeat;
     options.tiles = args.tiles.map(usize::from);
     options.jobs = args.jobs.map(usize::from);
-    let report = run_with_progress(&loaded, &options)?;
+    let report = match args.trace.run(&loaded, &options)? {
+        Some(report) => report,
+        None => run_with_progress(&loaded, &options)?,
+    };
 
     // The report is worth having even if the buffers cannot be written.
     let written = args.out.map_or(Ok(()), |folder| report.write_buffers(folder));

@@ -1,6 +1,6 @@
 //! Explains why a tile stopped before its end.
 
-use ipusim_isa::{Instruction, Register};
+use ipusim_isa::{Instruction, Register, memory};
 use ipusim_program::Diagnostic;
 use ipusim_tile::{AddressProblem, Cause, Context, Fault, State, Stop, Tile};
 
@@ -55,6 +55,7 @@ impl Loaded {
                 .notes
                 .extend(self.describe_address(address).map(|it| format!("{address:#x} is {it}")));
         }
+        diagnostic.notes.extend(self.stack_overflow(tile, context));
         diagnostic.help.extend(self.advice(fault).map(String::from));
         let what = cause.exception().map_or("stops".into(), |name| format!("raises {name}"));
         let at = Place {
@@ -73,6 +74,17 @@ impl Loaded {
             _ => Vec::new(),
         };
         finding(self.linked(), diagnostic, &at, &related)
+    }
+
+    /// A stack that has run over faults somewhere else, for a reason that says little.
+    fn stack_overflow(&self, tile: &Tile, context: Context) -> Option<String> {
+        let stack = &self.map.supervisor_stack;
+        let pointer = tile.register(context, Register::STACK);
+        let overflowed =
+            context == Context::SUPERVISOR && (memory::BASE..stack.start).contains(&pointer);
+        overflowed.then(|| {
+            format!("`$sp` is {} bytes below the supervisor's stack", stack.start - pointer)
+        })
     }
 
     fn operand(&self, instruction: Instruction, register: Register, value: u32) -> String {

@@ -1,0 +1,10 @@
+//! `ipusim asm`.
+
+use crate::Outcome;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn execute(_args: Args) -> Outcome {
+    Err(ipusim::Error::new("`ipusim asm` is not implemented yet").into())
+}
