@@ -11,6 +11,7 @@ fn cases_are_read_as_editors_save_them() {
     let spellings = [
         text.replace('\n', "\r\n"),
         format!("\u{feff}{}", text.trim_end()),
+        text.replace("len = 4", "len = '4'").replace("2.5", "' 2.5'"),
         text.replace("m0 =", "\"$M0\" =").replace("\"f16\"", "\"float16\""),
         text.replace("[\"k.S\"]", "'.\\k.S'").replace("&x", "& x + 0x0"),
     ];
@@ -62,6 +63,7 @@ fn each_mistake_is_named_and_located() {
         ("csr.max_cycles = 7", "move it above the first [table]"),
         ("context = 'workers'", "did you mean `worker`?"),
         ("arch = 'ipu3'", "unknown architecture"),
+        ("```toml", "Markdown code fence"),
         ("arch = “ipu2”", "a typographic quote"),
         ("arch\u{a0}= 'ipu2'", "a non-breaking space"),
         ("vertex = [{ spam = 'x' }]", "did you mean `span`?"),

@@ -40,6 +40,8 @@ fn each_tile_has_its_own_data_and_id_whatever_the_threads() {
     assert_eq!(reports[0]["instructions"], 160 + 4 * 6);
     let y = Array::read(sandbox.path("out/y.npy")).unwrap();
     assert_eq!((y.shape(), y.bits().collect()), (&[4, 1][..], vec![10, 21, 92, 43]));
+    sandbox.run("--tiles 1 --out out").exits(0);
+    assert_eq!(Array::read(sandbox.path("out/y.npy")).unwrap().shape(), [1, 1]);
 }
 
 #[test]

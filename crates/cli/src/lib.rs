@@ -61,7 +61,10 @@ pub fn main(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
             return if usage.use_stderr() { 2 } else { 0 };
         }
     };
-    let error = match with_logging(cli.verbose, || cli.command.execute()) {
+    if cli.verbose > 0 {
+        start_logging(cli.verbose);
+    }
+    let error = match cli.command.execute() {
         Ok(Verdict::Held) => return 0,
         Ok(Verdict::Failed) => return 1,
         Err(Failure::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
@@ -72,10 +75,7 @@ pub fn main(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
     2
 }
 
-fn with_logging<T>(verbosity: u8, work: impl FnOnce() -> T) -> T {
-    if verbosity == 0 {
-        return work();
-    }
+fn start_logging(verbosity: u8) {
     let subscriber = tracing_subscriber::fmt()
         .with_max_level(if verbosity == 1 { Level::DEBUG } else { Level::TRACE })
         .with_span_events(FmtSpan::CLOSE)
@@ -83,5 +83,6 @@ fn with_logging<T>(verbosity: u8, work: impl FnOnce() -> T) -> T {
         .with_target(false)
         .log_internal_errors(false)
         .with_writer(anstream::stderr);
-    tracing::subscriber::with_default(subscriber.finish(), work)
+    // A process that calls `main` twice keeps the first subscriber.
+    let _ = tracing::subscriber::set_global_default(subscriber.finish());
 }

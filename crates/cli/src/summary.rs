@@ -93,7 +93,8 @@ impl Summary<'_> {
         let mut names = self.report.buffer_names().filter(|&name| {
             self.loaded.changed(self.report, name) || case.expect.iter().any(|it| it.buffer == name)
         });
-        let preview = |name| Some(row(name, self.report.buffer(name)?));
+        let which = if self.report.tiles.is_empty() { "" } else { " (tile 0)" };
+        let preview = |name| Some(row(name, self.report.tile_buffer(name, 0)?.to_string() + which));
         let rows: String = names.by_ref().take(SHOWN).filter_map(preview).collect();
         match names.count() {
             0 => rows,

@@ -94,10 +94,10 @@ impl Loaded {
     /// Runs the case as [`Program::run`](crate::Program::run) does.
     pub fn run(&self, options: &Options) -> Result<Report, Error> {
         let _span = tracing::debug_span!("run").entered();
-        match options.tiles.unwrap_or_else(|| self.tiles()) {
-            0 => Err(Error::new("a run needs at least one tile")),
-            1 => Runner::new(self, options).run(0, None),
-            tiles => chip::run(self, options, tiles),
+        match options.tiles.or(self.per_tile_axis()) {
+            None => Runner::new(self, options).run(0, None),
+            Some(0) => Err(Error::new("a run needs at least one tile")),
+            Some(tiles) => chip::run(self, options, tiles),
         }
     }
 

@@ -21,6 +21,7 @@ use crate::{
 };
 
 #[derive(clap::Args)]
+#[group(skip)]
 pub struct Args {
     /// Write each buffer to DIR/NAME.npy afterwards
     #[arg(long, value_name = "DIR")]

@@ -7,7 +7,7 @@ use std::{
 };
 
 use super::{
-    Array, DType, element_count, npy, safetensors,
+    Array, DType, allocate, element_count, npy, safetensors,
     stored::{Element, Layout},
 };
 use crate::error::Problem;
@@ -123,20 +123,20 @@ impl<'a> Request<'a> {
     }
 }
 
-/// Reads `count` bytes. Memory grows with what is there, not with what a header claims.
+/// Reads `count` bytes, which the caller has bounded.
 pub(super) fn read_exactly(
     input: &mut impl Read,
     count: usize,
     part: &str,
 ) -> Result<Vec<u8>, Problem> {
-    let mut bytes = Vec::new();
+    let mut bytes = allocate(count)?;
     let found = input.take(count as u64).read_to_end(&mut bytes)?;
     if found < count {
         return Err(Problem::new(format!(
             "it is truncated: its {part} has {found} of {count} bytes"
         )));
     }
-    bytes.shrink_to_fit();
+
     Ok(bytes)
 }
 

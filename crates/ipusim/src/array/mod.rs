@@ -57,7 +57,10 @@ impl Array {
 
     /// Writes a `.npy` file, atomically. Numpy has no 8-bit floats, so those are saved as `u8`.
     pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        crate::files::write_parts(path.as_ref(), &[&npy::header(self), self.bytes()])
+        crate::files::write_parts(
+            path.as_ref(),
+            &[&npy::header(self.dtype, &self.shape), self.bytes()],
+        )
     }
 
     /// The same elements in another shape.
@@ -109,7 +112,7 @@ impl Array {
         dtype: DType,
         numbers: impl Iterator<Item = Number>,
     ) -> Result<Self, Problem> {
-        let mut bytes = Vec::with_capacity(numbers.size_hint().0 * dtype.size());
+        let mut bytes = allocate(numbers.size_hint().0 * dtype.size())?;
         for (index, number) in numbers.enumerate() {
             let bits = dtype.encode(number).map_err(|p| p.within(format!("element {index}")))?;
             bytes.extend_from_slice(&bits.to_le_bytes()[..dtype.size()]);
@@ -152,6 +155,15 @@ impl Array {
     }
 }
 
+/// Writes what [`Array::stack`] would make of `rows`, without making it.
+pub(crate) fn write_stacked(rows: &[Array], path: &Path) -> Result<(), Error> {
+    let Some(first) = rows.first() else { return Ok(()) };
+    let header = npy::header(first.dtype, &[&[rows.len()], first.shape()].concat());
+    let parts: Vec<&[u8]> =
+        [&header[..]].into_iter().chain(rows.iter().map(Array::bytes)).collect();
+    crate::files::write_parts(path, &parts)
+}
+
 impl PartialEq for Array {
     /// Arrays are equal when their types, shapes and bits are.
     fn eq(&self, other: &Self) -> bool {
@@ -183,6 +195,14 @@ impl fmt::Debug for Array {
 pub(crate) fn element_count(shape: &[usize]) -> Option<usize> {
     let product = shape.iter().try_fold(1usize, |count, &axis| count.checked_mul(axis.max(1)))?;
     Some(if shape.contains(&0) { 0 } else { product })
+}
+
+/// Room for data whose size a file dictates. Running out of memory is an error, not an abort.
+fn allocate(size: usize) -> Result<Vec<u8>, Problem> {
+    let mut bytes = Vec::new();
+    let failed = |_| Problem::new(format!("there is not enough memory for its {size} bytes"));
+    bytes.try_reserve_exact(size).map_err(failed)?;
+    Ok(bytes)
 }
 
 pub(crate) fn little_endian(bytes: &[u8]) -> u64 {

@@ -16,7 +16,7 @@ use nom::{
 };
 
 use super::{
-    Array, DType,
+    DType,
     file::{MAX_AXES, read_exactly},
     little_endian,
     stored::{Element, Layout},
@@ -42,16 +42,15 @@ pub(super) fn read_header(input: &mut impl Read) -> Result<Layout, Problem> {
     parse(&String::from_utf8_lossy(&read_exactly(input, length as usize, "header")?))
 }
 
-/// Everything that comes before the data of `array` in a file.
-pub(super) fn header(array: &Array) -> Vec<u8> {
-    let dtype = array.dtype();
+/// Everything that comes before the data in a file.
+pub(super) fn header(dtype: DType, shape: &[usize]) -> Vec<u8> {
     let order = if dtype.size() == 1 { '|' } else { '<' };
     let kind = match dtype {
         DType::F16 | DType::F32 => 'f',
         _ if dtype.is_signed() => 'i',
         _ => 'u',
     };
-    let axes: Vec<String> = array.shape().iter().map(usize::to_string).collect();
+    let axes: Vec<String> = shape.iter().map(usize::to_string).collect();
     let shape = axes.join(", ") + if axes.len() == 1 { "," } else { "" };
     let size = dtype.size();
     let text =
@@ -128,7 +127,7 @@ mod tests {
     fn the_header_is_the_one_numpy_writes() {
         let text = "{'descr': '<f2', 'fortran_order': False, 'shape': (8,), }";
         let expected = [b"\x93NUMPY\x01\x00v\x00", format!("{text:117}\n").as_bytes()].concat();
-        assert_eq!(header(&Array::zeros(DType::F16, 8)), expected);
+        assert_eq!(header(DType::F16, &[8]), expected);
     }
 
     #[test]
@@ -141,7 +140,7 @@ mod tests {
 
     #[test]
     fn a_header_cut_anywhere_is_refused() {
-        let bytes = header(&Array::zeros(DType::U8, 3));
+        let bytes = header(DType::U8, &[3]);
         assert!(read_header(&mut &bytes[..]).is_ok());
         assert!((0..bytes.len()).all(|keep| read_header(&mut &bytes[..keep]).is_err()));
     }

@@ -1,6 +1,6 @@
 //! Arrays as other programs store them, and the rules for converting them to a tile's types.
 
-use super::{Array, DType, Number, element_count, little_endian};
+use super::{Array, DType, Number, allocate, element_count, little_endian};
 use crate::error::Problem;
 
 /// An element type that a file or a numpy array may have.
@@ -89,7 +89,7 @@ impl Layout {
             bytes.chunks_exact_mut(size).for_each(<[u8]>::reverse);
         }
         if self.fortran_order {
-            bytes = to_row_major(&bytes, &self.shape, size);
+            bytes = to_row_major(&bytes, &self.shape, size)?;
         }
         convert_elements(self.element, bytes, wanted)?.with_shape(&self.shape)
     }
@@ -127,9 +127,9 @@ fn convert_elements(from: Element, bytes: Vec<u8>, to: Option<DType>) -> Result<
     }
 }
 
-fn to_row_major(bytes: &[u8], shape: &[usize], size: usize) -> Vec<u8> {
+fn to_row_major(bytes: &[u8], shape: &[usize], size: usize) -> Result<Vec<u8>, Problem> {
     let count = bytes.len() / size;
-    let mut ordered = Vec::with_capacity(bytes.len());
+    let mut ordered = allocate(bytes.len())?;
     for index in 0..count {
         // The digits of a row-major index, last axis first, are those of the source, reversed.
         let (source, _) = shape
@@ -137,7 +137,7 @@ fn to_row_major(bytes: &[u8], shape: &[usize], size: usize) -> Vec<u8> {
             .rfold((0, index), |(source, rest), axis| (source * axis + rest % axis, rest / axis));
         ordered.extend_from_slice(&bytes[source * size..][..size]);
     }
-    ordered
+    Ok(ordered)
 }
 
 #[cfg(test)]

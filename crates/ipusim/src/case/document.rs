@@ -14,7 +14,11 @@ use ipusim_program::{SourceFile, decode_text, name_lookalike};
 use toml::de::{DeTable, DeValue};
 
 use super::{Case, read};
-use crate::{Error, array::stored::Layout, error::Problem};
+use crate::{
+    Error,
+    array::{Number, stored::Layout},
+    error::Problem,
+};
 
 const MAX_CASE_BYTES: u64 = 4 << 20;
 
@@ -125,6 +129,15 @@ fn parse(text: &str) -> Result<Node, Problem> {
     convert(DeValue::Table(table.into_inner()), None)
 }
 
+/// Reads text as TOML reads a number.
+pub(super) fn parse_number(text: &str) -> Option<Number> {
+    match convert(DeValue::parse(text.trim()).ok()?.into_inner(), None).ok()?.value {
+        Value::Integer(value) => Some(Number::Integer(value)),
+        Value::Float(value) => Some(Number::Float(value)),
+        _ => None,
+    }
+}
+
 fn syntax_error(text: &str, error: &toml::de::Error) -> Problem {
     let problem = Problem::new(error.message());
     let Some(span) = error.span() else { return problem };
@@ -144,6 +157,9 @@ fn syntax_error(text: &str, error: &toml::de::Error) -> Problem {
         }
     }
     let problem = problem.at(&Some(span));
+    if code.starts_with("```") {
+        return problem.help("this is a Markdown code fence; delete it and the one at the end");
+    }
     if code.contains('\\') {
         problem.help("write paths with `/`, or in single quotes")
     } else {
@@ -237,8 +253,21 @@ impl Node {
         parse(self.text()?).map_err(|problem| problem.at(&self.span))
     }
 
+    /// A number, even if it is in quotes.
+    pub(crate) fn number(&self) -> Result<Number, Problem> {
+        match &self.value {
+            Value::Integer(value) => Ok(Number::Integer(*value)),
+            Value::Float(value) => Ok(Number::Float(*value)),
+            Value::Bool(flag) => Ok(Number::Integer((*flag).into())),
+            Value::Text(text) if let Some(number) = parse_number(text) => Ok(number),
+            _ => Err(self.expected("a number")),
+        }
+    }
+
     pub(crate) fn integer<T: TryFrom<i128>>(&self) -> Result<T, Problem> {
-        let Value::Integer(value) = self.value else { return Err(self.expected("an integer")) };
+        let Ok(Number::Integer(value)) = self.number() else {
+            return Err(self.expected("an integer"));
+        };
         value.try_into().map_err(|_| self.refuse(format!("{value} is out of range here")))
     }
 

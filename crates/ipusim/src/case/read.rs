@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use super::{
     Buffer, Case, EntryContext, Expectation, Tolerance, Word, check_name,
-    document::{Entry, Node, Origin, Table, Value},
+    document::{Entry, Node, Origin, Table, Value, parse_number},
     read_data::{self, DataReader},
     read_vertex,
 };
-use crate::{Arch, Build, Source, error::Problem};
+use crate::{Arch, Build, Source, array::Number, error::Problem};
 
 const KEYS: &[&str] = &[
     "arch",
@@ -180,24 +180,22 @@ fn data_table<'a>(node: &'a Node, own_keys: &[&str]) -> Result<Table<'a>, Proble
 }
 
 fn tolerance(node: &Node) -> Result<f64, Problem> {
-    let value = read_data::number(node)?.to_f64();
+    let value = node.number()?.to_f64();
     if value >= 0.0 { Ok(value) } else { Err(node.expected("a tolerance of 0 or more")) }
 }
 
 fn word(node: &Node, buffers: &[Buffer]) -> Result<Word, Problem> {
-    match &node.value {
-        Value::Integer(..0) => Ok(Word::Bits(node.integer::<i32>()? as u32)),
-        Value::Integer(_) => Ok(Word::Bits(node.integer()?)),
-        Value::Text(text) if let Some(address) = text.trim().strip_prefix('&') => {
+    match (&node.value, node.number()) {
+        (_, Ok(Number::Integer(..0))) => Ok(Word::Bits(node.integer::<i32>()? as u32)),
+        (_, Ok(Number::Integer(_))) => Ok(Word::Bits(node.integer()?)),
+        (_, Ok(value)) => Err(node
+            .refuse("a float could be meant as f32, as f16 or as an integer")
+            .help(format!("write `{{ f32 = {value} }}` or `{{ f16 = [{value}, {value}] }}`"))),
+        (Value::Text(text), _) if let Some(address) = text.trim().strip_prefix('&') => {
             let (name, offset) = name_and_offset(address, buffers);
             Ok(Word::Address(name.into(), offset))
         }
-        Value::Table(_) => read_vertex::packed_word(node).map(Word::Bits),
-        Value::Float(value) => {
-            Err(node.refuse("a float could be meant as f32, as f16 or as an integer").help(
-                format!("write `{{ f32 = {value:?} }}` or `{{ f16 = [{value:?}, {value:?}] }}`"),
-            ))
-        }
+        (Value::Table(_), _) => read_vertex::packed_word(node).map(Word::Bits),
         _ => Err(node.expected("an integer, \"&NAME\" or \"&NAME+BYTES\"")),
     }
 }
@@ -206,12 +204,8 @@ fn word(node: &Node, buffers: &[Buffer]) -> Result<Word, Problem> {
 pub(super) fn name_and_offset<'a>(text: &'a str, buffers: &[Buffer]) -> (&'a str, i32) {
     let split = || {
         let (name, offset) = text.split_at(text.rfind(['+', '-'])?);
-        let digits = offset[1..].trim().replace('_', "").to_ascii_lowercase();
-        let bytes = match digits.strip_prefix("0x") {
-            Some(hex) => i32::from_str_radix(hex, 16).ok()?,
-            None => digits.parse().ok()?,
-        };
-        Some((name.trim(), if offset.starts_with('-') { -bytes } else { bytes }))
+        let Number::Integer(bytes) = parse_number(&offset[1..])? else { return None };
+        Some((name.trim(), if offset.starts_with('-') { -bytes } else { bytes }.try_into().ok()?))
     };
     split().filter(|_| buffers.iter().all(|buffer| buffer.name != text)).unwrap_or((text.trim(), 0))
 }

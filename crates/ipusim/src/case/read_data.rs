@@ -11,7 +11,7 @@ use super::{
 };
 use crate::{
     Array, DType,
-    array::{Number, element_count, file},
+    array::{element_count, file},
     error::Problem,
 };
 
@@ -200,14 +200,5 @@ fn flatten(node: &Node, shape: &[usize], dtype: DType, bits: &mut Vec<u64>) -> R
 }
 
 fn element(node: &Node, dtype: DType) -> Result<u64, Problem> {
-    dtype.encode(number(node)?).map_err(|problem| problem.at(&node.span))
-}
-
-pub(super) fn number(node: &Node) -> Result<Number, Problem> {
-    match node.value {
-        Value::Integer(value) => Ok(Number::Integer(value)),
-        Value::Float(value) => Ok(Number::Float(value)),
-        Value::Bool(flag) => Ok(Number::Integer(flag.into())),
-        _ => Err(node.expected("a number")),
-    }
+    dtype.encode(node.number()?).map_err(|problem| problem.at(&node.span))
 }

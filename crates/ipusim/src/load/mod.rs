@@ -87,9 +87,13 @@ impl Loaded {
 
     /// How many tiles the case has data for: the longest `per_tile` axis, or 1.
     pub fn tiles(&self) -> usize {
+        self.per_tile_axis().unwrap_or(1)
+    }
+
+    pub(crate) fn per_tile_axis(&self) -> Option<usize> {
         let buffers = self.case.buffers.iter().filter(|it| it.per_tile).map(|it| &it.data);
         let expected = self.case.expect.iter().filter(|it| it.per_tile).map(|it| &it.data);
-        buffers.chain(expected).map(|data| data.shape()[0]).max().unwrap_or(1)
+        buffers.chain(expected).map(|data| data.shape()[0]).max()
     }
 
     /// Tile number `id` at entry.
@@ -110,7 +114,8 @@ impl Loaded {
             return Ok(());
         }
         self.check_tile(id)?;
-        tile.set_csr(Context::SUPERVISOR, csr::TILE_ID, id as u32);
+        let first = tile.csr(Context::SUPERVISOR, csr::TILE_ID).unwrap_or(0);
+        tile.set_csr(Context::SUPERVISOR, csr::TILE_ID, first + id as u32);
         for (index, buffer) in self.case.buffers.iter().enumerate() {
             if buffer.per_tile && buffer.initialised {
                 tile.write(self.map.buffers[index].range.start, self.initial(index, id).bytes());

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ipusim_isa::memory::{BASE, END};
+use ipusim_isa::memory::{BASE, BYTES, END};
 
 use crate::{Field, ListLayout, Slice, Target, VectorLayout, error::Problem};
 
@@ -128,6 +128,14 @@ impl Packer<'_> {
         };
         out.resize(out.len().next_multiple_of(align), 0);
         out.extend(bytes);
+        self.check_size(out.len())
+    }
+
+    /// Stops the packing of a state that cannot fit, given `more` bytes that are still to be stored.
+    fn check_size(&self, more: usize) -> Result<(), Problem> {
+        if self.packed.bytes.len() + more > BYTES as usize {
+            return Err(Problem::new("the vertex state is larger than a tile's 624 KiB"));
+        }
         Ok(())
     }
 
@@ -170,6 +178,7 @@ impl Packer<'_> {
         if align.is_some_and(|align| !align.is_power_of_two() || align > TABLE_ALIGN) {
             return Err(Problem::new("a list's `align` is 1, 2, 4, 8 or 16"));
         }
+        self.check_size(4 * rows.len())?;
         let reach = match layout {
             ListLayout::DeltaN => Reach { align: align.unwrap_or(1), ..Scale::PTR32.reach() },
             ListLayout::DeltaNElements => Reach { align: align.unwrap_or(1), ..Reach::ANY },

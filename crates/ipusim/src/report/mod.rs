@@ -15,6 +15,7 @@ pub use finding::{Finding, Location, Severity};
 
 use crate::{
     Array, Error,
+    array::write_stacked,
     case::for_tile,
     load::{self, Loaded},
 };
@@ -78,7 +79,7 @@ pub struct Report {
     pub mismatches: Vec<Mismatch>,
     /// Behaviour that the run relied on and that the ISA does not fix.
     pub caveats: Vec<Caveat>,
-    /// Each tile's outcome, in a run of several; else empty.
+    /// Each tile's outcome, if a number of tiles was given or the case has `per_tile` data.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tiles: Vec<TileOutcome>,
     /// Each buffer's name, and its contents on each tile.
@@ -135,17 +136,31 @@ impl Report {
         self.buffers.iter().map(|(name, _)| name.as_str())
     }
 
-    /// What a buffer held when the run stopped. With several tiles, the first axis is the tile.
+    /// What a buffer held when the run stopped. In a run on [`tiles`](Self::tiles), the first axis
+    /// is the tile.
     pub fn buffer(&self, name: &str) -> Option<Array> {
-        let (_, tiles) = self.buffers.iter().find(|(known, _)| known == name)?;
-        if self.tiles.is_empty() { tiles.first().cloned() } else { Array::stack(tiles) }
+        if self.tiles.is_empty() {
+            self.tile_buffer(name, 0)
+        } else {
+            Array::stack(self.on_each_tile(name)?)
+        }
     }
 
-    /// Writes each buffer to `folder` as `NAME.npy`.
+    /// What a buffer held on one tile.
+    pub fn tile_buffer(&self, name: &str, tile: usize) -> Option<Array> {
+        self.on_each_tile(name)?.get(tile).cloned()
+    }
+
+    /// Writes each [`buffer`](Self::buffer) to `folder` as `NAME.npy`.
     pub fn write_buffers(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
-        let mut buffers = self.buffer_names().filter_map(|name| Some((name, self.buffer(name)?)));
-        buffers
-            .try_for_each(|(name, array)| array.write(folder.as_ref().join(format!("{name}.npy"))))
+        self.buffers.iter().try_for_each(|(name, arrays)| {
+            let path = folder.as_ref().join(format!("{name}.npy"));
+            if self.tiles.is_empty() { arrays[0].write(path) } else { write_stacked(arrays, &path) }
+        })
+    }
+
+    fn on_each_tile(&self, name: &str) -> Option<&[Array]> {
+        self.buffers.iter().find(|(known, _)| known == name).map(|(_, arrays)| &arrays[..])
     }
 }
 
