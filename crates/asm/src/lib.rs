@@ -53,6 +53,18 @@ struct Session<'a> {
     defines: Vec<Define>,
 }
 
+impl<'a> Session<'a> {
+    fn new(options: &'a Options, files: &'a dyn Files) -> Self {
+        Self {
+            options,
+            files,
+            budget: limits::Budget::new(),
+            report: Default::default(),
+            defines: Vec::new(),
+        }
+    }
+}
+
 /// Assembles one source. Its name, read as a path, says where quoted includes are looked for first.
 pub fn assemble(
     source: Arc<SourceFile>,
@@ -62,13 +74,7 @@ pub fn assemble(
     let name = source.name().to_owned();
     let _span = tracing::debug_span!("assemble", file = name).entered();
     limits::FILE_BYTES.check(source.text().len())?;
-    let mut session = Session {
-        options,
-        files,
-        budget: limits::Budget::new(),
-        report: Default::default(),
-        defines: Vec::new(),
-    };
+    let mut session = Session::new(options, files);
     let text = preprocess::preprocess(source, &mut session);
     tracing::debug!(bytes = text.string.len(), "preprocessed");
     // After a missing header or the like, the assembler's errors would be noise.

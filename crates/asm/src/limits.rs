@@ -14,6 +14,7 @@ pub struct Limit {
 pub const FILE_BYTES: Limit = Limit { most: 32 << 20, what: "bytes in one file" };
 pub const INCLUDE_DEPTH: Limit = Limit { most: 200, what: "nested includes" };
 pub const MACRO_DEPTH: Limit = Limit { most: 256, what: "nested macro expansions" };
+pub const ARGUMENT_DEPTH: Limit = Limit { most: 64, what: "macro calls inside arguments" };
 pub const PARAMETERS: Limit = Limit { most: 256, what: "parameters of one macro" };
 pub const TOKENS: Limit = Limit { most: 4_000_000, what: "preprocessor tokens" };
 pub const TEXT_BYTES: Limit =

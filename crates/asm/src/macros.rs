@@ -31,7 +31,12 @@ struct Parameter {
 
 impl Macro {
     /// `header` is what follows `.macro`.
-    pub fn parse(statement: Statement, header: &str, body: Excerpt) -> Result<Self> {
+    pub fn parse(
+        statement: Statement,
+        header: &str,
+        body: Excerpt,
+        meter: &mut Meter,
+    ) -> Result<Self> {
         let (name, mut rest) = first_word(header);
         if name.is_empty() {
             return Err(statement.error(header, "expected the macro's name"));
@@ -53,15 +58,9 @@ impl Macro {
             PARAMETERS.check(parameters.len())?;
         }
         let names: Vec<&str> = parameters.iter().map(|parameter| parameter.name.as_str()).collect();
-        let body = Template::new(body, &names);
+        meter.spend(size_of::<Self>() + size_of_val(parameters.as_slice()))?;
+        let body = Template::new(body, &names, meter)?;
         Ok(Self { name: name.into(), site: statement.site_of(name), parameters, body })
-    }
-
-    /// Bytes of memory that it holds beyond its text.
-    pub fn overhead(&self) -> usize {
-        size_of::<Self>()
-            + size_of_val(self.parameters.as_slice())
-            + size_of_val(self.body.holes.as_slice())
     }
 
     /// `counter` is the value of `\@`.
@@ -227,9 +226,10 @@ enum Filling {
 }
 
 impl Template {
-    pub fn new(body: Excerpt, parameters: &[&str]) -> Self {
+    pub fn new(body: Excerpt, parameters: &[&str], meter: &mut Meter) -> Result<Self> {
         let indices: HashMap<&str, usize> = parameters.iter().copied().zip(0..).collect();
         let text = &body.text.string[body.range.clone()];
+        meter.spend(text.matches('\\').count() * size_of::<Hole>())?;
         let holes = text.match_indices('\\').filter_map(|(at, _)| {
             let after = &text[at + 1..];
             let name = after
@@ -244,7 +244,7 @@ impl Template {
             let start = body.range.start + at;
             Some(Hole { start, end: start + 1 + length, filling })
         });
-        Self { holes: holes.collect(), body }
+        Ok(Self { holes: holes.collect(), body })
     }
 
     /// With no `counter`, `\@` stays as it is.

@@ -5,7 +5,7 @@ use ipusim_program::{Diagnostic, Diagnostics, Severity, Site};
 use crate::limits::FATAL;
 
 /// A fault in a macro comes up at each call, but is shown once.
-const MOST_REPEATS: usize = 200;
+const MOST_REPEATS: usize = 100;
 
 #[derive(Default)]
 pub struct Report {

@@ -82,9 +82,12 @@ impl<'a> Statement<'a> {
         if let Some(place) = inner.filter(|_| !part.is_empty())
             && let Some(name) = atlas.macro_name(place)
         {
-            diagnostic = diagnostic.related(atlas.span(place), format!("from `#define {name}`"));
+            diagnostic = diagnostic
+                .related(atlas.span(name.place), format!("`{}` is defined here", name.text));
         }
-        let letters = |text: &str| text.replace(char::is_whitespace, "");
+        let letters = |text: &str| -> String {
+            text.chars().take(10 * LONGEST_SHOWN).filter(|c| !c.is_whitespace()).collect()
+        };
         if self.source.len() <= LONGEST_SHOWN
             && letters(self.site().span.text()) != letters(self.source)
         {

@@ -323,7 +323,7 @@ impl Symbols {
             Some(bare) => {
                 error.note(format!("it is no register or CSR, and there is no `#define {bare}`"))
             }
-            None if name.starts_with('.')
+            None if name.contains('.')
                 || (!error.help.is_empty() && name.contains(char::is_lowercase)) =>
             {
                 error

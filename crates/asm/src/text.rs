@@ -26,8 +26,14 @@ impl Place {
     }
 }
 
+/// The name in a `#define`.
+pub struct MacroName {
+    pub text: Arc<str>,
+    pub place: Place,
+}
+
 struct Frame {
-    name: Arc<str>,
+    name: Arc<MacroName>,
     call: Place,
     depth: usize,
 }
@@ -41,7 +47,7 @@ pub struct Atlas {
 
 impl Atlas {
     /// Records a use of the macro `name`, and returns its frame.
-    pub fn enter(&mut self, name: Arc<str>, call: Place) -> u32 {
+    pub fn enter(&mut self, name: Arc<MacroName>, call: Place) -> u32 {
         self.frames.push(Frame { name, call, depth: self.depth(call) + 1 });
         self.frames.len() as u32
     }
@@ -74,7 +80,7 @@ impl Atlas {
     }
 
     /// The name of the innermost macro that `place` is in.
-    pub fn macro_name(&self, place: Place) -> Option<&str> {
+    pub fn macro_name(&self, place: Place) -> Option<&MacroName> {
         self.frame(place).map(|frame| &*frame.name)
     }
 
@@ -88,7 +94,7 @@ impl Atlas {
             None => outer.cloned(),
             Some(Frame { name, call, .. }) => Some(Arc::new(Expansion {
                 kind: ExpansionKind::Define,
-                name: Arc::clone(name),
+                name: Arc::clone(&name.text),
                 call: self.site(*call, outer),
             })),
         };
@@ -127,7 +133,7 @@ impl Text {
 
     /// Bytes of memory that it holds beyond its string.
     pub fn overhead(&self) -> usize {
-        size_of_val(self.pieces.as_slice())
+        size_of::<Self>() + self.pieces.capacity() * size_of::<Piece>()
     }
 
     pub fn push(&mut self, text: &str, source: Source) {

@@ -9,8 +9,8 @@ use std::sync::Arc;
 use ipusim_isa::{Arch, memory};
 
 use crate::{
-    Binding, Definition, Diagnostic, Diagnostics, Object, ObjectSymbol, Program, SectionKind,
-    Segment, Symbol,
+    Binding, Definition, Diagnostic, Diagnostics, Object, ObjectSymbol, Program, Relocation,
+    SectionKind, Segment, Symbol,
 };
 
 /// Instruction fetch runs this far past the last instruction.
@@ -101,7 +101,12 @@ impl<'a> Linker<'a> {
                 match self.globals.get(symbol.name.as_str()) {
                     Some(_) if symbol.binding == Binding::Weak => {}
                     Some(&(other, first)) if first.binding == Binding::Global => {
-                        self.report(duplicate((object, symbol), (&self.objects[other], first)));
+                        let has_room = self.errors.len() < Diagnostics::MAX_ERRORS;
+                        self.errors.extend(
+                            has_room.then(|| {
+                                duplicate((object, symbol), (&self.objects[other], first))
+                            }),
+                        );
                     }
                     _ => drop(self.globals.insert(&symbol.name, (owner, symbol))),
                 }
@@ -116,41 +121,35 @@ impl<'a> Linker<'a> {
         global.copied().unwrap_or((owner, symbol))
     }
 
-    /// A symbol's value, and its segment if it has one.
-    fn locate(&self, owner: usize, symbol: &ObjectSymbol) -> Option<(u32, Option<usize>)> {
+    fn target(&self, owner: usize, symbol: &'a ObjectSymbol) -> Target<'a> {
+        let (owner, symbol) = self.winner(owner, symbol);
         match symbol.definition {
-            Definition::Undefined => (symbol.binding == Binding::Weak).then_some((0, None)),
-            Definition::Absolute(value) => Some((value, None)),
-            Definition::InSection { section, offset } => {
-                let &segment = self.placed.get(&(owner, section))?;
-                Some((self.segments[segment].address.wrapping_add(offset), Some(segment)))
-            }
+            Definition::Undefined if symbol.binding == Binding::Weak => Target::Value(0, None),
+            Definition::Undefined => Target::Undefined(symbol.name.as_str().into()),
+            Definition::Absolute(value) => Target::Value(value, None),
+            Definition::InSection { section, offset } => match self.placed.get(&(owner, section)) {
+                Some(&index) => {
+                    Target::Value(self.segments[index].address.wrapping_add(offset), Some(index))
+                }
+                None => Target::Unloaded(&self.objects[owner].sections[section].name),
+            },
         }
     }
 
     fn relocate(&mut self) {
-        for index in 0..self.segments.len() {
-            let owner = self.owners[index];
-            for relocation in std::mem::take(&mut self.segments[index].section.relocations) {
-                let (definer, symbol) =
-                    self.winner(owner, &self.objects[owner].symbols[relocation.symbol]);
-                let target = self.locate(definer, symbol);
-                let segment = &mut self.segments[index];
-                let Some((address, referenced)) = target else {
-                    segment.undefined.push((symbol.name.clone(), relocation.offset));
-                    continue;
-                };
-                segment.references.extend(referenced);
-                let value = i64::from(address) + i64::from(relocation.addend);
-                relocation
-                    .kind
-                    .store(value, &mut segment.section.bytes[relocation.offset as usize..]);
-                if let Err(error) = relocation.kind.check(value) {
-                    let message =
-                        format!("the address {value:#x}, from `{}`, {error}", symbol.name);
-                    let error = segment.error_at(relocation.offset, message, "used here");
-                    self.report(error);
+        let targets_of = |(owner, object): (usize, &'a Object)| -> Vec<Target> {
+            object.symbols.iter().map(|symbol| self.target(owner, symbol)).collect()
+        };
+        let targets: Vec<_> = self.objects.iter().enumerate().map(targets_of).collect();
+        for (segment, &owner) in self.segments.iter_mut().zip(&self.owners) {
+            for relocation in std::mem::take(&mut segment.section.relocations) {
+                if self.errors.len() == Diagnostics::MAX_ERRORS {
+                    return;
                 }
+                let name = &self.objects[owner].symbols[relocation.symbol].name;
+                self.errors.extend(
+                    fill(segment, relocation, name, &targets[owner][relocation.symbol]).err(),
+                );
             }
         }
     }
@@ -160,7 +159,7 @@ impl<'a> Linker<'a> {
         for (owner, object) in self.objects.iter().enumerate() {
             for symbol in object.symbols.iter().filter(|each| each.binding != Binding::Anonymous) {
                 if std::ptr::eq(self.winner(owner, symbol).1, symbol)
-                    && let Some((address, Some(segment))) = self.locate(owner, symbol)
+                    && let Target::Value(address, Some(segment)) = self.target(owner, symbol)
                 {
                     let ObjectSymbol { name, size, kind, binding, site, .. } = symbol.clone();
                     symbols.push(Symbol { name, address, size, kind, binding, segment, site });
@@ -170,10 +169,46 @@ impl<'a> Linker<'a> {
         symbols.sort_by_key(|symbol| symbol.address);
         symbols
     }
+}
 
-    fn report(&mut self, error: Diagnostic) {
-        if self.errors.len() < Diagnostics::MAX_ERRORS {
-            self.errors.push(error);
+/// What a symbol turned out to be.
+enum Target<'a> {
+    /// An address with its segment, or a plain number.
+    Value(u32, Option<usize>),
+    Undefined(Arc<str>),
+    /// It is in this section, which was not placed.
+    Unloaded(&'a str),
+}
+
+fn fill(
+    segment: &mut Segment,
+    relocation: Relocation,
+    name: &str,
+    target: &Target,
+) -> Result<(), Diagnostic> {
+    let Relocation { offset, kind, addend, .. } = relocation;
+    match *target {
+        Target::Value(address, referenced) => {
+            let value = i64::from(address) + i64::from(addend);
+            segment.references.extend(referenced);
+            kind.store(value, &mut segment.section.bytes[offset as usize..]);
+            kind.check(value).map_err(|error| {
+                segment.error_at(
+                    offset,
+                    format!("the address {value:#x}, from `{name}`, {error}"),
+                    "used here",
+                )
+            })
+        }
+        Target::Undefined(ref name) => {
+            segment.undefined.push((Arc::clone(name), offset));
+            Ok(())
+        }
+        Target::Unloaded(section) => {
+            let message =
+                format!("`{name}` is in the section `{section}`, which takes no tile memory");
+            let help = r#"give the section flags: "ax" for code, "aw" for data, "a" for constants"#;
+            Err(segment.error_at(offset, message, "used here").help(help))
         }
     }
 }

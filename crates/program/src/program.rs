@@ -30,7 +30,7 @@ pub struct Segment {
     /// The segments that this one refers to.
     pub(crate) references: Vec<usize>,
     /// The names that it uses and nothing defines, each with the offset of a use.
-    pub(crate) undefined: Vec<(String, u32)>,
+    pub(crate) undefined: Vec<(Arc<str>, u32)>,
 }
 
 impl Segment {

@@ -142,6 +142,16 @@ pub struct Expansion {
     pub call: Site,
 }
 
+/// A chain can be too long to free by recursion.
+impl Drop for Expansion {
+    fn drop(&mut self) {
+        let mut outer = self.call.expansion.take();
+        while let Some(mut unshared) = outer.and_then(Arc::into_inner) {
+            outer = unshared.call.expansion.take();
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ExpansionKind {
     /// A `#define`.

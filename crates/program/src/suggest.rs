@@ -1,7 +1,7 @@
 //! Guessing the name that was meant.
 
 /// A comparison costs the square of the length, so a search gives up after this much.
-const MOST_WORK: usize = 5_000_000;
+const MOST_WORK: usize = 2_000_000;
 
 /// The candidate nearest to `name`, if it is near enough to be a slip: about one edit in three
 /// characters, ignoring case. Ties go to the first in alphabetical order.

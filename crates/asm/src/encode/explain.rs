@@ -73,6 +73,10 @@ pub(super) fn no_form<'a>(
         Mismatch::NotConstant(unknown) => {
             return Misfit::unknown(argument.text, unknown, NEEDS_CONSTANT);
         }
+        // Names in capitals are build parameters rather than labels.
+        Mismatch::Shape(unknown) if !argument.text.contains(char::is_lowercase) => {
+            return Misfit::unknown(argument.text, unknown, NEEDS_CONSTANT);
+        }
         Mismatch::Shape(unknown) => {
             let note = "an operand that waits for a symbol must be `symbol`, `symbol + constant` or \
                         `symbol - symbol`; name anything longer with `.set` first";

@@ -9,10 +9,10 @@ use ipusim_program::{Define, Diagnostic};
 use super::lexer::{Gap, Kind, Token, Word};
 use super::{Preprocessor, Provider, Result};
 use crate::limits::PARAMETERS;
-use crate::text::Place;
+use crate::text::{MacroName, Place};
 
 pub struct Macro {
-    pub place: Place,
+    pub name: Arc<MacroName>,
     pub provider: Provider,
     pub parameters: Option<Parameters>,
     pub body: Vec<Token>,
@@ -30,10 +30,12 @@ pub struct Parameters {
 }
 
 impl Macro {
-    fn means_the_same(&self, other: &Self) -> bool {
+    /// A source may override a built-in name, and one `-D` another, without a warning.
+    fn is_contradicted_by(&self, new: &Self) -> bool {
         let spelling = |token: &Token| (token.word, token.gap);
-        self.parameters == other.parameters
-            && self.body.iter().map(spelling).eq(other.body.iter().map(spelling))
+        let is_same = self.parameters == new.parameters
+            && self.body.iter().map(spelling).eq(new.body.iter().map(spelling));
+        !is_same && new.provider == Provider::Source && self.provider != Provider::Sdk
     }
 }
 
@@ -50,8 +52,9 @@ impl Preprocessor<'_, '_> {
         };
         let body = self.body(body, parameters.as_ref())?;
         let provider = self.file().provider;
+        let text = Arc::clone(self.words.get(name.word));
         let mut new = Macro {
-            place: name.place,
+            name: Arc::new(MacroName { text, place: name.place }),
             provider,
             parameters,
             body,
@@ -60,14 +63,11 @@ impl Preprocessor<'_, '_> {
         };
         match self.macros.get(&name.word) {
             Some(_) if provider == Provider::Sdk => return Ok(()),
-            Some(old) if provider == Provider::Source && old.provider != Provider::Sdk => {
-                if !old.means_the_same(&new) {
-                    let warning =
-                        Diagnostic::warning(format!("`{}` is redefined", self.spell(name)))
-                            .at(self.atlas.span(name.place), "this definition takes over")
-                            .related(self.atlas.span(old.place), "it was defined differently here");
-                    self.report().add(warning);
-                }
+            Some(old) if old.is_contradicted_by(&new) => {
+                let warning = Diagnostic::warning(format!("`{}` is redefined", self.spell(name)))
+                    .at(self.atlas.span(name.place), "this definition takes over")
+                    .related(self.atlas.span(old.name.place), "it was defined differently here");
+                self.report().add(warning);
             }
             _ => {}
         }

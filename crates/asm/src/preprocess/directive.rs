@@ -71,7 +71,7 @@ impl Preprocessor<'_, '_> {
             }
             "elif" | "elifdef" | "elifndef" => return self.branch(&directive[2..], rest),
             "else" => return self.branch("else", rest),
-            "endif" => drop(self.file().conditionals.pop().ok_or_else(no_conditional)?),
+            "endif" => _ = self.file().conditionals.pop().ok_or_else(no_conditional)?,
             "define" => self.define(self.macro_name(rest)?, &rest[1..])?,
             "undef" => self.undefine(self.macro_name(rest)?.word),
             "include" => self.include(rest)?,
@@ -83,7 +83,7 @@ impl Preprocessor<'_, '_> {
                 self.report().add(diagnostic);
             }
             "pragma" if rest.first().is_some_and(|&word| self.spell(word) == "once") => {
-                self.once.push(self.atlas.span(place).file().clone());
+                self.once.insert(self.atlas.span(place).file());
             }
             "line" => self.line(rest, place)?,
             "pragma" => {}

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use super::define::{Macro, Parameters};
 use super::lexer::{self, Gap, Kind, Token};
 use super::{Preprocessor, Result};
-use crate::limits::MACRO_DEPTH;
+use crate::limits::{ARGUMENT_DEPTH, MACRO_DEPTH};
 use crate::text::Place;
 
 pub enum Pending {
@@ -63,7 +63,7 @@ impl Preprocessor<'_, '_> {
             };
             if let Some(mut arguments) = arguments {
                 MACRO_DEPTH.check(self.atlas.depth(call) + 1)?;
-                let frame = self.atlas.enter(Arc::clone(self.words.get(name.word)), call);
+                let frame = self.atlas.enter(Arc::clone(&called.name), call);
                 let tokens = self.substitute(&called, &mut arguments, frame)?;
                 called.active.set(true);
                 self.pending.push(Pending::Leave(called));
@@ -78,7 +78,7 @@ impl Preprocessor<'_, '_> {
     pub(super) fn expand_list(&mut self, tokens: &[Token], condition: bool) -> Result<Vec<Token>> {
         let Some(&last) = tokens.last() else { return Ok(Vec::new()) };
         self.session.budget.tokens.spend(tokens.len())?;
-        MACRO_DEPTH.check(self.nesting + 1)?;
+        ARGUMENT_DEPTH.check(self.nesting + 1)?;
         self.nesting += 1;
         self.pending.push(Pending::Token(Token { kind: Kind::End, ..last }));
         self.pending.extend(tokens.iter().rev().copied().map(Pending::Token));
@@ -260,16 +260,18 @@ impl Preprocessor<'_, '_> {
     /// Keeps or drops what each `__VA_OPT__(...)` holds.
     fn resolve_optional(&self, body: &[Token], keep: bool) -> Vec<Token> {
         let mut resolved = Vec::new();
-        let mut depth = None;
+        let (mut depth, mut gap) = (None, None);
         for &token in body {
             match (&mut depth, self.spell(token)) {
-                (None, "__VA_OPT__") => depth = Some(0),
+                (None, "__VA_OPT__") => (depth, gap) = (Some(0), Some(token.gap).filter(|_| keep)),
                 (None, _) => resolved.push(token),
                 (Some(0), "(") => depth = Some(1),
                 (Some(1), ")") => depth = None,
                 (Some(depth), text) => {
                     *depth += i32::from(text == "(") - i32::from(text == ")");
-                    resolved.extend(keep.then_some(token));
+                    resolved.extend(
+                        keep.then(|| Token { gap: gap.take().unwrap_or(token.gap), ..token }),
+                    );
                 }
             }
         }

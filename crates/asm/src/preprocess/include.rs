@@ -11,12 +11,27 @@ use crate::files::{Search, source_file};
 use crate::limits::{Budget, INCLUDE_DEPTH};
 use crate::sdk;
 
+/// The files that have said `#pragma once`. Comparing texts recognises one by any path.
+#[derive(Default)]
+pub struct Once(Vec<Arc<SourceFile>>);
+
+impl Once {
+    fn contains(&self, file: &Arc<SourceFile>) -> bool {
+        self.0.iter().any(|seen| Arc::ptr_eq(seen, file) || seen.text() == file.text())
+    }
+
+    pub fn insert(&mut self, file: &Arc<SourceFile>) {
+        if !self.contains(file) {
+            self.0.push(Arc::clone(file));
+        }
+    }
+}
+
 impl Preprocessor<'_, '_> {
     pub(super) fn include(&mut self, tokens: &[Token]) -> Result {
         let (file, provider) = self.find(tokens)??;
         self.session.budget.text.spend(file.text().len())?;
-        // Comparing texts recognises a file whichever path leads to it.
-        if !self.once.iter().any(|seen| Arc::ptr_eq(seen, &file) || seen.text() == file.text()) {
+        if !self.once.contains(&file) {
             INCLUDE_DEPTH.check(self.open.len())?;
             self.open(file, provider);
         }

@@ -9,6 +9,8 @@ mod directive;
 mod expand;
 mod include;
 mod lexer;
+#[cfg(test)]
+mod tests;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -75,7 +77,7 @@ struct Preprocessor<'a, 'b> {
     open: Vec<OpenFile>,
     /// The files found so far, by the folder searched first and the name written.
     found: HashMap<(Option<PathBuf>, String), (Arc<SourceFile>, Provider)>,
-    once: Vec<Arc<SourceFile>>,
+    once: include::Once,
     macros: HashMap<Word, Rc<Macro>>,
     epoch: u32,
     /// Tokens to read before the file's, last first.
@@ -98,7 +100,7 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
             words: Words::default(),
             open: Vec::new(),
             found: HashMap::new(),
-            once: Vec::new(),
+            once: include::Once::default(),
             macros: HashMap::new(),
             epoch: 0,
             pending: Vec::new(),

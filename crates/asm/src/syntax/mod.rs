@@ -6,8 +6,8 @@ mod operand;
 use ipusim_program::Diagnostic;
 use nom::branch::alt;
 use nom::bytes::complete::{take_till, take_till1, take_while_m_n, take_while1};
-use nom::character::complete::{anychar, char, one_of};
-use nom::combinator::verify;
+use nom::character::complete::{anychar, char, one_of, space0};
+use nom::combinator::{peek, verify};
 use nom::error::{ErrorKind, ParseError};
 use nom::multi::many0;
 use nom::sequence::{delimited, preceded};
@@ -186,6 +186,12 @@ fn escape(input: &str) -> Parsed<'_, u8> {
 pub fn character(input: &str) -> Parsed<'_, u8> {
     let plain = verify(anychar, char::is_ascii).map(|c| c as u8);
     delimited(char('\''), alt((escape, plain)), char('\'')).parse(input)
+}
+
+/// String literals side by side, as one string.
+pub fn strings(input: &str) -> Parsed<'_, Vec<u8>> {
+    let another = preceded((space0, peek(char('"'))), string);
+    (string, many0(another)).map(|(first, more)| [first, more.concat()].concat()).parse(input)
 }
 
 pub fn string(input: &str) -> Parsed<'_, Vec<u8>> {

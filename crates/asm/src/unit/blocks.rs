@@ -19,8 +19,7 @@ impl Unit<'_, '_> {
     pub(super) fn define_macro(&mut self, statement: Statement, header: &str) -> Result {
         let body = self.reader.take_body(&[".macro"], &[".endm", ".endmacro"]);
         let body = body.ok_or_else(|| Diagnostic::error("this macro has no `.endm`"))?;
-        let new = Macro::parse(statement, header, body)?;
-        self.session.budget.text.spend(new.overhead())?;
+        let new = Macro::parse(statement, header, body, &mut self.session.budget.text)?;
         if let Some(old) = self.macros.get(&new.name) {
             let error = Diagnostic::error(format!("the macro `{}` is defined twice", new.name))
                 .at(new.site, "");
@@ -65,7 +64,7 @@ impl Unit<'_, '_> {
         let budget = &mut self.session.budget;
         budget.passes.spend(count)?;
         budget.text.spend(count.saturating_mul(body.range.len()))?;
-        let text = Template::new(body, &[]).fill(&[], None, &mut budget.text)?;
+        let text = Template::new(body, &[], &mut budget.text)?.fill(&[], None, &mut budget.text)?;
         self.enter_passes(statement, std::iter::repeat_n(Rc::new(text), count))
     }
 
@@ -81,7 +80,7 @@ impl Unit<'_, '_> {
         if name.is_empty() {
             return Err(statement.error(header, "expected a parameter's name"));
         }
-        let template = Template::new(body, &[name]);
+        let template = Template::new(body, &[name], &mut self.session.budget.text)?;
         let mut passes = Vec::new();
         let mut add_pass = |value: &str| {
             let budget = &mut self.session.budget;

@@ -107,7 +107,7 @@ impl Unit<'_, '_> {
 
     pub(super) fn strings(&mut self, statement: Statement, list: &str, ending: &[u8]) -> Result {
         self.emit_each(statement, list, |unit, item| {
-            unit.sections.append(&parse_all(statement, item, syntax::string)?, 1)?;
+            unit.sections.append(&parse_all(statement, item, syntax::strings)?, 1)?;
             unit.sections.append(ending, 1)
         })
     }

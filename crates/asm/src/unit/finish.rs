@@ -159,11 +159,13 @@ impl Unit<'_, '_> {
         Ok(())
     }
 
+    /// As in LLVM, the size of a symbol that is never defined is not worked out. PopLibs has several.
     fn apply_size(&mut self, size: &Size, table: &mut Table) -> Result {
-        let bytes =
-            self.symbols.constant(&size.expression).map_err(|unknown| self.explain(unknown))?;
-        if let Some(&index) = table.indices.get(&size.symbol) {
-            table.symbols[index].size = bytes.try_into().unwrap_or(0);
+        let symbol = table.indices.get(&size.symbol).map(|&index| &mut table.symbols[index]);
+        if let Some(symbol) = symbol.filter(|symbol| symbol.definition != Definition::Undefined) {
+            let bytes =
+                self.symbols.constant(&size.expression).map_err(|unknown| self.explain(unknown))?;
+            symbol.size = bytes.try_into().unwrap_or(0);
         }
         Ok(())
     }

@@ -10,6 +10,9 @@ use crate::symbols::{Expression, Step, Unknown};
 use crate::syntax::{self, Term, parse_all};
 use crate::{Result, sdk};
 
+/// How many `#define`s are searched for a misspelt name.
+const MOST_SUGGESTED: usize = 20_000;
+
 impl Unit<'_, '_> {
     pub(super) fn expression(&mut self, statement: Statement, text: &str) -> Result<Expression> {
         let mut expression = Expression::default();
@@ -69,7 +72,7 @@ impl Unit<'_, '_> {
         let named = Register::ALIASES.iter().map(|alias| alias.0).chain(["azeros"]);
         let named = named
             .chain(Csr::all_in(self.rules.arch, self.rules.mode).map(|register| register.name));
-        let defined = self.session.defines.iter().map(|define| &*define.name);
+        let defined = self.session.defines.iter().take(MOST_SUGGESTED).map(|define| &*define.name);
         let dollars: Vec<String> =
             numbered.chain(named.chain(defined.clone()).map(|name| format!("${name}"))).collect();
         let constants = sdk::constants(self.rules.arch).keys();
