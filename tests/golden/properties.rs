@@ -2,10 +2,13 @@
 
 use std::path::Path;
 
+use ipusim_testkit::axpy::Axpy;
 use ipusim_testkit::cast::{Cast, Format};
-use ipusim_testkit::float::{narrow, random_halves};
+use ipusim_testkit::float::{Quarter, narrow, random_halves};
+use ipusim_testkit::matmul::{Inputs, Matmul, PANEL_COLUMNS};
 use ipusim_testkit::softmax::{PANEL, Softmax};
-use ipusim_testkit::{Case, f16};
+use ipusim_testkit::stochastic::StochasticCast;
+use ipusim_testkit::{Case, f16, fixtures};
 use proptest::prelude::*;
 
 use crate::{Kernels, assert_passes};
@@ -53,6 +56,20 @@ fn cast() -> impl Strategy<Value = Cast> {
     let scale = prop_oneof![(-12..=12).prop_map(|power| narrow(2f64.powi(power))), any_half()];
     (prop::sample::select(formats()), prop::collection::vec(any_half(), 0..400), scale)
         .prop_map(|(format, values, scale)| Cast { format, values, scale })
+}
+
+fn matmul() -> impl Strategy<Value = Matmul> {
+    let format = prop_oneof![Just(Quarter::F143), Just(Quarter::F152)];
+    let f8 =
+        (format.clone(), format, -32..=31).prop_map(|(a, b, scale)| Inputs::F8 { a, b, scale });
+    (prop_oneof![Just(Inputs::F16), f8], 1..=40usize, 1..=3usize, 1..=3usize, any::<u64>())
+        .prop_map(|(inputs, rows, depth_panels, column_panels, seed)| Matmul {
+            inputs,
+            rows,
+            depth: depth_panels * inputs.panel_depth(),
+            columns: column_panels * PANEL_COLUMNS,
+            seed,
+        })
 }
 
 /// Up to 28 values, every worker in turn is the last with work, with each length of tail.
@@ -112,5 +129,21 @@ proptest! {
     #[ignore = "needs ../shared"]
     fn real_cast_matches_the_model(problem in cast()) {
         assert_solves(&Kernels::real().cast, problem.case());
+    }
+
+    #[test]
+    fn matmul_matches_the_model(problem in matmul()) {
+        assert_solves(&fixtures().join("matmul/matmul.S"), problem.case());
+    }
+
+    #[test]
+    fn axpy_matches_the_model(quads in 0..40usize, seed: u64) {
+        assert_solves(&fixtures().join("axpy/axpy.S"), Axpy { len: 4 * quads, seed }.case());
+    }
+
+    #[test]
+    fn stochastic_cast_matches_the_model(quads in 0..200usize, seed: u32) {
+        let source = fixtures().join("stochastic/stochastic_cast.S");
+        assert_solves(&source, StochasticCast::random(4 * quads, seed).case());
     }
 }

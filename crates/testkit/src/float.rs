@@ -1,4 +1,4 @@
-//! The IPU's half-precision rules, as far as the models need them.
+//! The IPU's narrow floats, as far as the models need them.
 
 use half::f16;
 
@@ -34,6 +34,34 @@ pub fn random_halves(count: usize, spread: f64, seed: u64) -> Vec<f16> {
     (0..count).map(|_| narrow(spread * bell())).collect()
 }
 
+/// The 8-bit floats, numbered as in `$FP_NFMT`.
+#[derive(Clone, Copy, Debug)]
+pub enum Quarter {
+    F152 = 0,
+    F143 = 1,
+}
+
+impl Quarter {
+    /// The value of any byte but 0x80, the NaN.
+    pub fn to_f64(self, byte: u8) -> f64 {
+        let (steps, bias) = match self {
+            Self::F152 => (4, 16),
+            Self::F143 => (8, 8),
+        };
+        let (exponent, fraction) = (i32::from(byte & 0x7F) / steps, i32::from(byte) % steps);
+        let significand = f64::from(exponent.min(1)) + f64::from(fraction) / f64::from(steps);
+        let magnitude = significand * 2f64.powi(exponent.max(1) - bias);
+        if byte < 0x80 { magnitude } else { -magnitude }
+    }
+
+    /// `count` bytes drawn evenly from those below 8 in magnitude, fixed by `seed`.
+    pub fn random(self, count: usize, seed: u64) -> Vec<u8> {
+        let small = |&byte: &u8| byte != 0x80 && self.to_f64(byte).abs() < 8.0;
+        let mut random = fastrand::Rng::with_seed(seed);
+        std::iter::repeat_with(|| random.u8(..)).filter(small).take(count).collect()
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -42,6 +70,12 @@ mod tests {
     fn exp_is_right_where_rounding_through_f32_is_not() {
         assert_eq!(exp(f16::from_bits(0x1F79)).to_bits(), 0x3C07);
         assert_eq!(exp(f16::from_bits(0x25CF)).to_bits(), 0x3C17);
+    }
+
+    #[test]
+    fn quarters_have_the_documented_ranges() {
+        assert_eq!([1, 0xFF].map(|byte| Quarter::F143.to_f64(byte)), [0.5f64.powi(10), -240.0]);
+        assert_eq!([1, 0xFF].map(|byte| Quarter::F152.to_f64(byte)), [0.5f64.powi(17), -57344.0]);
     }
 
     #[test]

@@ -4,10 +4,13 @@
 //! for any shape. The models are the simulator's oracle, so this crate uses none of its code.
 //! As befits test support, everything here panics on failure.
 
+pub mod axpy;
 mod case;
 pub mod cast;
 pub mod float;
+pub mod matmul;
 pub mod softmax;
+pub mod stochastic;
 
 use std::path::{Path, PathBuf};
 
