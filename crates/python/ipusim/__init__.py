@@ -1,0 +1,43 @@
+"""Assemble and run Graphcore IPU tile code, bit for bit, without an IPU.
+
+Assemble once with `assemble`, then call `Program.run` with numpy arrays as often as you like::
+
+    program = ipusim.assemble("double.S")
+    result = program.run("double", buffers={"x": x}, registers={"m0": "&x"}, check=True)
+    result.raise_for_status()
+    result.buffers["x"], result.cycles
+
+`run_case` runs a case file instead.
+"""
+
+from ._errors import Error, RunFailed
+from ._native import VERSION as __version__
+from ._program import Program, assemble, assemble_text, run_case
+from ._result import (
+    Caveat,
+    Difference,
+    Finding,
+    IssueGroups,
+    Location,
+    Mismatch,
+    Result,
+    TileOutcome,
+)
+
+__all__ = [
+    "Caveat",
+    "Difference",
+    "Error",
+    "Finding",
+    "IssueGroups",
+    "Location",
+    "Mismatch",
+    "Program",
+    "Result",
+    "RunFailed",
+    "TileOutcome",
+    "__version__",
+    "assemble",
+    "assemble_text",
+    "run_case",
+]

@@ -1,0 +1,167 @@
+"""Assembling and running."""
+
+from __future__ import annotations
+
+import os
+import warnings
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, Literal, TypedDict
+
+from . import _native, _values
+from ._result import Result, result
+
+if TYPE_CHECKING:
+    from numpy.typing import ArrayLike
+    from typing_extensions import Unpack
+
+Path = str | os.PathLike[str]
+
+
+class BuildKeys(TypedDict, total=False):
+    """How to assemble."""
+
+    defines: Mapping[str, int | str] | None
+    include: Path | Iterable[Path] | None
+    arch: Literal["ipu2", "ipu21"] | None
+
+
+class CaseKeys(TypedDict, total=False):
+    """The keys of a case file that describe the tile."""
+
+    buffers: Mapping[str, ArrayLike | Mapping[str, Any]]
+    registers: Mapping[str, int | str | Mapping[str, Any]]
+    vertex: Sequence[Mapping[str, Any]]
+    csr: Mapping[str, int | str]
+    expect: Mapping[str, ArrayLike | Mapping[str, Any]]
+    context: Literal["supervisor", "worker", "all-workers"] | None
+    placement_seed: int | None
+    leftovers_seed: int | None
+
+
+class RunKeys(TypedDict, total=False):
+    """The options of `ipusim run`."""
+
+    check: bool
+    exact: bool
+    max_cycles: int | None
+    repeat: int
+    tiles: int | None
+    jobs: int | None
+
+
+class CaseFileKeys(BuildKeys, total=False):
+    """What may override a case file."""
+
+    sources: Path | Iterable[Path] | None
+    entry: str | None
+
+
+class ProgramRunKeys(CaseKeys, RunKeys):
+    pass
+
+
+class CaseFileRunKeys(CaseFileKeys, RunKeys):
+    pass
+
+
+RUN_DEFAULTS: RunKeys = {
+    "check": False,
+    "exact": False,
+    "max_cycles": None,
+    "repeat": 1,
+    "tiles": None,
+    "jobs": None,
+}
+
+
+class Program:
+    """Linked tile code, made by `assemble`. Any number of threads can run it at once."""
+
+    def __init__(self, native: _native.Program) -> None:
+        self._native = native
+
+    def run(self, entry: str = "main", **keys: Unpack[ProgramRunKeys]) -> Result:
+        """Runs from `entry` on a fresh tile.
+
+        `buffers`, `registers`, `vertex`, `csr`, `expect`, `context`, `placement_seed` and
+        `leftovers_seed` mean what they do in a case file. A buffer or an expectation is an array,
+        or a dict such as `{"values": array, "align": 16}` or `{"dtype": "f16", "len": 64}`.
+        Arrays are copied, and never changed.
+
+        `check`, `exact`, `max_cycles`, `repeat`, `tiles` and `jobs` are the options of
+        `ipusim run`.
+
+        A program that faults or fails gives a `Result` that says so. Bad input raises `Error`.
+        """
+        case, options = split(keys, CaseKeys, RunKeys)
+        return result(self._load(entry, case).run(RUN_DEFAULTS | options))
+
+    def _load(self, entry: str, case: Mapping[str, Any]) -> _native.Loaded:
+        return self._native.load(_values.case({"entry": entry, **case}))
+
+
+def assemble(sources: Path | Iterable[Path], **keys: Unpack[BuildKeys]) -> Program:
+    """Assembles and links sources and objects, or raises `Error`.
+
+    `defines` maps preprocessor names to values, `include` lists folders to search, and `arch` is
+    "ipu21" (the default) or "ipu2". The assembler's warnings become Python warnings.
+    """
+    (build,) = split(keys, BuildKeys)
+    native = _native.assemble(build_options({"sources": sources, **build}))
+    warn(native.warnings())
+    return Program(native)
+
+
+def assemble_text(text: str, name: str = "<text>", **keys: Unpack[BuildKeys]) -> Program:
+    """Like `assemble`, for assembly in a string. Messages call it `name`."""
+    (build,) = split(keys, BuildKeys)
+    native = _native.assemble_text(name, text, build_options(build))
+    warn(native.warnings())
+    return Program(native)
+
+
+def run_case(path: Path, **keys: Unpack[CaseFileRunKeys]) -> Result:
+    """Runs a case file, as `ipusim run` does.
+
+    `sources`, `entry`, `defines`, `include` and `arch` override the case. `check`, `exact`,
+    `max_cycles`, `repeat`, `tiles` and `jobs` are as for `Program.run`.
+    """
+    overrides, options = split(keys, CaseFileKeys, RunKeys)
+    loaded = _native.load_case(path, overrides.get("entry"), build_options(overrides))
+    warn(loaded.warnings())
+    return result(loaded.run(RUN_DEFAULTS | options))
+
+
+def split(keys: Mapping[str, Any], *groups: type) -> list[Any]:
+    """Sorts keyword arguments into a dict for each group, and refuses any that are in none."""
+    known = [name for group in groups for name in group.__annotations__]
+    for name in keys:
+        if name not in known:
+            raise TypeError(f"unexpected keyword argument {name!r}; expected {', '.join(known)}")
+    return [{k: v for k, v in keys.items() if k in group.__annotations__} for group in groups]
+
+
+def build_options(keys: Mapping[str, Any]) -> dict[str, object]:
+    def paths(key: str) -> list[Path]:
+        given = keys.get(key) or []
+        return [given] if isinstance(given, str | os.PathLike) else list(given)
+
+    defines = (keys.get("defines") or {}).items()
+    return {
+        "sources": paths("sources"),
+        "include": paths("include"),
+        "defines": [(name, define(name, value)) for name, value in defines],
+        "arch": keys.get("arch"),
+    }
+
+
+def define(name: str, value: object) -> str:
+    value = _values.plain(value)
+    if not isinstance(value, int | str):
+        raise TypeError(f"the define {name} must be an integer or a string")
+    return value if isinstance(value, str) else str(int(value))
+
+
+def warn(text: str) -> None:
+    if text:
+        warnings.warn(text, stacklevel=3)

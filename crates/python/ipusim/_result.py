@@ -1,0 +1,170 @@
+"""What came of a run. The fields are those of `ipusim run --json`."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
+
+from . import _values
+from ._errors import RunFailed
+
+if TYPE_CHECKING:
+    from numpy.typing import NDArray
+
+    from ._native import RawReport
+
+Status = Literal["passed", "mismatch", "exception", "finding", "cycle-limit"]
+
+
+class Record:
+    """Lets code that was written for the JSON read fields as `record["name"]`."""
+
+    def __getitem__(self, name: str) -> Any:
+        return vars(self)[name]
+
+
+@dataclass(frozen=True)
+class Location(Record):
+    """Where a context was. `file` and `line` are None for code with no source."""
+
+    context: str
+    file: str | None
+    line: int | None
+    pc: int
+
+
+@dataclass(frozen=True)
+class Finding(Location):
+    """An exception, a cycle limit or a sanitizer's report. `str()` shows the source."""
+
+    kind: str
+    severity: Literal["error", "warning"]
+    message: str
+    related: list[Location]
+    """Other places involved, such as the other side of a race."""
+    expanded_from: list[Location]
+    """The macro calls that led here, innermost first."""
+    notes: list[str] = field(repr=False)
+    text: str = field(repr=False)
+    tile: int | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class Difference(Record):
+    """One element that is not as expected. `ulp` is None unless both values are finite."""
+
+    index: tuple[int, ...]
+    expected_bits: int
+    actual_bits: int
+    ulp: int | None
+
+
+@dataclass(frozen=True)
+class Mismatch(Record):
+    """An expectation that was not met. `str()` gives a table of the first differences."""
+
+    name: str
+    dtype: str
+    differing: int
+    total: int
+    max_ulp: int | None
+    first: list[Difference]
+    text: str = field(repr=False)
+    tile: int | None = None
+
+    def __str__(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True)
+class IssueGroups(Record):
+    """The instructions and bundles that each context issued."""
+
+    supervisor: int
+    workers: list[int]
+
+
+@dataclass(frozen=True)
+class Caveat(Record):
+    """Behaviour that the run relied on and that the ISA only bounds, or leaves open."""
+
+    evidence: Literal["bounded", "assumed"]
+    name: str
+
+
+@dataclass(frozen=True)
+class TileOutcome(Record):
+    """How one of many tiles fared."""
+
+    status: Status
+    cycles: int
+
+
+@dataclass(frozen=True, eq=False)
+class Result(Record):
+    """The outcome of a run. `str()` gives the verdict, the findings and the mismatches."""
+
+    status: Status
+    cycles: int
+    """From entry to return, on the slowest tile."""
+    instructions: int
+    """The total over repeats and tiles. Each half of a bundle counts."""
+    seconds: float
+    issue_groups: IssueGroups
+    findings: list[Finding]
+    mismatches: list[Mismatch]
+    caveats: list[Caveat]
+    tiles: list[TileOutcome] = field(repr=False)
+    """Empty unless `tiles` was given or some data is `per_tile`."""
+    buffers: dict[str, NDArray[Any]] = field(repr=False)
+    """A new array for each buffer, as the run left it. With `tiles`, the first axis is the tile."""
+
+    @property
+    def passed(self) -> bool:
+        """Whether the status is "passed"."""
+        return self.status == "passed"
+
+    def raise_for_status(self) -> Result:
+        """Raises `RunFailed`, which explains why, unless the run passed. Returns this result."""
+        __tracebackhide__ = True  # pytest then points at the caller.
+        if not self.passed:
+            raise RunFailed(str(self))
+        return self
+
+    def __str__(self) -> str:
+        problems = [*self.findings, *self.mismatches]
+        shown = [str(problem) for problem in problems[:SHOWN]]
+        more = [f"and {len(problems) - SHOWN} more"] if len(problems) > SHOWN else []
+        return "\n\n".join([f"{self.status} after {self.cycles} cycles", *shown, *more])
+
+
+SHOWN = 10
+
+
+def result(raw: RawReport) -> Result:
+    text, buffers = raw
+    report = json.loads(text)
+    parts = {
+        "issue_groups": IssueGroups(**report["issue_groups"]),
+        "findings": [finding(each) for each in report["findings"]],
+        "mismatches": [mismatch(each) for each in report["mismatches"]],
+        "caveats": [Caveat(**each) for each in report["caveats"]],
+        "tiles": [TileOutcome(**each) for each in report.get("tiles", [])],
+        "buffers": {name: _values.array(array) for name, array in buffers},
+    }
+    return Result(**report | parts)
+
+
+def finding(fields: dict[str, Any]) -> Finding:
+    for key in ("related", "expanded_from"):
+        fields[key] = [Location(**each) for each in fields[key]]
+    return Finding(**fields)
+
+
+def mismatch(fields: dict[str, Any]) -> Mismatch:
+    first = [Difference(**each | {"index": tuple(each["index"])}) for each in fields.pop("first")]
+    return Mismatch(first=first, **fields)

@@ -1,0 +1,37 @@
+//! `ipusim._native`: carries calls from the Python package to the `ipusim` crate.
+//!
+//! Internal to `ipusim`. The documented interface is the package beside this file, which turns
+//! numpy arrays into plain values on the way in and reports into dataclasses on the way out.
+
+#![cfg(feature = "extension")]
+
+mod convert;
+mod interrupt;
+mod run;
+
+use std::{ffi::OsString, io::Write};
+
+use pyo3::prelude::*;
+
+/// Runs the command line and returns its exit status.
+#[pyfunction]
+fn main(py: Python<'_>, args: Vec<OsString>) -> u8 {
+    py.detach(|| {
+        let status = ipusim_cli::main(args);
+        // A Rust program does this as it exits, and ignores failure too.
+        let _ = std::io::stdout().flush();
+        status
+    })
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{
+        main,
+        run::{Loaded, Program, assemble, assemble_text, load_case},
+    };
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
+}
