@@ -166,6 +166,6 @@ pub(crate) const SINGLE_EXPONENT: u32 = Format::F32.largest() + 1;
 
 /// The IPU has no f32 denormals: they are read and written as zeros of the same sign.
 #[inline(always)]
-pub(crate) const fn flush(single: u32) -> u32 {
+pub const fn flush(single: u32) -> u32 {
     if single & SINGLE_EXPONENT == 0 { single & SINGLE_SIGN } else { single }
 }

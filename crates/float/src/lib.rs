@@ -22,7 +22,7 @@ mod word;
 pub use arithmetic::{Arithmetic, Extreme, Relation};
 pub use batch::Batch;
 pub use flags::Flags;
-pub use format::Format;
+pub use format::{Format, flush};
 pub use fpu::Fpu;
 pub use function::Function;
 pub use host::Host;

@@ -41,7 +41,7 @@ macro_rules! caveats {
 caveats! {
     INEXACT_FUNCTION = 0, Bounded, "inexact transcendentals",
         "The ISA gives only an error bound: 1.5 ulp, or 2.5 for `f32sigm` and 16.5 for \
-         `f16v2sigm`. The simulator gives the nearest value.";
+         `f16v2sigm`. The simulator evaluates in double precision and rounds once.";
     DOT_PRODUCT = 1, Bounded, "dot-product adder",
         "The hardware adds products in a narrower adder that the ISA does not describe. The \
          simulator adds them exactly and rounds once, so the two can differ when the products' \
@@ -51,20 +51,18 @@ caveats! {
          names is unaffected; a plain number or an object built by the SDK may mean something else.";
     CLASS_CODES = 3, Assumed, "float class codes",
         "Only the codes of NaNs and of negative zero are public. The others are a guess.";
-    HALF_LOG_OF_ZERO = 4, Assumed, "f16 logarithm of zero",
-        "Taken to saturate to -65504, or to give NaN under NANOO, and to raise only DIV0.";
-    GINA_SET_BIT = 5, Assumed, "gina set bit",
+    GINA_SET_BIT = 4, Assumed, "gina set bit",
         "Bit 1 of the last operand is taken to select the second set of accumulators.";
-    MATRIX_ROUNDING = 6, Assumed, "stochastic rounding of AMP and SLIC on ipu21",
+    MATRIX_ROUNDING = 5, Assumed, "stochastic rounding of AMP and SLIC on ipu21",
         "The IPU2 manual specifies it and the IPU21 manual is inconsistent. It is applied on both.";
-    SIHO_ON_IPU21 = 7, Assumed, "siho forms on ipu21",
+    SIHO_ON_IPU21 = 6, Assumed, "siho forms on ipu21",
         "The IPU21 manual lists them without a definition, so they run as on ipu2.";
-    UNPOPULATED_REGISTER = 8, Assumed, "unpopulated registers",
+    UNPOPULATED_REGISTER = 7, Assumed, "unpopulated registers",
         "`$m14` and `$a8` to `$a13` have no specified value. They read as zero.";
-    SUPERVISOR_CSR = 9, Assumed, "undocumented supervisor CSRs",
+    SUPERVISOR_CSR = 8, Assumed, "undocumented supervisor CSRs",
         "Their indices and fields are those of the first IPU generation. Debug and exchange \
          registers only store what is written.";
-    DELAY = 10, Assumed, "length of delay",
+    DELAY = 9, Assumed, "length of delay",
         "`delay` is not in the ISA. Its length comes from third-party observation.";
 }
 

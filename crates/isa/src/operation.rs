@@ -121,6 +121,42 @@ impl Operation {
         }
     }
 
+    /// The fields of `$FP_STS` that it can set.
+    pub const fn float_flags(self) -> &'static [&'static str] {
+        use {Family::*, Operation::*};
+        match self {
+            F32div => &["INV", "DIV0", "OFLO"],
+            F16v2ln | F16v2log2 | F32ln | F32log2 | F32oox | F32oorx => &["INV", "DIV0"],
+            F32add | F32v2add | F32sub | F32v2sub | F32mul | F32v2mul | F32absadd | F32v2absadd
+            | F16v2exp | F16v2exp2 | F32exp | F32exp2 | F8v2tof16 | F8v4tof16 | F32v2axpy
+            | F32v2gina => &["INV", "OFLO"],
+            F16v2class | F16v4class | F32class | F32v2class | F8v4class | F32fromi32
+            | F32fromui32 | F16v2sufromui | F16v4sufromui | F32sufromui | F32v2sufromui
+            | F16v4istacc | F16v4stacc => &[],
+            _ if self.rounds_stochastically() => &["INV", "OFLO"],
+            _ => match self.family() {
+                Matrix => &["INV", "OFLO"],
+                Arithmetic | Compare | Convert | Function | Accumulate => &["INV"],
+                _ => &[],
+            },
+        }
+    }
+
+    /// Whether `$FP_CTL.ESR` makes it draw from the random generator and round with the bits.
+    pub const fn rounds_stochastically(self) -> bool {
+        use Operation::*;
+        self.is_matrix_to_halves()
+            || matches!(self, F16v2add | F16v4add | F16v2sub | F16v4sub | F16v2mul | F16v4mul)
+            || matches!(self, F16v2absadd | F16v4absadd | F16v4mix | F16v4gacc | F16v2gina)
+            || matches!(self, F32tof16 | F32v2tof16 | F32v4tof16 | F16v2tof8 | F16v8tof8)
+    }
+
+    const fn is_matrix_to_halves(self) -> bool {
+        use Operation::*;
+        matches!(self, F16v4sihoamp | F16v4sihoslic | F16v4hihoamp | F16v4hihoslic)
+            || matches!(self, F16v4hihov4amp | F16v4hihov4slic | F8v8hihov4amp | F8v8hihov4slic)
+    }
+
     /// What every use of the operation rests on beyond the ISA's exact definitions.
     pub fn caveats(self) -> Caveats {
         use Operation::*;
@@ -143,11 +179,9 @@ impl Operation {
         use Operation::*;
         match self {
             F16v2class | F16v4class | F32class | F32v2class | F8v4class => Caveats::CLASS_CODES,
-            F16v2ln | F16v2log2 => Caveats::HALF_LOG_OF_ZERO,
             F16v2gina | F32v2gina => Caveats::GINA_SET_BIT,
             F16v4sihoamp | F16v4sihoslic => Caveats::SIHO_ON_IPU21 | Caveats::MATRIX_ROUNDING,
-            F16v4hihoamp | F16v4hihoslic | F16v4hihov4amp | F16v4hihov4slic | F8v8hihov4amp
-            | F8v8hihov4slic => Caveats::MATRIX_ROUNDING,
+            _ if self.is_matrix_to_halves() => Caveats::MATRIX_ROUNDING,
             Get | Put => Caveats::SUPERVISOR_CSR,
             _ => Caveats::empty(),
         }

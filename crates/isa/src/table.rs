@@ -258,8 +258,8 @@ Control {
     brpos Brpos {
         0x1200_0000 Both Ipu2 (x: In M [23:20], target: In Target [18:0])
     }
-    /// Jumps if `count` is not zero, and decrements it either way. A loop closed by it runs `count
-    /// + 1` times.
+    /// Jumps if `count` is not zero, and decrements it either way. A loop closed by it runs
+    /// `count + 1` times.
     brnzdec Brnzdec {
         0x1308_0000 Both Ipu2 (count: InOut M [23:20], target: In Target [18:0])
     }
@@ -504,38 +504,28 @@ Pace {
     tapack Tapack {
         0x4d00_0001 Worker Ipu2 (dst: Out MPair [7:4], first: In M [23:20], second: In M [15:12], third: In M [19:16])
     }
-    /// Loads 64 bits from each of the first two packed addresses. Each address used advances by the
-    /// stride that its two bits of `select` pick: 0 for one element, 1 to 3 for a signed 10-bit
-    /// field of `strides`.
+    /// Loads 64 bits from each of the first two packed addresses.
     ld2x64pace Ld2x64pace {
         0x4600_0000 Worker Ipu2 (first: Out APair [19:16], second: Out APair [7:4], addresses: Stepped MPair [15:12], strides: In M [23:20], select: In Unsigned [3:0])
     }
-    /// Loads 64 bits from the first packed address and a word from the second. Each address used
-    /// advances by the stride that its two bits of `select` pick: 0 for one element, 1 to 3 for a
-    /// signed 10-bit field of `strides`.
+    /// Loads 64 bits from the first packed address and a word from the second.
     ld64a32pace Ld64a32pace {
         0x4600_0300 Worker Ipu2 (first: Out APair [19:16], second: Out A [7:4], addresses: Stepped MPair [15:12], strides: In M [23:20], select: In Unsigned [3:0])
     }
     /// Loads 64 bits from the first packed address, and 16 bits into both lanes from the second.
-    /// Each address used advances by the stride that its two bits of `select` pick: 0 for one
-    /// element, 1 to 3 for a signed 10-bit field of `strides`.
     ld64b16pace Ld64b16pace {
         0x4600_0200 Worker Ipu2 (first: Out APair [19:16], second: Out A [7:4], addresses: Stepped MPair [15:12], strides: In M [23:20], select: In Unsigned [3:0])
     }
-    /// Loads 64 bits from the first packed address and stores `x` at the third. Each address used
-    /// advances by the stride that its two bits of `select` pick: 0 for one element, 1 to 3 for a
-    /// signed 10-bit field of `strides`.
+    /// Loads 64 bits from the first packed address and stores `x` at the third.
     ldst64pace Ldst64pace {
         0x5600_0100 Worker Ipu2 (dst: Out APair [19:16], x: In APair [7:4], addresses: Stepped MPair [15:12], strides: In M [23:20], select: In Unsigned [3:0])
     }
     /// Loads 64 bits from each of the first two packed addresses and stores `x` at the third. The
-    /// second must be in interleaved memory. Each address used advances by the stride that its two
-    /// bits of `select` pick: 0 for one element, 1 to 3 for a signed 10-bit field of `strides`.
+    /// second must be in interleaved memory.
     ld2xst64pace Ld2xst64pace {
         0x5600_0800 Worker Ipu2 (dst: Out AQuad [19:17], x: In APair [7:4], addresses: Stepped MPair [15:12], strides: In M [23:20], select: In Unsigned [9:8 3:0])
     }
-    /// Stores `x` at the third packed address. Each address used advances by the stride that its
-    /// two bits of `select` pick: 0 for one element, 1 to 3 for a signed 10-bit field of `strides`.
+    /// Stores `x` at the third packed address.
     st64pace St64pace {
         0x5c00_0200 Worker Ipu2 (x: In APair [7:4], addresses: Stepped MPair [15:12], strides: In M [23:20], select: In Unsigned [3:0 19:16])
     }
@@ -828,23 +818,23 @@ Compare {
         0x5800_0103 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0103 Worker Ipu2 (dst: Out APair [7:4], x: In AWord [23:20], y: In APair [15:12])
     }
-    /// Classifies two halves (NaN, zero, normal and so on), one byte for each.
+    /// A class code for each of two halves, in successive bytes.
     f16v2class F16v2class {
         0x5200_2a00 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
-    /// Classifies four halves (NaN, zero, normal and so on), one byte for each.
+    /// A class code for each of four halves, in successive bytes.
     f16v4class F16v4class {
         0x5200_2e00 Worker Ipu2 (dst: Out A [7:4], x: In APair [23:20])
     }
-    /// Classifies one single (NaN, zero, normal and so on), one byte for each.
+    /// The class code of one single.
     f32class F32class {
         0x5200_2900 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
-    /// Classifies two singles (NaN, zero, normal and so on), one byte for each.
+    /// A class code for each of two singles, in successive bytes.
     f32v2class F32v2class {
         0x5200_2f00 Worker Ipu2 (dst: Out A [7:4], x: In APair [23:20])
     }
-    /// Classifies four 8-bit floats (NaN, zero, normal and so on), one byte for each.
+    /// A class code for each of four 8-bit floats, in successive bytes.
     f8v4class F8v4class {
         0x5200_2b00 Worker Ipu21 (dst: Out A [7:4], x: In A [23:20])
     }
@@ -943,7 +933,7 @@ Function {
     f32oorx F32oorx {
         0x5200_0a00 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
-    /// e to the power `x`, on two halves.
+    /// e to the power `x`, on two halves. Negative infinity gives NaN, not zero.
     f16v2exp F16v2exp {
         0x5200_3200 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
@@ -951,7 +941,7 @@ Function {
     f32exp F32exp {
         0x5200_3100 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
-    /// 2 to the power `x`, on two halves.
+    /// 2 to the power `x`, on two halves. Negative infinity gives NaN, not zero.
     f16v2exp2 F16v2exp2 {
         0x5200_2200 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
@@ -959,7 +949,7 @@ Function {
     f32exp2 F32exp2 {
         0x5200_2100 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
-    /// Natural logarithm, on two halves.
+    /// Natural logarithm, on two halves. Zero gives -65504, or NaN under NANOO.
     f16v2ln F16v2ln {
         0x5200_1200 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
@@ -967,7 +957,7 @@ Function {
     f32ln F32ln {
         0x5200_1100 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
-    /// Base-2 logarithm, on two halves.
+    /// Base-2 logarithm, on two halves. Zero gives -65504, or NaN under NANOO.
     f16v2log2 F16v2log2 {
         0x5200_0200 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }

@@ -184,14 +184,9 @@ fn half_function(cx: &mut impl Core, function: Function, dst: Reg, x: Reg) -> St
     let (x, mut fpu) = (cx.word(x), cx.fpu());
     let result = fpu.half_function(function, x);
     cx.settle(fpu)?;
-    match function {
+    if function == Function::Exp {
         // The ISA gives only the worst case. This exception was measured on a C600.
-        Function::Exp => cx.finish_early(x.mask(|x| x & !HALF_SIGNS == 0)),
-        Function::Ln | Function::Log2 => {
-            let has_zero = x.mask(|x| x & 0x7fff == 0 || x & 0x7fff_0000 == 0);
-            cx.assume_if(has_zero, Caveats::HALF_LOG_OF_ZERO);
-        }
-        _ => {}
+        cx.finish_early(x.mask(|x| x & !HALF_SIGNS == 0));
     }
     cx.write(dst, [result])
 }

@@ -4,7 +4,7 @@
 //! accumulators `2u` (even) and `2u + 1` (odd) and weight registers `4u` to `4u + 3`. Partial sums
 //! enter at the last engine that takes part, move down one engine at a time, and leave from the first.
 
-use ipusim_float::{Arithmetic, Word};
+use ipusim_float::{Arithmetic, Word, flush};
 use ipusim_isa::{Arch, Caveats, amp::MatrixMode};
 
 use super::{
@@ -249,7 +249,8 @@ fn single_step<C: Core, const SETS: usize>(
         plan.commit(cx, sums, &partials);
     }
     if SETS == 2 {
-        cx.set(Row::TAS, inputs[0]);
+        // A NaN keeps its bits, so a signalling one is invalid again when the second set uses it.
+        cx.set(Row::TAS, cx.word(x).map(flush));
     }
     cx.write(dst, output)
 }
