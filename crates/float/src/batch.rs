@@ -1,55 +1,71 @@
 //! The tuned path: one instruction's arithmetic for all workers at once.
 //!
-//! Among finite numbers rounded to nearest, the host and the IPU agree and no flag is raised. So a
-//! batch computes as the host does and watches for an infinity or a NaN. If it meets one, its
-//! results mean nothing, and the caller repeats the instruction on the reference.
+//! Among normal numbers rounded to nearest, the host and the IPU agree and no flag is raised. So a
+//! batch computes as the host does, and watches for an infinity, a NaN or a denormal single. In a
+//! lane that meets one the results mean nothing, and the caller repeats the work on the reference.
 
-use crate::{
-    Arithmetic, Extreme, Format, Function, Host, Relation, Wide, Word, dot,
-    format::{SINGLE_EXPONENT, flush},
-    join_halves,
-    order::{level, rank},
-    split_halves,
-};
+use crate::{Arithmetic, Extreme, Format, Function, Host, Relation, Wide, Word, dot, order::rank};
 
-/// The sign bits of both halves, which is where the checks leave their marks.
-const MARKS: u32 = 0x8000_8000;
+/// Exponent fields, once the sign of a single has been shifted out.
+const LOWEST_NORMAL: u32 = 0x01 << 24;
+const NOT_FINITE: u32 = 0xff << 24;
 
+/// What it has seen in each lane. Parts that an instruction leaves alone cost it nothing.
 #[derive(Clone, Copy)]
 pub struct Batch {
     host: Host,
-    marks: Wide,
+    given_up: Option<Wide>,
+    /// The greatest single without its sign, and one less than the least that is not zero.
+    singles: Option<(Wide, Wide)>,
+    /// The sign bit of each half is set if that half was not finite.
+    halves: Option<Wide>,
 }
 
 impl Batch {
     #[inline(always)]
     pub fn new(host: Host) -> Self {
-        Self { host, marks: Wide::splat(0) }
+        Self { host, given_up: None, singles: None, halves: None }
     }
 
-    /// Leaves the lanes where `mask` is all ones to the reference.
+    /// Leaves the lanes where `word` is not zero to the reference.
     #[inline(always)]
-    pub fn give_up(&mut self, mask: Wide) {
-        self.marks = self.marks.zip(mask, |marks, mask| marks | mask);
+    pub fn give_up(&mut self, word: Wide) {
+        self.given_up = Some(self.union(self.given_up, word));
     }
 
-    /// Whether the results hold in every lane where `active` is all ones.
+    /// Not zero in the lanes whose results do not hold.
     #[inline(always)]
-    pub fn holds_for(self, active: Wide) -> bool {
-        !self.host.overlap(self.marks, active.map(|mask| mask & MARKS))
+    pub fn special_lanes(mut self) -> Wide {
+        if let Some(halves) = self.halves {
+            self.give_up(halves.map(|marks| marks & 0x8000_8000));
+        }
+        if let Some((greatest, least)) = self.singles {
+            self.give_up(greatest.map(|bits| bits.max(NOT_FINITE - 1) ^ (NOT_FINITE - 1)));
+            self.give_up(least.map(|bits| bits.min(LOWEST_NORMAL - 1) ^ (LOWEST_NORMAL - 1)));
+        }
+        self.given_up.unwrap_or_default()
+    }
+
+    #[inline(always)]
+    fn union(&self, so_far: Option<Wide>, word: Wide) -> Wide {
+        let word = self.host.pin(word);
+        match so_far {
+            Some(so_far) => self.host.pin(so_far.zip(word, |x, y| x | y)),
+            None => word,
+        }
     }
 
     /// An exponent of all ones carries into the sign bit.
     #[inline(always)]
-    fn finite_single(&mut self, word: Wide) -> Wide {
-        self.give_up(word.map(|bits| (bits & SINGLE_EXPONENT) + 0x0080_0000));
+    fn finite_halves(&mut self, word: Wide) -> Wide {
+        let marks = word.map(|bits| (bits & 0x7c00_7c00) + 0x0400_0400);
+        self.halves = Some(self.union(self.halves, marks));
         word
     }
 
     #[inline(always)]
-    fn finite_halves(&mut self, word: Wide) -> Wide {
-        self.give_up(word.map(|bits| (bits & 0x7c00_7c00) + 0x0400_0400));
-        word
+    fn singles(&self, x: Wide, y: Wide, f: impl Fn(f32, f32) -> f32) -> Wide {
+        self.host.pin(x.zip_singles(y, f))
     }
 }
 
@@ -66,7 +82,18 @@ fn quarter_to_single(byte: u32, format_bit: u32) -> u32 {
 impl Arithmetic<Wide> for Batch {
     #[inline(always)]
     fn single(&mut self, word: Wide) -> Wide {
-        self.finite_single(word).map(flush)
+        let host = self.host;
+        let word = host.pin(word);
+        let greatest = host.pin(word.map(|bits| bits << 1));
+        let least = host.pin(greatest.map(|bits| bits.wrapping_sub(1)));
+        self.singles = Some(match self.singles {
+            Some(so_far) => (
+                host.pin(so_far.0.zip(greatest, u32::max)),
+                host.pin(so_far.1.zip(least, u32::min)),
+            ),
+            None => (greatest, least),
+        });
+        word
     }
 
     #[inline(always)]
@@ -85,7 +112,7 @@ impl Arithmetic<Wide> for Batch {
         for (lane, single) in singles.iter_mut().enumerate() {
             let byte = word.map(|bits| bits >> (8 * lane) & 0xff);
             self.give_up(byte.mask(|byte| byte == 0x80));
-            *single = byte.zip(format, quarter_to_single);
+            *single = self.host.pin(byte.zip(format, quarter_to_single));
         }
         singles
     }
@@ -112,14 +139,18 @@ impl Arithmetic<Wide> for Batch {
 
     #[inline(always)]
     fn accumulate(&mut self, accumulator: Wide, x: Wide) -> Wide {
-        self.add(accumulator.map(flush), x)
+        let accumulator = self.single(accumulator);
+        self.add(accumulator, x)
     }
 
     #[inline(always)]
     fn dot<const N: usize>(&mut self, x: [Wide; N], y: [Wide; N]) -> Wide {
-        let terms = dot::products(x, y);
+        let mut terms = x;
+        for (term, y) in terms.iter_mut().zip(y) {
+            *term = self.singles(*term, y, |x, y| x * y);
+        }
         if let [first, second] = terms[..] {
-            return first.zip_singles(second, |x, y| x + y);
+            return self.singles(first, second, |x, y| x + y);
         }
         self.give_up(dot::too_spread_for_doubles(terms));
         self.host.sum_as_doubles(terms)
@@ -132,11 +163,12 @@ impl Arithmetic<Wide> for Batch {
 
     #[inline(always)]
     fn half_extreme(&mut self, extreme: Extreme, x: Wide, y: Wide) -> Wide {
-        // `rank`, in 16 bits so that a vector holds twice as many.
-        let key = |bits: u16| bits as i16 ^ (bits as i16 >> 15 & i16::MAX);
-        self.finite_halves(x).zip_halves(self.finite_halves(y), |x, y| {
-            if extreme.prefers(key(x), key(y)) { x } else { y }
-        })
+        let (x, y) = (self.finite_halves(x), self.finite_halves(y));
+        let greater = self.host.greater_halves(x, y);
+        match extreme {
+            Extreme::Least => greater.select(y, x),
+            Extreme::Greatest => greater.select(x, y),
+        }
     }
 
     #[inline(always)]
@@ -148,27 +180,29 @@ impl Arithmetic<Wide> for Batch {
 
     #[inline(always)]
     fn half_compare(&mut self, relation: Relation, x: Wide, y: Wide) -> Wide {
-        let key = |bits: u16| level(Format::F16, bits.into()) as i16;
-        self.finite_halves(x).zip_halves(self.finite_halves(y), |x, y| {
-            if relation.holds(key(x), key(y)) { u16::MAX } else { 0 }
-        })
+        let (x, y) = (self.halves(x), self.halves(y));
+        let lows = self.host.pin(compare(relation, x[0], y[0]));
+        let highs = self.host.pin(compare(relation, x[1], y[1]));
+        Wide::splat(0xffff).select(lows, highs)
     }
 
     #[inline(always)]
     fn single_compare(&mut self, relation: Relation, x: Wide, y: Wide) -> Wide {
-        self.single(x).zip(self.single(y), |x, y| {
-            if relation.holds(f32::from_bits(x), f32::from_bits(y)) { u32::MAX } else { 0 }
-        })
+        compare(relation, self.single(x), self.single(y))
     }
 
     #[inline(always)]
-    fn half_function(&mut self, function: Function, mut word: Wide) -> Wide {
-        let table = function.half_table();
-        // Look-ups do not vectorise, so the two lanes that hold no worker are worth skipping.
-        for bits in &mut word.0[..6] {
-            let [low, high] = split_halves(*bits);
-            *bits = join_halves([table[low as usize].into(), table[high as usize].into()]);
-        }
-        self.finite_halves(word)
+    fn half_function(&mut self, function: Function, word: Wide) -> Wide {
+        // Building a table is left to the reference, which keeps that call out of this path.
+        let results = match function.built_half_table() {
+            Some(table) => self.host.look_up(table, word),
+            None => Wide::splat(u32::MAX),
+        };
+        self.finite_halves(results)
     }
+}
+
+#[inline(always)]
+fn compare(relation: Relation, x: Wide, y: Wide) -> Wide {
+    x.zip(y, |x, y| if relation.holds(f32::from_bits(x), f32::from_bits(y)) { u32::MAX } else { 0 })
 }

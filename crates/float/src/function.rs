@@ -23,6 +23,9 @@ pub enum Function {
 /// An f16 infinity is never a result, so it can mark the inputs that a table leaves out.
 const NOT_TABULATED: u16 = 0x7c00;
 
+static TABLES: [OnceLock<Box<[u16; 1 << 16]>>; Function::Reciprocal as usize + 1] =
+    [const { OnceLock::new() }; _];
+
 impl Function {
     fn evaluate(self, x: f64) -> f64 {
         match self {
@@ -38,11 +41,14 @@ impl Function {
         }
     }
 
+    #[inline(always)]
+    pub(crate) fn built_half_table(self) -> Option<&'static [u16; 1 << 16]> {
+        TABLES[self as usize].get().map(|table| &**table)
+    }
+
     /// The result for every half that raises no flag; an infinity for the others.
     #[inline]
     pub(crate) fn half_table(self) -> &'static [u16; 1 << 16] {
-        static TABLES: [OnceLock<Box<[u16; 1 << 16]>>; Function::Reciprocal as usize + 1] =
-            [const { OnceLock::new() }; _];
         TABLES[self as usize].get_or_init(|| {
             let entries = (0..1 << 16).map(|bits| {
                 let mut fpu = Fpu::default();

@@ -52,19 +52,6 @@ impl Word for u32 {
 #[repr(C, align(32))]
 pub struct Wide(pub [u32; 8]);
 
-impl Wide {
-    /// Applies `f` to each 16-bit half.
-    #[inline(always)]
-    pub(crate) fn zip_halves(self, other: Self, f: impl Fn(u16, u16) -> u16) -> Self {
-        let mut halves: [u16; 16] = bytemuck::cast(self.0);
-        let others: [u16; 16] = bytemuck::cast(other.0);
-        for lane in 0..16 {
-            halves[lane] = f(halves[lane], others[lane]);
-        }
-        Self(bytemuck::cast(halves))
-    }
-}
-
 impl Word for Wide {
     #[inline(always)]
     fn splat(value: u32) -> Self {

@@ -10,7 +10,7 @@ use ipusim_isa::{
 use crate::{
     Cause, Tile,
     dispatch::{HANDLERS, Handlers},
-    memory::Memory,
+    memory::{Memory, load},
     operand::{self, Operands},
 };
 
@@ -143,7 +143,7 @@ fn instruction_at(memory: &Memory, address: u32) -> Result<Instruction, Cause> {
     if !is_code_address(address) {
         return Err(Cause::InvalidPc(address));
     }
-    let word = memory.load((address - BASE) as usize, 4);
+    let word = load(&memory.0, (address - BASE) as usize, 4) as u32;
     // Bit 31 on a form that cannot co-issue spoils a word that would otherwise decode.
     Instruction::decode(word).ok_or_else(|| match Instruction::decode(word & !BUNDLE_BIT) {
         Some(_) => Cause::MalformedBundle,

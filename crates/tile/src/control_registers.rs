@@ -7,7 +7,7 @@ use ipusim_isa::{
 };
 
 use crate::{
-    ACCUMULATORS, Context, State, Tile, WEIGHTS,
+    Context, State, Tile, WEIGHTS,
     core::{Core, Step},
     operand::{Immediate, Source},
     rows::Row,
@@ -88,10 +88,7 @@ pub(crate) fn write(cx: &mut impl Core, index: u16, source: impl Source<1>) -> S
         csr::TAS => cx.set(Row::TAS, value),
         csr::FP_CLR => {
             cx.set(Row::FP_STS, cx.get(Row::FP_STS).zip(value, |flags, cleared| flags & !cleared));
-            let kept = value.mask(|value| value & ZERO_ACCUMULATORS == 0);
-            for row in (0..ACCUMULATORS).map(Row::accumulator) {
-                cx.set(row, cx.get(row).zip(kept, |bits, kept| bits & kept));
-            }
+            cx.clear_accumulators(value.mask(|value| value & ZERO_ACCUMULATORS != 0));
         }
         _ => write_seldom_used(&mut cx.solo()?, index, source),
     }

@@ -24,7 +24,7 @@ pub(crate) const NAN_ON_OVERFLOW: u32 = 1 << 20;
 pub(crate) enum Halt {
     /// A [`Solo`] knows the cause. A convoy does not, and hands the run to the exact engine.
     Fault,
-    /// The convoy has changed nothing, and must run the instruction for each worker in turn.
+    /// The convoy has changed nothing, and must run the instruction on a [`Solo`] for some workers.
     OneByOne,
 }
 
@@ -37,12 +37,19 @@ pub(crate) struct Request<W> {
     pub bytes: u32,
     /// Whether the address must lie in region 1.
     pub interleaved: bool,
+    /// Whether a load only moves a pointer, so that its value cannot matter.
+    pub discarded: bool,
 }
 
 impl<W> Request<W> {
     #[inline(always)]
     pub fn new(address: W, bytes: u32) -> Self {
-        Self { address, bytes, interleaved: bytes == 16 }
+        Self { address, bytes, interleaved: bytes == 16, discarded: false }
+    }
+
+    #[inline(always)]
+    pub fn for_register<const N: usize>(self, dst: Reg<N>) -> Self {
+        Self { discarded: dst.write == Row::SINK, ..self }
     }
 }
 
@@ -56,6 +63,9 @@ pub(crate) trait Core: Sized {
     fn get(&self, row: Row) -> Self::Word;
 
     fn set(&mut self, row: Row, value: Self::Word);
+
+    /// Zeroes all accumulators where `mask` is all ones.
+    fn clear_accumulators(&mut self, mask: Self::Word);
 
     /// One of the 128 words of the weight registers.
     #[inline(always)]

@@ -4,9 +4,8 @@ use std::{fmt, ops::Range};
 
 use ipusim_isa::memory::{BASE, BYTES};
 
-/// The offset of a few bytes past the end of memory, where idle lanes of a convoy load and store.
-pub(crate) const SPARE: u32 = BYTES;
-pub(crate) const WITH_SPARE: usize = SPARE as usize + 16;
+/// Past the end of memory, each idle lane of a convoy has 16 bytes to load and store.
+pub(crate) const WITH_SPARE: usize = BYTES as usize + 8 * 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
@@ -32,7 +31,26 @@ pub struct Access {
     pub overwritten: [u32; 2],
 }
 
-pub(crate) struct Memory(Box<[u8; WITH_SPARE]>);
+/// Indexed by offsets from the base address.
+pub(crate) type Bytes = [u8; WITH_SPARE];
+
+/// Up to eight bytes, zero-extended.
+#[inline(always)]
+pub(crate) fn load(memory: &Bytes, offset: usize, bytes: usize) -> u64 {
+    let mut value = [0; 8];
+    value[..bytes].copy_from_slice(&memory[offset..offset + bytes]);
+    u64::from_le_bytes(value)
+}
+
+/// Stores the low `bytes` bytes of `value`, and returns those that were there.
+#[inline(always)]
+pub(crate) fn replace(memory: &mut Bytes, offset: usize, bytes: usize, value: u64) -> u64 {
+    let old = load(memory, offset, bytes);
+    memory[offset..offset + bytes].copy_from_slice(&value.to_le_bytes()[..bytes]);
+    old
+}
+
+pub(crate) struct Memory(pub Box<Bytes>);
 
 impl Memory {
     pub fn new() -> Self {
@@ -45,22 +63,6 @@ impl Memory {
 
     pub fn get_mut(&mut self, address: u32, length: usize) -> Option<&mut [u8]> {
         Some(&mut self.0[offsets(address, length)?])
-    }
-
-    /// Up to four bytes at an offset from the base, zero-extended.
-    #[inline(always)]
-    pub fn load(&self, offset: usize, bytes: usize) -> u32 {
-        let mut word = [0; 4];
-        word[..bytes].copy_from_slice(&self.0[offset..offset + bytes]);
-        u32::from_le_bytes(word)
-    }
-
-    /// Stores a word at an offset from the base, and returns the one that was there.
-    #[inline(always)]
-    pub fn replace(&mut self, offset: usize, word: u32) -> u32 {
-        let old = self.load(offset, 4);
-        self.0[offset..offset + 4].copy_from_slice(&word.to_le_bytes());
-        old
     }
 }
 

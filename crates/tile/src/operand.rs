@@ -25,7 +25,7 @@ pub(crate) fn pack(instruction: Instruction) -> Operands {
 }
 
 pub(crate) fn pack_rows(read: Row, write: Row) -> u32 {
-    u32::from_le_bytes([read.0, write.0, 0, 0])
+    u32::from_le_bytes([read.0 as u8, write.0 as u8, 0, 0])
 }
 
 /// An operand that can be read as `W` words.
@@ -43,7 +43,8 @@ pub(crate) struct Reg<const W: usize = 1> {
 impl<const W: usize> From<u32> for Reg<W> {
     #[inline(always)]
     fn from(packed: u32) -> Self {
-        Self { read: Row(packed as u8), write: Row((packed >> 8) as u8) }
+        let [read, write, ..] = packed.to_le_bytes();
+        Self { read: Row(read.into()), write: Row(write.into()) }
     }
 }
 

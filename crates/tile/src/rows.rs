@@ -10,7 +10,7 @@ use crate::Context;
 
 /// The number of a row. The first 32 are the register files.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) struct Row(pub u8);
+pub(crate) struct Row(pub usize);
 
 impl Row {
     pub const WORKER_BASE: Self = Self::of(Register::WORKER_BASE);
@@ -31,11 +31,11 @@ impl Row {
     pub const FP_SCL: Self = Self::of_upper_csr(csr::FP_SCL);
 
     pub const fn of(register: Register) -> Self {
-        Self(register.index() as u8)
+        Self(register.index())
     }
 
     pub const fn of_upper_csr(index: u16) -> Self {
-        Self(48 + (index - csr::UPPER) as u8)
+        Self(48 + (index - csr::UPPER) as usize)
     }
 
     #[inline(always)]
@@ -45,12 +45,12 @@ impl Row {
 
     #[inline(always)]
     pub const fn plus(self, offset: usize) -> Self {
-        Self(self.0.wrapping_add(offset as u8))
+        Self(self.0 + offset)
     }
 }
 
-/// A power of two, so that indexing needs a mask and no check.
-const ROWS: usize = 128;
+/// Enough for any byte and the rest of a quad, so that indexing by an operand needs no check.
+const ROWS: usize = 256 + 3;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Rows([Wide; ROWS]);
@@ -64,7 +64,7 @@ impl Default for Rows {
 /// The sink and the latch are no part of the machine.
 impl PartialEq for Rows {
     fn eq(&self, other: &Self) -> bool {
-        let (scratch, rest) = (usize::from(Row::SINK.0), usize::from(Row::REPEAT_COUNT.0));
+        let (scratch, rest) = (Row::SINK.0, Row::REPEAT_COUNT.0);
         self.0[..scratch] == other.0[..scratch] && self.0[rest..] == other.0[rest..]
     }
 }
@@ -74,14 +74,14 @@ impl Index<Row> for Rows {
 
     #[inline(always)]
     fn index(&self, row: Row) -> &Wide {
-        &self.0[usize::from(row.0) % ROWS]
+        &self.0[row.0]
     }
 }
 
 impl IndexMut<Row> for Rows {
     #[inline(always)]
     fn index_mut(&mut self, row: Row) -> &mut Wide {
-        &mut self.0[usize::from(row.0) % ROWS]
+        &mut self.0[row.0]
     }
 }
 

@@ -11,9 +11,10 @@ use ipusim_isa::{
 };
 
 use crate::{
-    Access, AddressProblem, Cause, Context, Direction, Tile,
+    ACCUMULATORS, Access, AddressProblem, Cause, Context, Direction, Tile,
     code::is_code_address,
     core::{Core, Halt, NAN_ON_OVERFLOW, Request, STOCHASTIC_ROUNDING, Step},
+    memory::{load, replace},
     rows::Row,
 };
 
@@ -77,7 +78,7 @@ impl<'tile> Solo<'tile> {
     /// Checks and records an access, and gives its offset in memory.
     #[inline(always)]
     fn admit(&mut self, direction: Direction, request: Request<u32>) -> Step<usize> {
-        let Request { address, bytes, interleaved } = request;
+        let Request { address, bytes, interleaved, .. } = request;
         let problem = if !memory::contains(address) {
             AddressProblem::OutOfRange
         } else if !address.is_multiple_of(bytes) {
@@ -116,11 +117,18 @@ impl Core for Solo<'_> {
         self.tile.effects.writes.push((row, value));
     }
 
+    /// Not held back: only an aux instruction does this, and nothing can fault after it.
+    fn clear_accumulators(&mut self, mask: u32) {
+        for number in 0..ACCUMULATORS {
+            self.tile.machine.rows[(Row::accumulator(number), self.context)] &= !mask;
+        }
+    }
+
     #[inline]
     fn load<const W: usize>(&mut self, request: Request<u32>) -> Step<[u32; W]> {
         let offset = self.admit(Direction::Load, request)?;
         let bytes = request.bytes as usize / W;
-        Ok(std::array::from_fn(|word| self.tile.memory.load(offset + 4 * word, bytes)))
+        Ok(std::array::from_fn(|word| load(&self.tile.memory.0, offset + 4 * word, bytes) as u32))
     }
 
     #[inline]
@@ -129,7 +137,8 @@ impl Core for Solo<'_> {
         let offset = self.admit(Direction::Store, Request::new(address, bytes))?;
         let access = self.tile.effects.accesses.last_mut().expect("it was just admitted");
         for (number, word) in value.into_iter().enumerate() {
-            access.overwritten[number] = self.tile.memory.replace(offset + 4 * number, word);
+            access.overwritten[number] =
+                replace(&mut self.tile.memory.0, offset + 4 * number, 4, word.into()) as u32;
         }
         self.tile.code.overwrite(address, bytes);
         Ok(())

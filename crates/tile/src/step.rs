@@ -1,10 +1,11 @@
 //! The exact engine, which is the definition of the machine: one issue group at a time.
 
+use arrayvec::ArrayVec;
 use ipusim_isa::{Instruction, Mode, Register, Registers, memory};
 
 use crate::{
     Cause, Context, Fault, Observer, Retired, State, Tile,
-    code::Place,
+    code::{Group, Op, Place},
     rows::Row,
     solo::Solo,
     timing::{MISALIGNED_BUNDLE_ROUNDS, ROUND, SUPERVISOR_BRANCH, SUPERVISOR_RESULT},
@@ -23,6 +24,16 @@ pub enum Stop {
     /// The run needs more cycles than it was given. It can go on with a higher limit.
     CycleLimit,
     Observer,
+}
+
+impl Solo<'_> {
+    #[inline(always)]
+    fn execute(&mut self, op: &Op, half: usize) -> Result<(), Box<Fault>> {
+        (op.handlers.solo)(self, &op.operands).map_err(|_| {
+            let cause = self.tile.effects.cause.expect("a solo halts only on a fault");
+            self.tile.fault(self.context, cause, half)
+        })
+    }
 }
 
 impl Tile {
@@ -61,17 +72,16 @@ impl Tile {
     /// Takes the [upcoming](Tile::upcoming) turn. Gives `None` if the tile can go on.
     pub fn step_observed(&mut self, observer: &mut dyn Observer) -> Option<Stop> {
         let Some(turn) = self.upcoming() else { return Some(Stop::Finished) };
-        let group = self.fetch(turn.pc).map(|group| group.instructions.clone());
-        if group.as_ref().is_ok_and(|group| observer.before(self, &turn, group).is_break()) {
+        let instructions = self.fetch(turn.pc).map_or(ArrayVec::new(), |it| copy(&it.instructions));
+        if !instructions.is_empty() && observer.before(self, &turn, &instructions).is_break() {
             return Some(Stop::Observer);
         }
         let cycles = match self.issue(turn.context) {
             Ok(cycles) => cycles,
             Err(fault) => return Some(Stop::Fault(*fault)),
         };
-        let instructions = group.unwrap_or_default();
         let retired =
-            Retired { turn, instructions, accesses: self.effects.accesses.clone(), cycles };
+            Retired { turn, instructions, accesses: copy(&self.effects.accesses), cycles };
         observer.after(self, &retired).is_break().then_some(Stop::Observer)
     }
 
@@ -94,22 +104,20 @@ impl Tile {
             let (cause, half) = group.objection(arch, place).expect("it is not legal");
             return Err(self.fault(context, cause, half));
         }
-        let (ops, writes, latency, caveats) =
-            (group.ops.clone(), group.writes, group.latency, group.caveats);
+        let Group { writes, latency, caveats, .. } = *group;
+        let (first, second, halves) = (group.ops[0], group.ops.get(1).copied(), group.ops.len());
         solo.tile.effects.next_pc = pc + group.bytes();
 
-        for (half, op) in ops.iter().enumerate() {
-            if (op.handlers.solo)(&mut solo, &op.operands).is_err() {
-                let cause = self.effects.cause.expect("a solo halts only on a fault");
-                return Err(self.fault(context, cause, half));
-            }
-            if let Some(address) = solo.tile.fetch_conflict(context, place) {
-                return Err(self.fault(context, Cause::FetchConflict { address }, half));
-            }
+        solo.execute(&first, 0)?;
+        if let Some(address) = solo.tile.fetch_conflict(context, place) {
+            return Err(self.fault(context, Cause::FetchConflict { address }, 0));
+        }
+        if let Some(aux) = &second {
+            solo.execute(aux, 1)?;
         }
         // An imprecise trap: the group retires first.
         let late_fault =
-            solo.tile.effects.cause.map(|cause| solo.tile.fault(context, cause, ops.len() - 1));
+            solo.tile.effects.cause.map(|cause| solo.tile.fault(context, cause, halves - 1));
         solo.commit();
 
         let cycles = match place {
@@ -120,7 +128,7 @@ impl Tile {
         let thread = &mut machine.threads[context.index()];
         thread.groups += 1;
         thread.ready = machine.cycle + cycles;
-        machine.instructions += ops.len() as u64;
+        machine.instructions += halves as u64;
         machine.caveats |= caveats;
         machine.pass_turn(context);
         late_fault.map_or(Ok(cycles), Err)
@@ -204,4 +212,12 @@ impl Tile {
             read.filter(informative).map(|it| (it, self.register(context, it))).collect();
         Box::new(Fault { context, pc, cause, instruction, address, operands })
     }
+}
+
+/// Several times faster than `clone`, which goes through an iterator and a guard against panics.
+#[inline(always)]
+fn copy<T: Copy, const N: usize>(items: &ArrayVec<T, N>) -> ArrayVec<T, N> {
+    let mut copy = ArrayVec::new();
+    items.iter().for_each(|&item| copy.push(item));
+    copy
 }

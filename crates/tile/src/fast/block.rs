@@ -109,7 +109,7 @@ fn latch(instruction: Instruction, op: &mut Op, source: Register) -> Op {
     for (packed, operand) in op.operands.iter_mut().zip(instruction.form.operands) {
         if operand.role.reads() && operand.registers(instruction.word).contains(source) {
             let Reg::<1> { read, write } = Reg::from(*packed);
-            *packed = pack_rows(Row::LATCH.plus(usize::from(read.0 - pair.0)), write);
+            *packed = pack_rows(Row::LATCH.plus(read.0 - pair.0), write);
         }
     }
     let mut copy = Op::new(Operation::Or64.forms()[0].encode(&[]));

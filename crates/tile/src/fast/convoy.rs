@@ -6,15 +6,12 @@ use ipusim_isa::{
     memory::{self, BASE, ELEMENT_BYTES},
 };
 
-use super::{
-    block::ConvoyOp,
-    journal::{Journal, WRITTEN},
-};
+use super::{block::ConvoyOp, journal::Journal};
 use crate::{
-    Cause, Context, Tile,
+    ACCUMULATORS, Cause, Context, Direction, Tile,
     code::is_code_address,
     core::{Core, Halt, Request, STOCHASTIC_ROUNDING, Step},
-    memory::SPARE,
+    memory::{Bytes, WITH_SPARE, load, replace},
     rows::Row,
     solo::Solo,
     step::WORKER_PREFETCH,
@@ -26,17 +23,16 @@ pub(crate) struct Convoy<'window> {
     host: Host,
     /// All ones in the lane of each member.
     active: Wide,
-    /// Each member's journal mark for a load and for a store; zero for the others.
-    load_marks: [u8; WORKERS],
-    store_marks: [u8; WORKERS],
     /// Accesses from here up can neither change decoded code nor conflict with its fetch.
     floor: u32,
-    pub(super) next_pc: u32,
+    next_pc: u32,
     /// The outcome of the latest control instruction.
     pub(super) taken: Wide,
     pub(super) target: Wide,
     /// Rounds by which each worker has beaten the worst-case latencies.
     pub(super) rounds_saved: Wide,
+    /// Not zero in the lanes that the latest [`Halt::OneByOne`] was about.
+    special: Wide,
     pub(super) one_by_one: u64,
 }
 
@@ -49,23 +45,21 @@ impl<'window> Convoy<'window> {
         members: &[Context],
     ) -> Self {
         let zero = Wide::splat(0);
-        let (mut active, mut load_marks, mut store_marks) = (zero, [0; WORKERS], [0; WORKERS]);
-        for lane in members.iter().map(|member| member.index()) {
-            (active.0[lane], load_marks[lane], store_marks[lane]) =
-                (u32::MAX, 1 << lane, 1 << lane | WRITTEN);
+        let mut active = zero;
+        for member in members {
+            active.0[member.index()] = u32::MAX;
         }
         Self {
             tile,
             journal,
             host,
             active,
-            load_marks,
-            store_marks,
             floor: memory::END,
             next_pc: 0,
             taken: zero,
             target: zero,
             rounds_saved: zero,
+            special: zero,
             one_by_one: 0,
         }
     }
@@ -76,15 +70,35 @@ impl<'window> Convoy<'window> {
         self.host.overlap(word, self.active)
     }
 
-    /// Runs `ops`, none of which is fetched from beyond `fetch_end`.
     #[inline(always)]
-    pub(super) fn run(&mut self, ops: &[ConvoyOp], fetch_end: u32) -> Step {
-        let last_fetch = self.tile.code.end().max(fetch_end) + WORKER_PREFETCH;
+    pub(super) fn all_jump_to(&self, pc: u32) -> bool {
+        let (target, taken) = (self.host.pin(self.target), self.host.pin(self.taken));
+        !self.any(target.zip(taken, |target, taken| (target ^ pc) | !taken))
+    }
+
+    /// Prepares for a block that has been decoded and ends at `end`.
+    #[inline(always)]
+    pub(super) fn enter(&mut self, end: u32, body_end: Option<u32>) {
+        let last_fetch = self.tile.code.end().max(body_end.unwrap_or(0)) + WORKER_PREFETCH;
         self.floor = last_fetch.next_multiple_of(ELEMENT_BYTES).min(memory::REGION1);
+        (self.next_pc, self.taken) = (end, Wide::splat(0));
+    }
+
+    /// Ends a pass through the body of a `rpt`, as a branch back to its start.
+    #[inline(always)]
+    pub(super) fn end_pass(&mut self) {
+        let remaining =
+            self.host.pin(self.get(Row::REPEAT_COUNT).map(|count| count.wrapping_sub(1)));
+        self.set(Row::REPEAT_COUNT, remaining);
+        self.taken = self.host.pin(remaining.mask(|count| count != 0));
+        self.target = self.get(Row::REPEAT_FIRST);
+    }
+
+    #[inline(always)]
+    pub(super) fn run(&mut self, ops: &[ConvoyOp]) -> Step {
+        self.journal.reserve(ops.len());
         for op in ops {
-            #[allow(unsafe_code)]
-            // SAFETY: `self.host` proves the processor features that the handler is compiled for.
-            match unsafe { (op.handler)(self, &op.operands) } {
+            match self.dispatch(op) {
                 Ok(()) => {}
                 Err(Halt::OneByOne) => self.run_one_by_one(op)?,
                 Err(Halt::Fault) => return Err(Halt::Fault),
@@ -93,11 +107,29 @@ impl<'window> Convoy<'window> {
         Ok(())
     }
 
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    fn dispatch(&mut self, op: &ConvoyOp) -> Step {
+        // SAFETY: `self.host` proves the processor features that the handler is compiled for.
+        unsafe { (op.handler)(self, &op.operands) }
+    }
+
     /// Instructions that come here neither access memory nor branch.
     #[cold]
     fn run_one_by_one(&mut self, op: &ConvoyOp) -> Step {
         self.one_by_one += 1;
-        for worker in Context::WORKERS.into_iter().filter(|it| self.active.0[it.index()] != 0) {
+        let members = self.active;
+        let ordinary =
+            members.zip(self.special, |member, special| if special == 0 { member } else { 0 });
+        if ordinary != Wide::splat(0) {
+            self.active = ordinary;
+            self.dispatch(op)?;
+            self.active = members;
+        }
+        for worker in Context::WORKERS
+            .into_iter()
+            .filter(|it| members.0[it.index()] != ordinary.0[it.index()])
+        {
             let mut solo = Solo::begin(self.tile, worker);
             (op.one_by_one)(&mut solo, &op.operands)?;
             solo.commit();
@@ -111,28 +143,52 @@ impl<'window> Convoy<'window> {
 
     #[inline(always)]
     fn require_none(&self, faulty: Wide) -> Step {
-        if self.any(faulty) { Err(Halt::Fault) } else { Ok(()) }
+        if self.any(faulty) {
+            std::hint::cold_path();
+            return Err(Halt::Fault);
+        }
+        Ok(())
     }
 
-    /// Checks an access and gives its offsets in memory, with the spare bytes for other lanes.
+    /// Checks an access and gives its offsets in memory, with spare bytes for the other lanes.
     #[inline(always)]
-    fn admit(&self, Request { address, bytes, interleaved }: Request<Wide>) -> Step<Wide> {
+    fn admit(&self, Request { address, bytes, interleaved, .. }: Request<Wide>) -> Step<Wide> {
+        const SPARE: Wide = Wide([0, 16, 32, 48, 64, 80, 96, 112]);
         let floor = if interleaved { memory::REGION1 } else { self.floor };
+        let address = self.host.pin(address);
         let faulty = address.map(|address| {
             // Either difference is negative, or else has the low bits of the address.
-            let (above, below) =
-                (address.wrapping_sub(floor), (memory::END - bytes).wrapping_sub(address));
-            (above | below) & (1 << 31 | (bytes - 1))
+            let above = address.wrapping_sub(floor);
+            (above | (memory::END - bytes).wrapping_sub(address)) & (1 << 31 | (bytes - 1))
         });
         self.require_none(faulty)?;
-        Ok(address.zip(self.active, |address, active| address.wrapping_sub(BASE) | !active))
+        let offsets = address.map(|address| address.wrapping_sub(BASE));
+        Ok(self.host.blend(self.active, offsets, SPARE.map(|spare| memory::BYTES + spare)))
     }
 }
 
-/// The bound also tells the compiler that indexing cannot fail.
+/// The workers' lanes as indices. The bound changes none, but spares a check on each use.
 #[inline(always)]
-fn bounded(offsets: Wide) -> Wide {
-    offsets.map(|offset| offset.min(SPARE))
+fn indices(offsets: Wide) -> [usize; WORKERS] {
+    let Wide([a, b, c, d, e, f, ..]) = offsets.map(|offset| offset.min(WITH_SPARE as u32 - 16));
+    [a as usize, b as usize, c as usize, d as usize, e as usize, f as usize]
+}
+
+/// Up to eight bytes for each worker, as low and high words.
+#[inline(always)]
+fn gather(
+    host: Host,
+    memory: &Bytes,
+    at: [usize; WORKERS],
+    skip: usize,
+    bytes: usize,
+) -> [Wide; 2] {
+    let (mut pairs, mut words) = ([0; WORKERS], Wide::splat(0));
+    for lane in 0..WORKERS {
+        pairs[lane] = load(memory, at[lane] + skip, bytes);
+        words.0[lane] = pairs[lane] as u32;
+    }
+    if bytes == 8 { host.split(pairs) } else { [host.pin(words); 2] }
 }
 
 impl Core for Convoy<'_> {
@@ -146,46 +202,54 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn get(&self, row: Row) -> Wide {
-        self.tile.machine.rows[row]
+        self.host.pin(self.tile.machine.rows[row])
     }
 
     #[inline(always)]
     fn set(&mut self, row: Row, value: Wide) {
-        self.tile.machine.rows[row] = self.host.blend(self.active, value, self.get(row));
+        self.tile.machine.rows[row] =
+            self.host.blend(self.active, value, self.tile.machine.rows[row]);
+    }
+
+    #[inline(always)]
+    fn clear_accumulators(&mut self, mask: Wide) {
+        let kept = self.host.pin(mask.zip(self.active, |mask, active| !(mask & active)));
+        let rows = &mut self.tile.machine.rows;
+        for row in (0..ACCUMULATORS).map(Row::accumulator) {
+            rows[row] = rows[row].zip(kept, |bits, kept| bits & kept);
+        }
     }
 
     #[inline(always)]
     fn load<const W: usize>(&mut self, request: Request<Wide>) -> Step<[Wide; W]> {
-        let offsets = bounded(self.admit(request)?);
+        let at = indices(self.admit(request)?);
         let mut loaded = [Wide::splat(0); W];
-        for lane in 0..WORKERS {
-            let offset = offsets.0[lane] as usize;
-            for (number, word) in loaded.iter_mut().enumerate() {
-                word.0[lane] =
-                    self.tile.memory.load(offset + 4 * number, request.bytes as usize / W);
-            }
+        for (number, words) in loaded.chunks_mut(2).enumerate() {
+            let bytes = request.bytes.min(8) as usize;
+            let pair = gather(self.host, &self.tile.memory.0, at, 8 * number, bytes);
+            words.copy_from_slice(&pair[..words.len()]);
         }
-        for (offset, mark) in offsets.0.into_iter().zip(self.load_marks) {
-            self.journal.mark::<W>(offset as usize, mark);
+        if !request.discarded {
+            self.journal.mark_workers::<W>(at, Direction::Load);
         }
         Ok(loaded)
     }
 
     #[inline(always)]
     fn store<const W: usize>(&mut self, address: Wide, value: [Wide; W]) -> Step {
-        let offsets = bounded(self.admit(Request::new(address, 4 * W as u32))?);
-        for (number, word) in value.into_iter().enumerate() {
-            let offsets = offsets.plus(Wide::splat(4 * number as u32));
-            let mut overwritten = Wide::splat(0);
-            for lane in 0..WORKERS {
-                overwritten.0[lane] =
-                    self.tile.memory.replace(offsets.0[lane] as usize, word.0[lane]);
+        let offsets = self.admit(Request::new(address, 4 * W as u32))?;
+        let (at, memory) = (indices(offsets), &mut *self.tile.memory.0);
+        let overwritten = gather(self.host, memory, at, 0, 4 * W);
+        for (number, &words) in overwritten[..W].iter().enumerate() {
+            let offsets = offsets.map(|offset| offset + 4 * number as u32);
+            self.journal.remember(self.host.pin(offsets), words).ok_or(Halt::Fault)?;
+        }
+        for (lane, &offset) in at.iter().enumerate() {
+            for (number, words) in value.iter().enumerate() {
+                replace(memory, offset + 4 * number, 4, words.0[lane].into());
             }
-            self.journal.remember(offsets, overwritten);
         }
-        for (offset, mark) in offsets.0.into_iter().zip(self.store_marks) {
-            self.journal.mark::<W>(offset as usize, mark);
-        }
+        self.journal.mark_workers::<W>(at, Direction::Store);
         Ok(())
     }
 
@@ -203,12 +267,13 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn branch(&mut self, taken: Wide, target: Wide) -> Step {
-        (self.taken, self.target) = (taken, target);
+        (self.taken, self.target) = (self.host.pin(taken), self.host.pin(target));
         self.require_none(target.mask(|target| !is_code_address(target)))
     }
 
     #[inline(always)]
     fn finish_early(&mut self, mask: Wide) {
+        let mask = self.host.pin(mask).zip(self.active, |mask, active| mask & active);
         self.rounds_saved = self.rounds_saved.zip(mask, u32::wrapping_sub);
     }
 
@@ -227,17 +292,24 @@ impl Core for Convoy<'_> {
     #[inline(always)]
     fn rounding_fpu(&mut self) -> Batch {
         let mut batch = self.fpu();
-        batch.give_up(self.get(Row::FP_CTL).mask(|control| control & STOCHASTIC_ROUNDING != 0));
+        batch.give_up(self.get(Row::FP_CTL).map(|control| control & STOCHASTIC_ROUNDING));
         batch
     }
 
     #[inline(always)]
     fn settle(&mut self, batch: Batch) -> Step {
-        if batch.holds_for(self.active) { Ok(()) } else { Err(Halt::OneByOne) }
+        let special = batch.special_lanes();
+        if self.any(special) {
+            std::hint::cold_path();
+            self.special = special;
+            return Err(Halt::OneByOne);
+        }
+        Ok(())
     }
 
     #[inline(always)]
     fn solo(&mut self) -> Step<Solo<'_>> {
+        self.special = self.active;
         Err(Halt::OneByOne)
     }
 

@@ -9,7 +9,7 @@
 //!    concerns the whole tile, such as an exit.
 //! 2. The exact engine then takes every turn that is earlier than the last one taken.
 //! 3. A [`Journal`] has seen all accesses. If two contexts shared a written word, or anything
-//!    faulted, the window is undone and the exact engine runs it instead.
+//!    faulted, the window is undone. Shorter ones are tried, and then the exact engine.
 
 mod block;
 mod convoy;
@@ -19,11 +19,17 @@ mod window;
 use ipusim_float::Host;
 
 pub(crate) use self::convoy::Convoy;
-use self::{block::Blocks, journal::Journal, window::Window};
+use self::{
+    block::Blocks,
+    journal::Journal,
+    window::{Outcome, Window},
+};
 use crate::{Context, Stop, Tile, timing::ROUND};
 
 /// Long enough to hide the cost of checking a window, short enough to keep its journal in cache.
-const WINDOW_CYCLES: u64 = 1 << 16;
+const LONGEST_WINDOW: u64 = 1 << 16;
+/// Below this, checking a window would cost more than convoys save.
+const SHORTEST_WINDOW: u64 = 1 << 9;
 
 /// How often each path and fall-back was taken, for tests and tuning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -73,15 +79,27 @@ impl Engine {
     pub fn run(&mut self, tile: &mut Tile, max_cycles: u64) -> Stop {
         let Some(host) = Host::detect() else { return tile.run_exact(max_cycles) };
         self.blocks.clear();
+        let mut length = LONGEST_WINDOW;
         loop {
-            let mut exact_until = tile.cycle() + ROUND;
+            let now = tile.cycle();
             // A convoy may overshoot its horizon by a block, and must not pass the limit.
-            let latest = max_cycles.saturating_sub(block::MAX_CYCLES);
-            let horizon = latest.min(tile.cycle() + WINDOW_CYCLES);
-            if tile.cycle() < horizon && only_workers_can_issue(tile) {
+            let horizon = max_cycles.saturating_sub(block::MAX_CYCLES).min(now + length);
+            let outcome = if now < horizon && only_workers_can_issue(tile) {
                 let Self { blocks, journal, statistics } = self;
-                exact_until = Window { tile, host, blocks, journal, statistics, horizon }.run();
-            }
+                Window { tile, host, blocks, journal, statistics, horizon }.run()
+            } else {
+                Outcome::Stuck
+            };
+            // A shorter window may fit between two accesses that clashed.
+            let exact_until;
+            (length, exact_until) = match outcome {
+                Outcome::Held => (LONGEST_WINDOW.min(2 * length), now),
+                Outcome::Stuck => (length, now + ROUND),
+                Outcome::Undone { .. } if length == SHORTEST_WINDOW => (length, now + 2 * length),
+                Outcome::Undone { reached } => {
+                    (SHORTEST_WINDOW.max(length.min(reached - now) / 4), now)
+                }
+            };
             if let Some(stop) = tile.run_exact_until(exact_until, max_cycles) {
                 return stop;
             }

@@ -1,12 +1,12 @@
 //! One speculative stretch of cycles: forming convoys, catching up, and undoing it all if need be.
 
 use arrayvec::ArrayVec;
-use ipusim_float::{Host, Wide, Word};
+use ipusim_float::Host;
 use ipusim_isa::{Caveats, WORKERS};
 
 use super::{
     Statistics,
-    block::{Blocks, MAX_CYCLES, Prefix},
+    block::{Blocks, Prefix},
     convoy::Convoy,
     journal::Journal,
 };
@@ -30,6 +30,16 @@ pub struct Window<'engine> {
     pub horizon: u64,
 }
 
+pub enum Outcome {
+    Held,
+    /// No convoy could take a single step.
+    Stuck,
+    /// The tile is as it was. The convoys had come as far as this cycle.
+    Undone {
+        reached: u64,
+    },
+}
+
 /// Workers can form a convoy when they agree in this.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Position {
@@ -48,7 +58,9 @@ struct Tally {
 }
 
 impl Tally {
-    fn add(&mut self, prefix: Prefix) {
+    #[inline(always)]
+    fn add(&mut self, prefix: Prefix, after_misaligned_jump: bool) {
+        self.rounds += MISALIGNED_BUNDLE_ROUNDS * u64::from(after_misaligned_jump);
         self.groups += u64::from(prefix.groups);
         self.instructions += u64::from(prefix.instructions);
         self.rounds += u64::from(prefix.rounds);
@@ -57,8 +69,7 @@ impl Tally {
 }
 
 impl Window<'_> {
-    /// Gives the cycle up to which the exact engine should go on.
-    pub fn run(mut self) -> u64 {
+    pub fn run(mut self) -> Outcome {
         self.blocks.drop_stale(self.tile);
         let before = self.tile.machine.clone();
         let generation = self.tile.code.generation;
@@ -66,24 +77,28 @@ impl Window<'_> {
         let driven = self.drive_on_host();
         let in_convoys = self.tile.instructions() - before.instructions;
         if in_convoys == 0 && driven.is_ok() {
-            return before.cycle + ROUND;
+            return Outcome::Stuck;
         }
         let threads = &self.tile.machine.threads;
         let frontier = threads[..WORKERS].iter().fold(before.cycle, |last, it| last.max(it.ready));
         let faulted = driven.and_then(|()| self.catch_up(frontier, &before.weights)).is_err();
-        let raced =
-            self.journal.take_race(self.tile.code.end()) || self.tile.code.generation != generation;
-        if !faulted && !raced {
+        // A word among the code may have been fetched at the wrong time.
+        let code = &mut self.tile.code;
+        let code_changed = code.generation != generation || self.journal.wrote_below(code.end());
+        let raced = self.journal.take_race();
+        if !(faulted || raced || code_changed) {
             self.journal.keep_stores();
             self.statistics.convoy_instructions += in_convoys;
-            return self.tile.cycle();
+            return Outcome::Held;
         }
 
         *(if faulted { &mut self.statistics.faults } else { &mut self.statistics.races }) += 1;
+        if code_changed {
+            code.forget();
+        }
         self.journal.undo_stores(&mut self.tile.memory);
-        self.tile.code.forget();
         self.tile.machine = before;
-        self.horizon + MAX_CYCLES
+        Outcome::Undone { reached: frontier }
     }
 
     /// Takes the turns before `frontier` that no convoy took.
@@ -156,37 +171,38 @@ impl Window<'_> {
         let mut convoy = Convoy::new(self.tile, self.journal, self.host, members);
         let (mut tally, mut jumped, mut movable) = (Tally::default(), false, true);
 
-        loop {
-            let block = self.blocks.at(convoy.tile, pc);
-            let prefix = block.prefix((stop - pc) / 4);
+        'travel: loop {
+            let (start, block) = (pc, self.blocks.at(convoy.tile, pc));
+            let prefix = block.prefix((stop - start) / 4);
             if prefix.groups == 0 || (body.is_some() && !prefix.is_repeatable) {
                 movable = false;
                 break;
             }
-            tally.rounds +=
-                MISALIGNED_BUNDLE_ROUNDS * u64::from(jumped && block.is_misaligned_bundle);
-            pc += 4 * u32::from(prefix.instructions);
-            (convoy.next_pc, convoy.taken) = (pc, Wide::splat(0));
-            convoy.run(&block.ops[..prefix.ops.into()], body_end.unwrap_or(0))?;
-            tally.add(prefix);
+            let (ops, end) =
+                (&block.ops[..prefix.ops.into()], start + 4 * u32::from(prefix.instructions));
+            convoy.enter(end, body_end);
             self.statistics.latched_bundles += u64::from(prefix.ops - prefix.instructions);
 
-            if body_end == Some(pc) {
-                self.statistics.repeat_passes += 1;
-                end_pass(&mut convoy);
-            }
-            jumped = convoy.any(convoy.taken);
-            let target = convoy.target.0[lead];
-            let strays = convoy.target.zip(convoy.taken, |own, taken| (own ^ target) | !taken);
-            if jumped && convoy.any(strays) {
-                self.statistics.divergences += 1;
-                break;
-            }
-            pc = if jumped { target } else { pc };
-            let same_loop = convoy.any(convoy.get(Row::REPEAT_COUNT)) == body.is_some();
-            if pc >= stop || !same_loop || tally.rounds >= budget {
-                self.statistics.reunions += u64::from(pc == meeting);
-                break;
+            // A loop of one block goes round here, with nothing to look up.
+            while pc == start {
+                tally.add(prefix, jumped && block.is_misaligned_bundle);
+                convoy.run(ops)?;
+                if body_end == Some(end) {
+                    self.statistics.repeat_passes += 1;
+                    convoy.end_pass();
+                }
+                jumped = convoy.any(convoy.taken);
+                pc = if jumped { convoy.target.0[lead] } else { end };
+                if jumped && !convoy.all_jump_to(pc) {
+                    self.statistics.divergences += 1;
+                    pc = end;
+                    break 'travel;
+                }
+                let same_loop = convoy.any(convoy.get(Row::REPEAT_COUNT)) == body.is_some();
+                if pc >= stop || !same_loop || tally.rounds >= budget {
+                    self.statistics.reunions += u64::from(pc == meeting);
+                    break 'travel;
+                }
             }
         }
 
@@ -194,15 +210,6 @@ impl Window<'_> {
         arrive(convoy, members, &tally, pc);
         Ok(movable)
     }
-}
-
-/// Ends a pass through the body of a `rpt`, as a branch back to its start.
-#[inline(always)]
-fn end_pass(convoy: &mut Convoy) {
-    let remaining = convoy.get(Row::REPEAT_COUNT).map(|count| count.wrapping_sub(1));
-    convoy.set(Row::REPEAT_COUNT, remaining);
-    (convoy.taken, convoy.target) =
-        (remaining.mask(|count| count != 0), convoy.get(Row::REPEAT_FIRST));
 }
 
 /// Gives each member its own PC and clock again. Those that did not just branch are at `pc`.
