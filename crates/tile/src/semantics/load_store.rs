@@ -35,7 +35,7 @@ macro_rules! loads {
             offset: impl Source<1>,
         ) -> Step {
             let address = advanced(cx, sum(cx, base, delta), offset, $bytes);
-            let loaded = cx.load::<$width>(Request::new(address, $bytes))?;
+            let loaded = cx.load::<$width>(Request::new(address, $bytes).for_register(dst))?;
             cx.write(dst, words!($width, |word| loaded[word].map($extend)))
         }
 

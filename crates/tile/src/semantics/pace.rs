@@ -80,7 +80,9 @@ macro_rules! dual_loads {
             select: Immediate,
         ) -> Step {
             let mut pace = Pace::new(cx, addresses, strides, select);
-            let loaded = load_two::<_, 2, $width>(cx, pace.take(0, 8), pace.take(1, $bytes))?;
+            let first_load = pace.take(0, 8).for_register(first);
+            let second_load = pace.take(1, $bytes).for_register(second);
+            let loaded = load_two::<_, 2, $width>(cx, first_load, second_load)?;
             cx.write(first, loaded.0)?;
             cx.write(second, words!($width, |word| loaded.1[word].map($extend)))?;
             pace.finish(cx)
@@ -117,7 +119,7 @@ pub fn ldst64pace(
     select: Immediate,
 ) -> Step {
     let mut pace = Pace::new(cx, addresses, strides, select);
-    let (load, store) = (pace.take(0, 8), pace.take(STORE, 8));
+    let (load, store) = (pace.take(0, 8).for_register(dst), pace.take(STORE, 8));
     // The store goes ahead even if the load faults.
     let loaded = cx.load(load);
     cx.store(store.address, cx.read(x))?;
@@ -136,8 +138,8 @@ pub fn ld2xst64pace(
     select: Immediate,
 ) -> Step {
     let mut pace = Pace::new(cx, addresses, strides, select);
-    let first = pace.take(0, 8);
-    let second = Request { interleaved: true, ..pace.take(1, 8) };
+    let first = pace.take(0, 8).for_register(dst);
+    let second = Request { interleaved: true, ..pace.take(1, 8).for_register(dst) };
     let store = pace.take(STORE, 8);
     let loaded = (cx.load::<2>(first), cx.load::<2>(second));
     cx.store(store.address, cx.read(x))?;
