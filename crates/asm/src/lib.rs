@@ -8,8 +8,10 @@
 //! 4. `encode`: pseudo-instructions, and the choice of a form from the instruction table;
 //! 5. `unit`: directives, sections, bundles, and at the end the values that had to wait.
 //!
-//! Stages 2 to 5 are one pass, because `.if` can read the location counter.
+//! Stages 2 to 5 are one pass, because `.if` can read the location counter. `disassemble` goes the
+//! other way.
 
+mod disassemble;
 mod encode;
 mod files;
 mod limits;
@@ -17,6 +19,7 @@ mod macros;
 mod preprocess;
 mod reader;
 mod report;
+mod rules;
 mod sdk;
 mod statement;
 mod symbols;
@@ -27,9 +30,11 @@ mod unit;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ipusim_isa::Arch;
-use ipusim_program::{Define, Diagnostic, Diagnostics, Object, Program, SourceFile, link};
+use ipusim_isa::{Arch, memory};
+use ipusim_program::{Define, Diagnostic, Diagnostics, Object, SourceFile, is_elf, read_elf};
 
+pub use disassemble::disassemble;
+pub use encode::{mnemonics, syntaxes};
 pub use files::{Disk, Files};
 
 type Result<T = (), E = Diagnostic> = std::result::Result<T, E>;
@@ -73,7 +78,14 @@ pub fn assemble(
 ) -> Result<Object, Diagnostics> {
     let name = source.name().to_owned();
     let _span = tracing::debug_span!("assemble", file = name).entered();
-    limits::FILE_BYTES.check(source.text().len())?;
+    limits::FILE_BYTES
+        .check(source.text().len())
+        .map_err(|error| error.at(source.span(0..0), ""))?;
+    if let Some(at) = source.text().find('\0') {
+        return Err(Diagnostic::error("found a NUL character")
+            .at(source.span(at..at + 1), "")
+            .into());
+    }
     let mut session = Session::new(options, files);
     let text = preprocess::preprocess(source, &mut session);
     tracing::debug!(bytes = text.string.len(), "preprocessed");
@@ -94,36 +106,50 @@ pub fn assemble(
     })
 }
 
-/// Reads a source and assembles it.
+/// Reads an ELF object, or reads a source and assembles it.
 pub fn load(path: &Path, options: &Options, files: &dyn Files) -> Result<Object, Diagnostics> {
-    let bytes = files.read_input(path).map_err(|error| files::unreadable(path, error))?;
-    assemble(files::source_file(path, &bytes)?, options, files)
+    load_with(path, files, |bytes| {
+        let help = "if it is a raw binary of tile code, `ipusim disasm` turns it into a source";
+        assemble(
+            files::source_file(path, &bytes).map_err(|error| error.help(help))?,
+            options,
+            files,
+        )
+    })
 }
 
-/// Loads each file, going on after one that fails so as to report the others' errors too.
-pub fn load_all(
-    paths: &[PathBuf],
+/// As [`load`], but a file that is neither an object nor named as a source is raw code.
+pub fn load_binary(
+    path: &Path,
     options: &Options,
     files: &dyn Files,
-) -> Result<Vec<Object>, Diagnostics> {
-    let (mut objects, mut errors) = (Vec::new(), Vec::new());
-    for path in paths {
-        match load(path, options, files) {
-            Ok(object) => objects.push(object),
-            Err(more) => errors.extend(more.0),
-        }
-        if errors.len() >= Diagnostics::MAX_ERRORS {
-            break;
-        }
+) -> Result<Object, Diagnostics> {
+    if has_extension(path, "s") {
+        return load(path, options, files);
     }
-    if errors.is_empty() { Ok(objects) } else { Err(Diagnostics(errors)) }
+    load_with(path, files, |bytes| match bytes.len() > memory::BYTES as usize {
+        true => {
+            Err(files::unreadable(path, "it is no object, and is larger than a tile's memory")
+                .into())
+        }
+        false => Ok(Object::from_raw(&path.display().to_string(), options.arch, bytes)),
+    })
 }
 
-/// Loads the files and links them.
-pub fn build(
-    paths: &[PathBuf],
-    options: &Options,
+/// `other` gets the bytes of a file that is no object.
+fn load_with(
+    path: &Path,
     files: &dyn Files,
-) -> Result<Program, Diagnostics> {
-    link(&load_all(paths, options, files)?, options.arch)
+    other: impl FnOnce(Vec<u8>) -> Result<Object, Diagnostics>,
+) -> Result<Object, Diagnostics> {
+    let bytes = files.read_input(path).map_err(|error| files::unreadable(path, error))?;
+    if is_elf(&bytes) || has_extension(path, "o") {
+        Ok(read_elf(&path.display().to_string(), &bytes)?)
+    } else {
+        other(bytes)
+    }
+}
+
+fn has_extension(path: &Path, wanted: &str) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case(wanted))
 }

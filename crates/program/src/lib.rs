@@ -5,9 +5,12 @@
 
 mod defines;
 mod diagnostic;
+mod elf;
+mod infer;
 mod link;
 mod object;
 mod program;
+mod raw;
 mod relocation;
 mod render;
 mod source;
@@ -16,6 +19,7 @@ mod text;
 
 pub use defines::{Define, Defines};
 pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity};
+pub use elf::{is_elf, read_elf, write_elf};
 pub use link::link;
 pub use object::{
     Binding, Definition, Object, ObjectSymbol, Origin, Section, SectionKind, SymbolKind,

@@ -10,7 +10,7 @@ use ipusim_isa::{Arch, memory};
 
 use crate::{
     Binding, Definition, Diagnostic, Diagnostics, Object, ObjectSymbol, Program, Relocation,
-    SectionKind, Segment, Symbol,
+    Section, SectionKind, Segment, Symbol,
 };
 
 /// Instruction fetch runs this far past the last instruction.
@@ -51,45 +51,42 @@ struct Linker<'a> {
 impl<'a> Linker<'a> {
     /// Returns the first free address.
     fn place(&mut self) -> Result<u32, Diagnostics> {
-        let code_end = self.place_all(SectionKind::Code, memory::BASE.into(), memory::REGION1)?;
-        let mut next = (code_end + FETCH_AHEAD).next_multiple_of(memory::ELEMENT_BYTES.into());
-        for kind in [SectionKind::ReadOnly, SectionKind::Data, SectionKind::Bss] {
-            next = self.place_all(kind, next, memory::END)?;
-        }
-        Ok(next as u32)
-    }
-
-    fn place_all(
-        &mut self,
-        kind: SectionKind,
-        mut next: u64,
-        limit: u32,
-    ) -> Result<u64, Diagnostics> {
-        let least_align = if kind == SectionKind::Code { 4 } else { 1 };
+        let mut sections = Vec::new();
         for (owner, object) in self.objects.iter().enumerate() {
             let name: Arc<str> = object.name.as_str().into();
-            for (index, section) in
-                object.sections.iter().enumerate().filter(|(_, s)| s.kind == kind)
-            {
-                let address = next.next_multiple_of(section.align.max(least_align).into());
-                next = address + section.bytes.len() as u64;
-                let segment = Segment {
-                    address: address.min(limit.into()) as u32,
-                    section: section.clone(),
-                    object: Arc::clone(&name),
-                    defines: Arc::clone(&object.defines),
-                    references: Vec::new(),
-                    undefined: Vec::new(),
-                };
-                if next > limit.into() {
-                    return Err(overflow(&segment, next, limit).into());
-                }
-                self.placed.insert((owner, index), self.segments.len());
-                self.owners.push(owner);
-                self.segments.push(segment);
-            }
+            let numbered = object.sections.iter().enumerate();
+            sections
+                .extend(numbered.map(|(index, section)| (section, (owner, index), name.clone())));
         }
-        Ok(next)
+        sections.retain(|(section, ..)| section.kind != SectionKind::Unloaded);
+        sections.sort_by_key(|(section, ..)| (section.kind, section.name != Section::TEXT));
+
+        let (mut next, mut data_start) = (u64::from(memory::BASE), after_code(memory::BASE.into()));
+        for (section, key @ (owner, _), object) in sections {
+            let is_code = section.kind == SectionKind::Code;
+            let (address, limit) = match is_code {
+                true => (next.next_multiple_of(section.align.max(4).into()), memory::REGION1),
+                false => (next.max(data_start).next_multiple_of(section.align.into()), memory::END),
+            };
+            next = address + section.bytes.len() as u64;
+            let segment = Segment {
+                address: address.min(limit.into()) as u32,
+                section: section.clone(),
+                object,
+                defines: Arc::clone(&self.objects[owner].defines),
+                references: Vec::new(),
+                undefined: Vec::new(),
+            };
+            if next > limit.into() {
+                return Err(overflow(&segment, next, limit).into());
+            } else if is_code {
+                data_start = after_code(next);
+            }
+            self.placed.insert(key, self.segments.len());
+            self.owners.push(owner);
+            self.segments.push(segment);
+        }
+        Ok(next.max(data_start) as u32)
     }
 
     fn collect_globals(&mut self) {
@@ -213,6 +210,11 @@ fn fill(
     }
 }
 
+/// The start of the first memory element that fetching code up to `end` leaves alone.
+fn after_code(end: u64) -> u64 {
+    (end + FETCH_AHEAD).next_multiple_of(memory::ELEMENT_BYTES.into())
+}
+
 fn overflow(segment: &Segment, end: u64, limit: u32) -> Diagnostic {
     let room = match segment.kind() {
         SectionKind::Code => "the part of tile memory that can hold code",
@@ -225,7 +227,10 @@ fn overflow(segment: &Segment, end: u64, limit: u32) -> Diagnostic {
         .note(format!("it would end {excess} bytes past the limit, {limit:#x}"))
 }
 
-fn duplicate(second: (&Object, &ObjectSymbol), first: (&Object, &ObjectSymbol)) -> Diagnostic {
+pub(crate) fn duplicate(
+    second: (&Object, &ObjectSymbol),
+    first: (&Object, &ObjectSymbol),
+) -> Diagnostic {
     let error = Diagnostic::error(format!("the global symbol `{}` is defined twice", first.1.name))
         .at_known(second.1.site.as_ref(), "defined again here")
         .note(format!("both {} and {} define it", first.0.name, second.0.name));

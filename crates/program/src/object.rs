@@ -20,6 +20,11 @@ pub struct Object {
 impl Object {
     /// The most bytes that the sections of one object hold together: many times a tile's memory.
     pub const MAX_BYTES: usize = 16 << 20;
+
+    pub fn new(name: impl Into<String>, arch: Arch) -> Self {
+        let (sections, symbols, defines, warnings) = Default::default();
+        Self { name: name.into(), arch, sections, symbols, defines, warnings }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +53,9 @@ pub struct Section {
 }
 
 impl Section {
+    /// The section that a source starts in, and that is placed first.
+    pub const TEXT: &str = ".text";
+
     pub fn new(name: impl Into<String>, kind: SectionKind) -> Self {
         Self {
             name: name.into(),
@@ -58,6 +66,15 @@ impl Section {
             modes: Vec::new(),
             origins: Vec::new(),
         }
+    }
+
+    pub fn word(&self, offset: u32) -> Option<u32> {
+        self.bytes.get(offset as usize..)?.first_chunk().copied().map(u32::from_le_bytes)
+    }
+
+    /// Each aligned word, with its offset.
+    pub fn words(&self) -> impl Iterator<Item = (u32, u32)> {
+        (0..).step_by(4).map_while(|offset| Some((offset, self.word(offset)?)))
     }
 
     /// Records that the instructions from `offset` on, which is past all earlier ones, are for `mode`.

@@ -1,5 +1,6 @@
 //! A linked program: its bytes at their addresses, its symbols, and the map back to the source.
 
+use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
@@ -211,10 +212,7 @@ impl Program {
                 .note("code goes in `.text`, or in a section whose name starts with `.text.`");
             return Err(error.into());
         }
-        let errors = self.undefined_from(symbol);
-        if !errors.is_empty() {
-            return Err(Diagnostics(errors));
-        }
+        self.check_defined(self.reachable_from(symbol.segment))?;
         // Padding or raw words may come before the section's first instruction.
         let first = segment.section.modes.first().map(|&(_, mode)| mode);
         let mode = self.mode_at(symbol.address).or(first).unwrap_or(Mode::Worker);
@@ -243,25 +241,32 @@ impl Program {
         error.note(format!("the program defines:\n  {list}"))
     }
 
-    fn undefined_from(&self, entry: &Symbol) -> Vec<Diagnostic> {
+    fn reachable_from(&self, start: usize) -> impl Iterator<Item = &Segment> {
         let mut reached = vec![false; self.segments.len()];
-        let mut pending = vec![entry.segment];
-        let mut names = Vec::new();
-        let mut errors = Vec::new();
-        while let Some(index) = pending.pop() {
-            if std::mem::replace(&mut reached[index], true) {
-                continue;
-            }
-            let segment = &self.segments[index];
-            pending.extend(&segment.references);
-            for (name, offset) in &segment.undefined {
-                if errors.len() < Diagnostics::MAX_ERRORS && !names.contains(&name) {
-                    names.push(name);
-                    errors.push(self.undefined_symbol(name, segment, *offset));
-                }
-            }
-        }
-        errors
+        let mut pending = vec![start];
+        std::iter::from_fn(move || {
+            let mut unseen = std::iter::from_fn(|| pending.pop());
+            let index = unseen.find(|&index| !std::mem::replace(&mut reached[index], true))?;
+            pending.extend(&self.segments[index].references);
+            Some(&self.segments[index])
+        })
+    }
+
+    /// Reports each symbol that the segments use and nothing defines, once for each object.
+    pub(crate) fn check_defined<'a>(
+        &self,
+        segments: impl Iterator<Item = &'a Segment>,
+    ) -> Result<(), Diagnostics> {
+        let mut names = HashSet::new();
+        let errors: Vec<Diagnostic> = segments
+            .flat_map(|segment| {
+                segment.undefined.iter().map(move |(name, offset)| (name, segment, *offset))
+            })
+            .filter(|&(name, ..)| names.insert(Arc::as_ptr(name)))
+            .take(Diagnostics::MAX_ERRORS)
+            .map(|(name, segment, offset)| self.undefined_symbol(name, segment, offset))
+            .collect();
+        if errors.is_empty() { Ok(()) } else { Err(Diagnostics(errors)) }
     }
 
     fn undefined_symbol(&self, name: &str, segment: &Segment, offset: u32) -> Diagnostic {

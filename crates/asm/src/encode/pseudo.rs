@@ -96,6 +96,7 @@ pub fn is_mnemonic(mnemonic: &str) -> bool {
     request(mnemonic, Vec::new()).is_some() || aliases(mnemonic).next().is_some()
 }
 
+/// Every mnemonic, real or not. Some come more than once.
 pub fn mnemonics() -> impl Iterator<Item = &'static str> {
     let real = Operation::ALL.iter().map(|operation| operation.mnemonic());
     real.chain(NAMES.iter().map(|name| name.0)).chain(ALIASES.iter().map(|alias| alias.0))

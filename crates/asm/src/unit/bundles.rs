@@ -1,13 +1,14 @@
-//! The rules for bundles, and for the body of a `rpt`.
+//! Collects bundles, and reports on them and on the body of each `rpt`.
 
-use ipusim_isa::{BUNDLE_BIT, Class, Instruction, Operation, Pipeline, Registers};
-use ipusim_program::{Diagnostic, Severity, Site};
+use ipusim_isa::{Operation, Pipeline};
+use ipusim_program::{Diagnostic, Section, Severity, Site};
 
 use super::Unit;
 use super::instructions::Word;
 use super::sections::Draft;
 use crate::Result;
 use crate::encode::FNOP;
+use crate::rules::{BundleFault, RepeatFault, bundle_fault, repeat_fault};
 use crate::statement::Statement;
 
 /// What has come since a `{`.
@@ -39,7 +40,6 @@ impl Bundle {
 pub struct Repeat {
     section: usize,
     offset: u32,
-    bundled: bool,
     site: Site,
 }
 
@@ -69,10 +69,10 @@ impl Unit<'_, '_> {
         {
             std::mem::swap(&mut main, &mut aux);
         }
-        if let Some(fault) = bundle_fault(&main, &aux) {
+        if let Some(fault) = bundle_fault([main.instruction, aux.instruction]) {
             let severity =
                 if self.switches.any_bundle { Severity::Warning } else { Severity::Error };
-            self.report(Diagnostic { severity, ..fault });
+            self.report(Diagnostic { severity, ..explain_bundle(fault, &main, &aux) });
         }
         let is_padded_repeat =
             main.instruction.operation() == Operation::Rpt && aux.instruction.word == FNOP;
@@ -83,19 +83,20 @@ impl Unit<'_, '_> {
         self.emit_word(aux, true)
     }
 
-    pub(super) fn note_repeat(&mut self, word: &Word, bundled: bool) {
+    pub(super) fn note_repeat(&mut self, word: &Word) {
         if self.switches.optimize {
             let section = self.sections.section();
             section.align = section.align.max(8);
         }
         let (section, offset) = (self.sections.current, self.sections.offset());
-        self.repeats.push(Repeat { section, offset, bundled, site: word.site.clone() });
+        self.repeats.push(Repeat { section, offset, site: word.site.clone() });
     }
 
     pub(super) fn check_repeats(&mut self) {
         for repeat in self.repeats.iter().filter(|_| !self.switches.any_repeat) {
-            if let Some(error) = repeat.fault(&self.sections.all[repeat.section]) {
-                self.session.report.add(error);
+            let Draft { section, alignments, .. } = &self.sections.all[repeat.section];
+            if let Some(fault) = repeat_fault(section, repeat.offset, alignments) {
+                self.session.report.add(repeat.explain(fault, section));
             }
         }
     }
@@ -105,79 +106,56 @@ fn pipeline(word: &Word) -> Pipeline {
     word.instruction.form.pipeline()
 }
 
-/// The registers that an instruction names as results, with every group in full.
-fn destinations(Word { instruction, .. }: &Word) -> Registers {
-    let written = instruction.form.operands.iter().filter(|operand| operand.role.writes());
-    written.fold(Registers::NONE, |set, operand| set | operand.registers(instruction.word))
-}
-
-fn bundle_fault(main: &Word, aux: &Word) -> Option<Diagnostic> {
-    if let Some(loner) = [main, aux].into_iter().find(|word| !word.instruction.form.coissue()) {
-        let message = format!("`{}` cannot be in a bundle", loner.instruction.operation());
-        return Some(Diagnostic::error(message).at(loner.site.clone(), ""));
+fn explain_bundle(fault: BundleFault, main: &Word, aux: &Word) -> Diagnostic {
+    match fault {
+        BundleFault::Solo(index) => {
+            let Word { instruction, site, .. } = [main, aux][index];
+            Diagnostic::error(format!("`{}` cannot be in a bundle", instruction.operation()))
+                .at(site.clone(), "")
+        }
+        BundleFault::Pipelines => {
+            let (first, second) = (pipeline(main), pipeline(aux));
+            let error = Diagnostic::error("a bundle is a main instruction and then an aux one")
+                .at(aux.site.clone(), format!("this is {second}"))
+                .related(main.site.clone(), format!("this is {first}"));
+            if first == second {
+                error
+            } else {
+                error.help("swap them, or write `.allow_optimizations`")
+            }
+        }
+        BundleFault::BothWrite(register) => {
+            Diagnostic::error(format!("both halves of this bundle write `{register}`"))
+                .at(aux.site.clone(), "")
+                .related(main.site.clone(), "")
+        }
     }
-    let (first, second) = (pipeline(main), pipeline(aux));
-    if (first, second) != (Pipeline::Main, Pipeline::Aux) {
-        let error = Diagnostic::error("a bundle is a main instruction and then an aux one")
-            .at(aux.site.clone(), format!("this is {second}"))
-            .related(main.site.clone(), format!("this is {first}"));
-        return Some(if first == second {
-            error
-        } else {
-            error.help("swap them, or write `.allow_optimizations`")
-        });
-    }
-    let shared = (destinations(main) & destinations(aux)).iter().next()?;
-    let error = Diagnostic::error(format!("both halves of this bundle write `{shared}`"));
-    Some(error.at(aux.site.clone(), "").related(main.site.clone(), ""))
 }
 
 impl Repeat {
-    fn fault(&self, Draft { section, alignments, .. }: &Draft) -> Option<Diagnostic> {
-        let start = self.offset + if self.bundled { 8 } else { 4 };
+    fn explain(&self, fault: RepeatFault, section: &Section) -> Diagnostic {
+        let (site, name) = (self.site.clone(), &section.name);
         let misaligned =
             Diagnostic::error("the body of a `rpt` must start on a multiple of 8 bytes");
-        if !start.is_multiple_of(8) {
-            let help = match self.bundled {
-                true => "add a `nop` before it, or take the `rpt` out of its bundle",
-                false => "bundle the `rpt` with `fnop`, or add a `nop` before it",
-            };
-            let label = format!("the body starts {start} bytes into `{}`", section.name);
-            return Some(misaligned.at(self.site.clone(), label).help(help));
-        } else if section.align < 8 {
-            let label = format!("`{}` itself may be placed on any multiple of 4", section.name);
-            return Some(
-                misaligned.at(self.site.clone(), label).help("start the section with `.align 8`"),
-            );
+        match fault {
+            RepeatFault::Misaligned(start) => {
+                let help = match start - self.offset {
+                    4 => "bundle the `rpt` with `fnop`, or add a `nop` before it",
+                    _ => "add a `nop` before it, or take the `rpt` out of its bundle",
+                };
+                misaligned
+                    .at(site, format!("the body starts {start} bytes into `{name}`"))
+                    .help(help)
+            }
+            RepeatFault::SectionMisaligned => misaligned
+                .at(site, format!("`{name}` itself may be placed on any multiple of 4"))
+                .help("start the section with `.align 8`"),
+            RepeatFault::Holds { bundles, offset, what } => {
+                let plural = if bundles == 1 { "" } else { "s" };
+                Diagnostic::error(format!("the body of a `rpt` cannot hold {what}"))
+                    .at(section.origin_at(offset).map_or(&site, |origin| &origin.site).clone(), "")
+                    .related(site, format!("this repeats the next {bundles} bundle{plural}"))
+            }
         }
-        let bundles = u32::from(*section.bytes.get(self.offset as usize)?) + 1;
-        let next_alignment = alignments.get(alignments.partition_point(|&offset| offset < start));
-        let end = (start + 8 * bundles).min(next_alignment.copied().unwrap_or(u32::MAX));
-        let words = section
-            .bytes
-            .get(start as usize..)?
-            .as_chunks()
-            .0
-            .iter()
-            .copied()
-            .map(u32::from_le_bytes);
-        let (offset, what) =
-            (start..end).step_by(4).zip(words).find_map(
-                |(offset, word)| match Instruction::decode(word)
-                    .map(|instruction| instruction.operation().class())
-                {
-                    _ if word & BUNDLE_BIT == 0 => {
-                        Some((offset, "an instruction outside a bundle"))
-                    }
-                    Some(Class::Control) => Some((offset, "a control instruction")),
-                    Some(Class::System) => Some((offset, "a system instruction")),
-                    _ => None,
-                },
-            )?;
-        let plural = if bundles == 1 { "" } else { "s" };
-        let error = Diagnostic::error(format!("the body of a `rpt` cannot hold {what}"))
-            .at_known(section.origin_at(offset).map(|origin| &origin.site), "")
-            .related(self.site.clone(), format!("this repeats the next {bundles} bundle{plural}"));
-        Some(error)
     }
 }

@@ -3,9 +3,9 @@
 use ipusim_program::{Diagnostic, Site};
 
 use super::Unit;
+use crate::Result;
 use crate::statement::Statement;
 use crate::syntax::{self, parse_all, unquoted};
-use crate::{Result, sdk};
 
 #[derive(Clone, Copy)]
 enum Test {
@@ -117,10 +117,7 @@ impl Unit<'_, '_> {
             Test::Value(holds) => holds(self.constant(statement, rest)?),
             Test::Blank(wanted) => rest.is_empty() == wanted,
             Test::Defined(wanted) => {
-                let name = parse_all(statement, rest, syntax::name)?;
-                wanted
-                    == (self.symbols.is_defined(name)
-                        || sdk::constants(self.rules.arch).contains_key(name))
+                self.symbols.is_defined(parse_all(statement, rest, syntax::name)?) == wanted
             }
             Test::SameText(wanted) => sides().map(|[left, right]| (left == right) == wanted)?,
             Test::SameString(wanted) => {

@@ -159,7 +159,7 @@ impl Unit<'_, '_> {
             self.report(warning);
         }
         if word.instruction.operation() == Operation::Rpt {
-            self.note_repeat(&word, bundled);
+            self.note_repeat(&word);
         }
         if let Some(reference) = word.reference {
             self.await_value(start, reference)?;

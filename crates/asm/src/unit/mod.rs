@@ -19,6 +19,7 @@ use ipusim_program::{Diagnostic, ObjectSymbol, Section, Site};
 
 use self::bundles::{Bundle, Repeat};
 use self::conditionals::Conditional;
+pub use self::data::FIELDS;
 use self::finish::{Fixup, Size};
 use self::sections::Sections;
 use crate::encode::Rules;
@@ -45,6 +46,7 @@ pub fn assemble(text: Text, session: &mut Session) -> (Vec<Section>, Vec<ObjectS
         macro_calls: 0,
         conditionals: Vec::new(),
         symbols: Symbols::new(),
+        constants_used: HashMap::new(),
         sections: Sections::new(),
         rules,
         switches: Switches::default(),
@@ -77,6 +79,8 @@ struct Unit<'s, 'o> {
     macro_calls: usize,
     conditionals: Vec<Conditional>,
     symbols: Symbols,
+    /// The built-in constants that have stood in for undefined names.
+    constants_used: HashMap<&'static str, u32>,
     sections: Sections,
     rules: Rules,
     switches: Switches,
@@ -174,8 +178,7 @@ impl Unit<'_, '_> {
     fn label(&mut self, statement: Statement, name: &str) -> Result {
         let here = self.sections.here();
         if !statement.source.starts_with(|c: char| c.is_ascii_digit()) {
-            let site = self.keep_site(statement, name)?;
-            return self.symbols.define(name, here, site, false).map(drop);
+            return self.define(statement, name, here, false).map(drop);
         }
         match name.parse() {
             Ok(number) => self.symbols.define_numeric(number, here),
@@ -196,7 +199,6 @@ impl Unit<'_, '_> {
             self.session.budget.waiting.spend(expression.steps().len())?;
         }
         let state = self.symbols.equate(expression);
-        let site = self.keep_site(statement, name)?;
-        self.symbols.define(name, state, site, again).map(drop)
+        self.define(statement, name, state, again).map(drop)
     }
 }

@@ -24,7 +24,8 @@ pub struct Draft {
 
 pub struct Sections {
     pub all: Vec<Draft>,
-    by_name: HashMap<String, usize>,
+    /// By name, and by the number after `unique`, if any.
+    by_name: HashMap<(String, Option<i64>), usize>,
     pub current: usize,
     previous: usize,
     saved: Vec<(usize, usize)>,
@@ -36,24 +37,25 @@ impl Sections {
         let (all, by_name, saved) = Default::default();
         let mut sections =
             Self { all, by_name, current: 0, previous: 0, saved, bytes: SECTION_BYTES.meter() };
-        sections.add(".text", SectionKind::Code);
+        sections.find_or_add(Section::TEXT, None, SectionKind::Code);
         sections
     }
 
-    fn add(&mut self, name: &str, kind: SectionKind) -> usize {
-        self.by_name.insert(name.into(), self.all.len());
-        self.all.push(Draft {
-            section: Section::new(name, kind),
-            alignments: Vec::new(),
-            unpadded: 0,
-        });
-        self.all.len() - 1
+    fn find_or_add(&mut self, name: &str, unique: Option<i64>, kind: SectionKind) -> usize {
+        *self.by_name.entry((name.into(), unique)).or_insert_with(|| {
+            self.all.push(Draft {
+                section: Section::new(name, kind),
+                alignments: Vec::new(),
+                unpadded: 0,
+            });
+            self.all.len() - 1
+        })
     }
 
     /// Continues the section of this name, or starts it.
-    fn enter(&mut self, name: &str, kind: SectionKind) -> Result {
-        let index = self.by_name.get(name).copied().unwrap_or_else(|| self.add(name, kind));
-        self.previous = std::mem::replace(&mut self.current, index);
+    fn enter(&mut self, name: &str, unique: Option<i64>, kind: SectionKind) -> Result {
+        self.previous = self.current;
+        self.current = self.find_or_add(name, unique, kind);
         SECTIONS.check(self.all.len())
     }
 
@@ -177,7 +179,7 @@ impl Unit<'_, '_> {
         Ok(())
     }
 
-    /// Entry sizes, groups and the like may follow the type; they change nothing here.
+    /// An entry size or a group may follow the type; they change nothing here.
     pub(super) fn section(&mut self, statement: Statement, text: &str) -> Result {
         let mut items = items(text);
         let name = match items.next().unwrap_or(text) {
@@ -209,7 +211,9 @@ impl Unit<'_, '_> {
                 return Err(statement.error(item, "expected `@progbits` or `@nobits`"));
             }
         }
-        self.sections.enter(name, kind_of(&flags))
+        let unique = items.skip_while(|&item| item != "unique").nth(1);
+        let unique = unique.map(|number| self.constant(statement, number)).transpose()?;
+        self.sections.enter(name, unique, kind_of(&flags))
     }
 
     pub(super) fn standard_section(&mut self, statement: Statement, text: &str) -> Result {
@@ -219,7 +223,7 @@ impl Unit<'_, '_> {
                 .help("use a section of another name"));
         }
         let name = first_word(statement.source).0.to_ascii_lowercase();
-        self.sections.enter(&name, kind_of(implied_flags(&name)))
+        self.sections.enter(&name, None, kind_of(implied_flags(&name)))
     }
 
     pub(super) fn push_section(&mut self, statement: Statement, text: &str) -> Result {
@@ -281,10 +285,9 @@ impl Unit<'_, '_> {
         let alignment =
             if alignment.is_empty() { 1 } else { self.alignment(statement, alignment, false)? };
         self.sections.push();
-        let reserved = self.sections.enter(".bss", SectionKind::Bss).and_then(|()| {
+        let reserved = self.sections.enter(".bss", None, SectionKind::Bss).and_then(|()| {
             self.sections.align(alignment, None, usize::MAX)?;
-            let id =
-                self.symbols.define(name, self.sections.here(), statement.site_of(name), false)?;
+            let id = self.define(statement, name, self.sections.here(), false)?;
             let symbol = &mut self.symbols.all[id];
             symbol.kind = SymbolKind::Object;
             if !(symbol.declared && symbol.binding == Binding::Local) {

@@ -6,7 +6,7 @@ use ipusim_program::Diagnostic;
 
 use super::Unit;
 use crate::statement::Statement;
-use crate::symbols::{Expression, Step, Unknown};
+use crate::symbols::{Expression, State, Step, SymbolId, Unknown};
 use crate::syntax::{self, Term, parse_all};
 use crate::{Result, sdk};
 
@@ -80,12 +80,37 @@ impl Unit<'_, '_> {
             .explain(unknown, dollars.iter().chain(constants).map(String::as_str).chain(defined))
     }
 
+    /// Defines a label or sets a symbol. `again` allows a name that has been set before.
+    pub(super) fn define(
+        &mut self,
+        statement: Statement,
+        name: &str,
+        state: State,
+        again: bool,
+    ) -> Result<SymbolId> {
+        let site = self.keep_site(statement, name)?;
+        if let Some(used) = self.constants_used.remove(name)
+            && !matches!(state, State::Constant(value) if value == used.into())
+        {
+            let warning = Diagnostic::warning(format!(
+                "earlier lines took `{name}` as the built-in constant, {used}"
+            ));
+            self.report(
+                warning
+                    .at(site.clone(), "this holds only from here on")
+                    .help("define it above its first use"),
+            );
+        }
+        self.symbols.define(name, state, site, again)
+    }
+
     fn name(&mut self, name: &str) -> Result<Step> {
         if name == "." {
             return self.symbols.anonymous(name, self.sections.here()).map(Step::Symbol);
         }
         if !self.symbols.is_defined(name) {
-            if let Some(&value) = sdk::constants(self.rules.arch).get(name) {
+            if let Some((known, &value)) = sdk::constants(self.rules.arch).get_key_value(name) {
+                self.constants_used.insert(known, value);
                 return Ok(Step::Number(value.into()));
             } else if let Some(index) =
                 name.strip_prefix('$').map_or(Ok(None), |bare| self.csr(bare))?

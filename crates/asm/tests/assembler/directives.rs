@@ -60,6 +60,17 @@ fn constants_need_no_include_and_give_way_to_symbols() {
 }
 
 #[test]
+fn a_constant_that_is_set_too_late_gets_a_warning() {
+    assert_eq!(
+        bytes(".ifndef CTXT_WORKERS\n.set CTXT_WORKERS, 2\n.endif\n.byte CTXT_WORKERS"),
+        [2]
+    );
+    let warnings =
+        |value| object(&format!(".byte CTXT_WORKERS\n.set CTXT_WORKERS, {value}")).warnings.len();
+    assert_eq!([6, 2].map(warnings), [0, 1]);
+}
+
+#[test]
 fn macro_arguments_split_at_commas_and_at_spaces_between_operands() {
     for (call, expected) in [
         ("x - 1 z", "x-1|z|c"),

@@ -1,16 +1,20 @@
 //! Placement, symbols across units, and the map back to the source.
 
-use std::path::PathBuf;
-
-use ipusim_asm::{Options, build};
-use ipusim_isa::Mode;
-use ipusim_program::{Diagnostics, Program};
+use ipusim_asm::{Options, load};
+use ipusim_isa::{Arch, Mode};
+use ipusim_program::{Diagnostics, Object, Program};
 
 use crate::words_of;
 
-pub fn try_link(first: &str, second: &str) -> Result<Program, Diagnostics> {
+pub fn pair(first: &str, second: &str) -> [Object; 2] {
     let files = [("src/a.S", first), ("b.S", second)];
-    build(&files.map(|(name, _)| PathBuf::from(name)), &Options::default(), &files)
+    files.map(|(name, _)| {
+        load(name.as_ref(), &Options::default(), &files).unwrap_or_else(|errors| panic!("{errors}"))
+    })
+}
+
+pub fn try_link(first: &str, second: &str) -> Result<Program, Diagnostics> {
+    ipusim_program::link(&pair(first, second), Arch::Ipu21)
 }
 
 #[track_caller]

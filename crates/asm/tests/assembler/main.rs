@@ -5,6 +5,7 @@ mod directives;
 mod instructions;
 mod limits;
 mod linking;
+mod objects;
 mod robustness;
 mod shared;
 

@@ -1,11 +1,12 @@
 //! Other people's sources and test vectors, read from where they are kept.
 
-use ipusim_asm::{Disk, Options, build};
+use ipusim_asm::{Disk, Options, load};
 use ipusim_isa::Mode;
-use ipusim_program::{Program, SectionKind};
+use ipusim_program::{Program, SectionKind, link};
 use ipusim_testkit::shared;
 use serde_json::Value;
 
+use crate::objects::assert_survives_both_round_trips;
 use crate::{try_with, words_of};
 
 #[test]
@@ -38,8 +39,10 @@ fn every_vector_holds() {
 fn seed(name: &str, defines: &[(&str, &str)]) -> Program {
     let defines = defines.iter().map(|&(name, value)| (name.into(), value.into())).collect();
     let options = Options { defines, ..Options::default() };
-    build(&[shared().join("seeds").join(name)], &options, &Disk)
-        .unwrap_or_else(|errors| panic!("{errors}"))
+    let object = load(&shared().join("seeds").join(name), &options, &Disk)
+        .unwrap_or_else(|errors| panic!("{errors}"));
+    assert_survives_both_round_trips(std::slice::from_ref(&object));
+    link(&[object], options.arch).unwrap()
 }
 
 fn code_size(program: &Program) -> usize {

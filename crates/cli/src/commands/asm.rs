@@ -1,10 +1,68 @@
-//! `ipusim asm`.
+//! `ipusim asm`: sources to a relocatable object or a raw binary.
 
-use crate::Outcome;
+use std::path::PathBuf;
+
+use ipusim::{Build, Error, internal};
+use ipusim_program::{Diagnostic, Diagnostics};
+
+use crate::{Outcome, Verdict, args::BuildArgs, output};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// Sources or objects, which all go into the one output
+    #[arg(value_name = "SOURCE", required = true)]
+    sources: Vec<PathBuf>,
+    /// The file to write
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// What to write
+    #[arg(long, value_enum, default_value_t, ignore_case = true)]
+    format: Format,
+    #[command(flatten)]
+    build: BuildArgs,
+}
 
-pub fn execute(_args: Args) -> Outcome {
-    Err(ipusim::Error::new("`ipusim asm` is not implemented yet").into())
+#[derive(Clone, Copy, Default, clap::ValueEnum)]
+enum Format {
+    /// A relocatable object
+    #[default]
+    Elf,
+    /// The bytes of .text, linked at 0x4c000
+    Bin,
+}
+
+pub fn execute(args: Args) -> Outcome {
+    if let Ok(output) = args.output.canonicalize()
+        && output.is_file()
+        && args
+            .sources
+            .iter()
+            .any(|source| source.canonicalize().is_ok_and(|source| source == output))
+    {
+        return Err(Error::new(format!(
+            "`{}` is an input, so it cannot be the output",
+            args.output.display()
+        ))
+        .into());
+    }
+    let mut build = Build::new(args.sources);
+    args.build.apply(&mut build);
+    let objects = internal::objects(&build)?;
+    show(objects.iter().flat_map(|object| object.warnings.iter().cloned()));
+    let bytes = match args.format {
+        Format::Elf => ipusim_program::write_elf(&objects).map_err(internal::error)?,
+        Format::Bin => {
+            let program = ipusim_program::link(&objects, internal::arch(build.arch));
+            let (bytes, warning) =
+                program.and_then(|program| program.raw_text()).map_err(internal::error)?;
+            show(warning);
+            bytes
+        }
+    };
+    internal::write_atomically(args.output, bytes)?;
+    Ok(Verdict::Held)
+}
+
+pub(super) fn show(warnings: impl IntoIterator<Item = Diagnostic>) {
+    output::diagnose(Diagnostics(warnings.into_iter().collect()).render(true));
 }

@@ -1,10 +1,31 @@
-//! `ipusim disasm`.
+//! `ipusim disasm`: an object or a raw binary as assembly.
 
-use crate::Outcome;
+use std::path::PathBuf;
+
+use ipusim::{Build, internal};
+use ipusim_asm::{Disk, Options};
+
+use crate::{Outcome, Verdict, args::BuildArgs, output};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// An object, a raw binary that starts at 0x4c000, or a source (.S) to see with its macros expanded
+    file: PathBuf,
+    #[command(flatten)]
+    build: BuildArgs,
+}
 
-pub fn execute(_args: Args) -> Outcome {
-    Err(ipusim::Error::new("`ipusim disasm` is not implemented yet").into())
+pub fn execute(args: Args) -> Outcome {
+    let mut build = Build::default();
+    args.build.apply(&mut build);
+    let options = Options {
+        arch: internal::arch(build.arch),
+        defines: build.defines,
+        include: build.include,
+    };
+    let object = ipusim_asm::load_binary(&args.file, &options, &Disk).map_err(internal::error)?;
+    let listing = ipusim_asm::disassemble(&object).map_err(internal::error)?;
+    super::asm::show(object.warnings);
+    output::print(listing)?;
+    Ok(Verdict::Held)
 }
