@@ -1,8 +1,15 @@
 //! Runs one program on many tiles. They do not exchange data, so each is a run of its own.
 
-use std::{num::NonZero, thread, time::Instant};
+use std::{
+    collections::BTreeMap,
+    iter,
+    num::NonZero,
+    sync::atomic::{AtomicUsize, Ordering},
+    thread,
+    time::Instant,
+};
 
-use rayon::{ThreadPoolBuilder, prelude::*};
+use rayon::ThreadPoolBuilder;
 
 use crate::{Error, Finding, Mismatch, Options, Report, TileOutcome, load::Loaded, run::Runner};
 
@@ -14,12 +21,20 @@ pub(crate) fn run(loaded: &Loaded, options: &Options, tiles: usize) -> Result<Re
     let pool =
         pool.build().map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
     let started = Instant::now();
-    let reports: Result<Vec<Report>, Error> = pool.install(|| {
-        let runner = || Runner::new(loaded, options);
-        (0..tiles).into_par_iter().map_init(runner, |runner, id| runner.run(id, None)).collect()
+    // Each thread keeps one tile and one engine, and takes the next tile number when it is free.
+    let next = AtomicUsize::new(0);
+    let shares = pool.broadcast(|_| {
+        let mut runner = Runner::new(loaded, options);
+        let ids =
+            iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&id| id < tiles);
+        ids.map(|id| Ok((id, runner.run(id, None)?))).collect::<Result<Vec<_>, Error>>()
     });
     let seconds = started.elapsed().as_secs_f64();
-    Ok(Report { seconds, ..combine(reports?) })
+    let mut reports = BTreeMap::new();
+    for share in shares {
+        reports.extend(share?);
+    }
+    Ok(Report { seconds, ..combine(reports.into_values().collect()) })
 }
 
 /// Merges the reports of one or more tiles, in tile order.
