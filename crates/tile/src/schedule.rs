@@ -7,7 +7,7 @@ use crate::{
     Context, State,
     rows::Row,
     tile::Machine,
-    timing::{ROUND, SUPERVISOR_SYNC},
+    timing::{ROUND, WAKE},
 };
 
 const SUPERVISOR: usize = Context::SUPERVISOR.index();
@@ -51,7 +51,7 @@ impl Machine {
         if self.threads[SUPERVISOR].state == State::Syncing && self.first_running_worker().is_none()
         {
             let supervisor = &mut self.threads[SUPERVISOR];
-            (supervisor.state, supervisor.ready) = (State::Running, self.cycle + SUPERVISOR_SYNC);
+            (supervisor.state, supervisor.ready) = (State::Running, self.cycle + WAKE);
         }
     }
 

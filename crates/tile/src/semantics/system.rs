@@ -9,7 +9,7 @@ use crate::{
     core::{Core, Request, Step},
     operand::{Immediate, Reg},
     solo::Solo,
-    timing::{SUPERVISOR_PUT, SUPERVISOR_RUNALL, SUPERVISOR_SYNC},
+    timing::{LAUNCH, SUPERVISOR_PUT, SUPERVISOR_RUNALL, SUPERVISOR_SYNC},
 };
 
 const LOCAL_ZONE: u32 = 2;
@@ -20,7 +20,7 @@ fn launch(cx: &mut Solo, worker: Context, entry: Reg, vertex: Reg, offset: u32) 
         return Err(cx.fault(Cause::Launch { entry, vertex }));
     }
     let machine = &mut cx.tile.machine;
-    machine.launch(worker, entry, vertex.wrapping_add(offset), machine.cycle + 1);
+    machine.launch(worker, entry, vertex.wrapping_add(offset), machine.cycle + LAUNCH);
     Ok(())
 }
 
