@@ -186,7 +186,12 @@ impl Loaded {
             _ if !mismatches.is_empty() => Status::Mismatch,
             _ => Status::Passed,
         };
-        findings.extend(self.explain_stop(tile, stop));
+        if let Some(stopped) = self.explain_stop(tile, stop) {
+            // What ended the run comes last. A sanitizer's account of it knows more.
+            let known = findings.iter().position(|found| found.kind == stopped.kind);
+            let last = known.map_or(stopped, |index| findings.remove(index));
+            findings.push(last);
+        }
         let buffers = self.map.buffers.iter().enumerate().map(|(index, buffer)| {
             let contents = self.initial(index, id).with_bytes(load::read(tile, &buffer.range));
             (buffer.name.clone(), vec![contents])
