@@ -1,5 +1,6 @@
 //! Whole kernels, run through the command and held bit for bit against independent models.
 
+mod poplibs;
 mod properties;
 mod stored;
 
@@ -28,15 +29,19 @@ impl Kernels {
     }
 }
 
-fn assert_passes_with(flags: &[&str], files: &[&Path]) -> Value {
+/// The report, which is null if the input was refused, and a transcript to explain a failure with.
+fn ipusim_run(flags: &[&str], files: &[&Path]) -> (Value, String) {
     let mut command = Command::new(env!("CARGO_BIN_EXE_ipusim"));
     let output = command.args(["run", "--json"]).args(flags).args(files).output().unwrap();
     let stdout = String::from_utf8_lossy(&output.stdout);
     let stderr = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success(), "{command:?}\n{stdout}{stderr}");
-    let report: Value = serde_json::from_str(&stdout).unwrap();
-    assert_eq!(report["status"], "passed", "{command:?}");
-    assert_eq!(report["findings"], Value::Array(Vec::new()), "{command:?}");
+    (serde_json::from_str(&stdout).unwrap_or_default(), format!("{command:?}\n{stdout}{stderr}"))
+}
+
+fn assert_passes_with(flags: &[&str], files: &[&Path]) -> Value {
+    let (report, transcript) = ipusim_run(flags, files);
+    assert_eq!(report["status"], "passed", "{transcript}");
+    assert_eq!(report["findings"], Value::Array(Vec::new()), "{transcript}");
     report
 }
 
