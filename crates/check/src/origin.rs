@@ -1,0 +1,116 @@
+//! Where undefined values come from.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use ipusim_isa::Register;
+use ipusim_tile::Context;
+
+use crate::{Place, Stride};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Origin {
+    pub source: Source,
+    /// The instruction that first read it. For a register, only the context is known.
+    pub place: Place,
+}
+
+/// A `region` is an index for [`Layout::region`](crate::Layout::region).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Source {
+    /// What a register held when the run began.
+    Register(Register),
+    /// Bytes of a region that nothing had written.
+    Unwritten { region: usize },
+    /// Nobody's bytes, which lie `after` a region or before it.
+    Outside { region: usize, after: bool },
+    /// Whatever a stride that did not fit led to.
+    Stride(Stride),
+    /// An accumulator that nothing had set.
+    Accumulator,
+    /// An accumulator as an earlier launch left it. That is defined, and only blamed for a trap.
+    EarlierLaunch,
+    /// `$TAS`, which this launch had not set.
+    Tas,
+    /// A weight register that nothing had loaded.
+    Weight,
+}
+
+/// A small name for an [`Origin`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct OriginId(u16);
+
+const UNREAD: [Source; 4] =
+    [Source::Accumulator, Source::EarlierLaunch, Source::Tas, Source::Weight];
+const FIRST_REGISTER: usize = 1 + UNREAD.len();
+const FIRST_LISTED: usize = FIRST_REGISTER + 32 * Context::COUNT;
+
+impl OriginId {
+    pub const NONE: Self = Self(0);
+    // These four stand for state that no instruction has read yet: see `Origins::read_at`.
+    pub const ACCUMULATOR: Self = Self(1);
+    pub const EARLIER_LAUNCH: Self = Self(2);
+    pub const TAS: Self = Self(3);
+    pub const WEIGHT: Self = Self(4);
+
+    pub fn register(context: Context, register: Register) -> Self {
+        Self((FIRST_REGISTER + 32 * context.index() + register.index()) as u16)
+    }
+
+    #[inline]
+    pub fn is_some(self) -> bool {
+        self != Self::NONE
+    }
+
+    #[inline]
+    pub fn or(self, other: Self) -> Self {
+        if self.is_some() { self } else { other }
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Origins {
+    listed: Vec<Origin>,
+    ids: BTreeMap<Origin, OriginId>,
+    blamed: BTreeSet<OriginId>,
+}
+
+impl Origins {
+    /// Once the names run out, which takes some ten thousand instructions that each read something
+    /// undefined, new origins share the last one.
+    #[cold]
+    pub fn id(&mut self, source: Source, place: Place) -> OriginId {
+        let Ok(next) = u16::try_from(FIRST_LISTED + self.listed.len()) else {
+            return OriginId(u16::MAX);
+        };
+        let origin = Origin { source, place };
+        *self.ids.entry(origin).or_insert_with(|| {
+            self.listed.push(origin);
+            OriginId(next)
+        })
+    }
+
+    /// Notes `place` as the first reader, if there has been none.
+    #[inline]
+    pub fn read_at(&mut self, id: OriginId, place: Place) -> OriginId {
+        match UNREAD.get(usize::from(id.0).wrapping_sub(1)) {
+            Some(&source) => self.id(source, place),
+            None => id,
+        }
+    }
+
+    /// The origin of a value that is used at `place`, unless an earlier use has been blamed on it.
+    pub fn blame(&mut self, id: OriginId, place: Place) -> Option<Origin> {
+        let id = self.read_at(id, place);
+        let index = usize::from(id.0).checked_sub(FIRST_REGISTER)?;
+        let origin = match usize::from(id.0).checked_sub(FIRST_LISTED) {
+            Some(listed) => self.listed[listed],
+            None => {
+                let context =
+                    Context::WORKERS.get(index / 32).copied().unwrap_or(Context::SUPERVISOR);
+                let source = Source::Register(Register::from_index(index % 32));
+                Origin { source, place: Place { context, pc: 0 } }
+            }
+        };
+        self.blamed.insert(id).then_some(origin)
+    }
+}

@@ -1,0 +1,208 @@
+//! Which accesses are ordered, and which loads matter.
+//!
+//! Contexts only fork at a launch and join at a local sync, so no vector clocks are needed: two
+//! accesses are ordered if a sync lies between them, or if one is the supervisor's and precedes the
+//! other's launch. That does not depend on the order in which the tile happened to run them.
+//!
+//! A load races only if its value is used, since pipelined loops read ahead into their neighbours'
+//! data. So each value carries the set of recent loads that it depends on, and a load is entered in
+//! its word's history when such a value is stored or decides something.
+
+use ipusim_isa::memory::BASE;
+use ipusim_tile::Context;
+
+use crate::Place;
+
+/// One access to a word: when, by whom, and to which bytes.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Stamp {
+    /// One more than the syncs before it; 0 for no access.
+    phase: u32,
+    /// The launches in this phase, up to a worker's own. It sticks at its maximum.
+    launches: u8,
+    /// The context's index, and above it a bit for each byte.
+    context_and_bytes: u8,
+    /// In words from the base of memory.
+    pc: u16,
+}
+
+impl Stamp {
+    /// The time at which a context that the host starts begins.
+    pub fn first(context: Context) -> Self {
+        Self { phase: 1, launches: 0, context_and_bytes: context.index() as u8, pc: 0 }
+    }
+
+    /// The supervisor's time after a sync.
+    pub fn synced(self) -> Self {
+        Self { phase: self.phase.wrapping_add(1), launches: 0, ..self }
+    }
+
+    /// The supervisor's time after a launch.
+    pub fn launched(self) -> Self {
+        Self { launches: self.launches.saturating_add(1), ..self }
+    }
+
+    pub fn handed_to(self, worker: Context) -> Self {
+        Self { context_and_bytes: worker.index() as u8, ..self }
+    }
+
+    #[inline]
+    pub fn access(self, pc: u32, bytes: u8) -> Self {
+        let context_and_bytes = self.context_and_bytes | bytes << 4;
+        Self { pc: ((pc - BASE) / 4) as u16, context_and_bytes, ..self }
+    }
+
+    #[inline]
+    fn context_index(self) -> usize {
+        usize::from(self.context_and_bytes % 16)
+    }
+
+    #[inline]
+    pub fn is_by(self, context: Context) -> bool {
+        self.phase != 0 && self.context_index() == context.index()
+    }
+
+    #[inline]
+    pub fn bytes(self) -> u8 {
+        self.context_and_bytes >> 4
+    }
+
+    pub fn place(self) -> Place {
+        let context = Context::WORKERS.get(self.context_index()).copied();
+        Place { context: context.unwrap_or(Context::SUPERVISOR), pc: BASE + 4 * u32::from(self.pc) }
+    }
+
+    #[inline]
+    pub fn is_concurrent(self, other: Self) -> bool {
+        // Launches that can no longer be told apart count as ordered.
+        let launches = |first: Self, second: Self| {
+            first.is_by(Context::SUPERVISOR)
+                && (first.launches < second.launches || second.launches == u8::MAX)
+        };
+        self.phase == other.phase
+            && self.context_index() != other.context_index()
+            && !launches(self, other)
+            && !launches(other, self)
+    }
+
+    #[inline]
+    fn conflicts(self, other: Self) -> bool {
+        self.is_concurrent(other) && self.bytes() & other.bytes() != 0
+    }
+
+    #[inline]
+    fn continues(self, earlier: Self) -> bool {
+        self.phase == earlier.phase && self.context_index() == earlier.context_index()
+    }
+
+    /// Takes over the bytes of the same context's access, if nothing orders that one better.
+    #[inline]
+    fn following(self, earlier: Self) -> Self {
+        let is_alike = self.continues(earlier) && self.launches == earlier.launches;
+        let bytes = if is_alike { earlier.bytes() } else { 0 };
+        Self { context_and_bytes: self.context_and_bytes | bytes << 4, ..self }
+    }
+}
+
+/// The earlier access that a store races with.
+pub(crate) enum Rival {
+    Store(Stamp),
+    Load(Stamp),
+}
+
+/// The latest accesses to a word. The bytes of a store are those that it did not merely put back.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct History {
+    pub store: Stamp,
+    /// Of two workers' loads, at least one is concurrent with any store in their phase.
+    loads: [Stamp; 2],
+}
+
+impl History {
+    #[inline]
+    pub fn store(&mut self, stamp: Stamp) -> Option<Rival> {
+        let earlier = self.store;
+        self.store = stamp.following(earlier);
+        // Putting bytes back can undo another store, though it cannot disturb a load.
+        if stamp.is_concurrent(earlier) && stamp.bytes() | earlier.bytes() != 0 {
+            return Some(Rival::Store(earlier));
+        }
+        self.loads.into_iter().find(|load| load.conflicts(stamp)).map(Rival::Load)
+    }
+
+    /// Enters a load whose value has been used, and gives the store that it races with.
+    #[inline]
+    pub fn load(&mut self, stamp: Stamp) -> Option<Stamp> {
+        let [first, second] = self.loads;
+        let is_spare = |it: Stamp| {
+            it.phase < stamp.phase || it.phase == stamp.phase && it.is_by(Context::SUPERVISOR)
+        };
+        if stamp.continues(first) || !stamp.continues(second) && first.phase < stamp.phase {
+            self.loads[0] = stamp.following(first);
+        } else if stamp.continues(second) || is_spare(second) {
+            self.loads[1] = stamp.following(second);
+        } else if is_spare(first) {
+            self.loads[0] = stamp;
+        }
+        self.store.conflicts(stamp).then_some(self.store)
+    }
+}
+
+/// A set of one context's [`OpenLoads`].
+pub(crate) type Loads = u128;
+
+/// A context's loads of one word each, whose values have not been used so far.
+#[derive(Clone)]
+pub(crate) struct OpenLoads {
+    slots: [(u32, Stamp); Loads::BITS as usize],
+    /// A closed slot is not yet free, since values may still refer to it.
+    free: Loads,
+    open: Loads,
+    room: u32,
+}
+
+impl OpenLoads {
+    /// The most words that one instruction loads.
+    const WIDEST: u32 = 4;
+    /// How many loads may stay open when room is made.
+    pub const KEPT: u32 = 96;
+
+    pub fn new() -> Self {
+        Self { slots: [Default::default(); _], free: Loads::MAX, open: 0, room: Loads::BITS }
+    }
+
+    #[inline]
+    pub fn is_crowded(&self) -> bool {
+        self.room < Self::WIDEST
+    }
+
+    #[inline]
+    pub fn open(&mut self, address: u32, stamp: Stamp) -> Loads {
+        let slot = self.free.trailing_zeros();
+        self.slots[slot as usize] = (address, stamp);
+        self.room -= 1;
+        self.free &= self.free - 1;
+        self.open |= 1 << slot;
+        1 << slot
+    }
+
+    #[inline]
+    pub fn among(&self, loads: Loads) -> Loads {
+        loads & self.open
+    }
+
+    /// Closes one of these loads, if any is open.
+    #[inline]
+    pub fn close_one(&mut self, loads: Loads) -> Option<(u32, Stamp)> {
+        let open = self.among(loads);
+        (open != 0).then(|| {
+            self.open &= !(open & open.wrapping_neg());
+            self.slots[open.trailing_zeros() as usize]
+        })
+    }
+
+    /// Frees every other slot. No value may refer to those any more.
+    pub fn keep_only(&mut self, loads: Loads) {
+        (self.open, self.free, self.room) = (loads, !loads, loads.count_zeros());
+    }
+}

@@ -1,0 +1,270 @@
+//! The rule by which each operation passes on what is known about its operands. The match is
+//! exhaustive, so an operation with no rule does not compile.
+
+use ipusim_float::Flags;
+use ipusim_isa::Operation;
+
+use crate::{bits, value::Value};
+
+#[derive(Clone, Copy)]
+pub(crate) enum Rule {
+    /// It uses no value that could be undefined, and what it writes is defined.
+    Fresh,
+    /// Each word of the result comes from the same word of the sources.
+    Words(fn(&Value, &Value) -> Value),
+    /// As `Words`, and the result is a constant if both sources are one register.
+    Cancels(fn(&Value, &Value) -> Value),
+    /// As `Words`, and it is a move if both sources are one register.
+    Keeps(fn(&Value, &Value) -> Value),
+    Add,
+    Sub,
+    Movz,
+    /// Takes four of the sources' eight bytes.
+    Bytes([u8; 4]),
+    /// Takes one register of each of two pairs.
+    Registers([usize; 2]),
+    Control(Control),
+    Load(Extend),
+    Store,
+    Sparse(Sparse),
+    Weights,
+    Tapack,
+    /// Loads through so many of the packed addresses, and perhaps stores through the third.
+    Pace {
+        loads: usize,
+        stores: bool,
+    },
+    Lanes(Lanes),
+    Accumulate(Accumulate),
+    Matrix(Matrix),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Control {
+    Jump,
+    Branch(Test),
+    BranchAndDecrement,
+    Repeat,
+    Exit(Test),
+    Run,
+    Runall,
+    Sync,
+    /// With the number that its operand counts control registers from.
+    Get(u16),
+    Put(u16),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Test {
+    Zero,
+    Sign,
+}
+
+/// How a load of less than a word fills its register.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Extend {
+    Zero,
+    Sign,
+    Repeat,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Sparse {
+    /// An element through these bits of the delta, and the next delta.
+    Chained(u32),
+    /// `ld64a32`
+    WithDense,
+    /// `ldb16b16`
+    Twin,
+}
+
+/// Lane n of the result depends on lane n of the sources.
+#[derive(Clone, Copy)]
+pub(crate) struct Lanes {
+    /// The bits in a lane of a source.
+    pub from: usize,
+    /// The bits in a lane of the result.
+    pub to: usize,
+    /// What a bad operand can raise.
+    pub raises: Flags,
+    /// Whether all of the second source bears on every lane.
+    pub shares_second: bool,
+    /// Whether the lanes are repeated to fill the result, rather than followed by zeros.
+    pub repeats: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Accumulate {
+    /// Adds lane n of the sources, of so many bits, to accumulator 2n.
+    Lanes(usize),
+    Outer,
+    /// `axpy` or `mix`, with the bits in a lane.
+    Scaled(usize),
+    Gacc,
+    /// With the bits in a lane.
+    Gina(usize),
+    Istacc,
+    Stacc,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Matrix {
+    pub slic: bool,
+    /// Whether `x` is one single, rather than halves or 8-bit floats.
+    pub single: bool,
+    pub sets: usize,
+    /// The bits in a lane of the partial sums that go in, and of those that come out.
+    pub lane_bits: [usize; 2],
+}
+
+const NOTHING: Flags = Flags::empty();
+const INVALID: Flags = Flags::INVALID;
+pub(crate) const OVERFLOWS: Flags = INVALID.union(Flags::OVERFLOW);
+const POLES: Flags = INVALID.union(Flags::DIVIDE_BY_ZERO);
+
+const fn lanes(from: usize, to: usize, raises: Flags) -> Lanes {
+    Lanes { from, to, raises, shares_second: false, repeats: false }
+}
+
+impl Rule {
+    pub fn of(operation: Operation) -> Self {
+        use Operation::*;
+        let float = |from, to, raises| Self::Lanes(lanes(from, to, raises));
+        let sharing =
+            |bits, raises| Self::Lanes(Lanes { shares_second: true, ..lanes(bits, bits, raises) });
+        let repeating =
+            |from, to| Self::Lanes(Lanes { repeats: true, ..lanes(from, to, OVERFLOWS) });
+        let matrix = |single, sets, lane_bits| {
+            let slic = operation.mnemonic().ends_with("slic");
+            Self::Matrix(Matrix { slic, single, sets, lane_bits })
+        };
+        match operation {
+            Abs => Self::Words(bits::abs),
+            Add => Self::Add,
+            Sub => Self::Sub,
+            Mul => Self::Words(bits::mul),
+            Max => Self::Words(bits::max),
+            Min => Self::Words(bits::min),
+            Cmpeq | Cmpne => Self::Cancels(bits::equal),
+            Cmpslt => Self::Cancels(bits::less_signed),
+            Cmpult => Self::Cancels(bits::less_unsigned),
+            Movz => Self::Movz,
+            Shl => Self::Words(bits::shl),
+            Shr => Self::Words(bits::shr),
+            Shrs => Self::Words(bits::shrs),
+            And | And64 => Self::Keeps(bits::and),
+            Andc | Andc64 => Self::Cancels(bits::andc),
+            Or | Or64 => Self::Keeps(bits::or),
+            Xor => Self::Cancels(bits::xor),
+            Xnor => Self::Cancels(bits::xnor),
+            Not | Not64 => Self::Words(bits::not),
+            Atom => Self::Words(bits::copy),
+            Clz | Cms | Popc => Self::Words(bits::count),
+            Bitrev8 => Self::Words(bits::bitrev8),
+
+            Roll8r => Self::Bytes([1, 2, 3, 4]),
+            Roll16 => Self::Bytes([2, 3, 4, 5]),
+            Roll8l => Self::Bytes([3, 4, 5, 6]),
+            Sort4x16lo => Self::Bytes([0, 1, 4, 5]),
+            Sort4x16hi => Self::Bytes([2, 3, 6, 7]),
+            Sort8x8lo => Self::Bytes([0, 2, 4, 6]),
+            Sort8x8hi => Self::Bytes([1, 3, 5, 7]),
+            Shuf8x8lo => Self::Bytes([0, 4, 1, 5]),
+            Shuf8x8hi => Self::Bytes([2, 6, 3, 7]),
+            Sort8 => Self::Bytes([0, 2, 1, 3]),
+            Swap8 => Self::Bytes([1, 0, 3, 2]),
+            Roll32 => Self::Registers([1, 0]),
+            Sort4x32lo => Self::Registers([0, 0]),
+            Sort4x32hi => Self::Registers([1, 1]),
+
+            Br => Self::Control(Control::Jump),
+            Brz | Brnz => Self::Control(Control::Branch(Test::Zero)),
+            Brneg | Brpos => Self::Control(Control::Branch(Test::Sign)),
+            Brnzdec => Self::Control(Control::BranchAndDecrement),
+            Rpt => Self::Control(Control::Repeat),
+            Exitz | Exitnz => Self::Control(Control::Exit(Test::Zero)),
+            Exitneg | Exitpos => Self::Control(Control::Exit(Test::Sign)),
+            Run => Self::Control(Control::Run),
+            Runall => Self::Control(Control::Runall),
+            Sync => Self::Control(Control::Sync),
+            Get => Self::Control(Control::Get(0)),
+            Put => Self::Control(Control::Put(0)),
+            Uget => Self::Control(Control::Get(ipusim_isa::csr::UPPER)),
+            Uput => Self::Control(Control::Put(ipusim_isa::csr::UPPER)),
+            Setzi | Bri | Call | Delay | Trap | Urand32 | Urand64 | F16v2grand | F32v2grand
+            | Sans | Send | Sendoff | Sendpic | Sendpicp | Delaypic | Delayxpic => Self::Fresh,
+
+            Ld32 | Ld32step | Ld64 | Ld64step | Ld128 | Ld128step | Ldz8 | Ldz8step | Ldz16
+            | Ldz16step => Self::Load(Extend::Zero),
+            Lds8 | Lds8step | Lds16 | Lds16step => Self::Load(Extend::Sign),
+            Ldb8 | Ldb8step | Ldb16 | Ldb16step => Self::Load(Extend::Repeat),
+            Ldd16b16 | Ldd16a32 | Ldd16a64 => Self::Sparse(Sparse::Chained(0xffff)),
+            Ldd16v2a32 => Self::Sparse(Sparse::Chained(0xffff_0000)),
+            Ld64a32 => Self::Sparse(Sparse::WithDense),
+            Ldb16b16 => Self::Sparse(Sparse::Twin),
+            Ld64putcs | Ld128putcs => Self::Weights,
+            St32 | St32step | St64 | St64step | Stm32 | Stm32step => Self::Store,
+            Tapack => Self::Tapack,
+            Ld2x64pace | Ld64a32pace | Ld64b16pace => Self::Pace { loads: 2, stores: false },
+            Ldst64pace => Self::Pace { loads: 1, stores: true },
+            Ld2xst64pace => Self::Pace { loads: 2, stores: true },
+            St64pace => Self::Pace { loads: 0, stores: true },
+
+            F16v2add | F16v4add | F16v2sub | F16v4sub | F16v2mul | F16v4mul | F16v2absadd
+            | F16v4absadd | F16v2exp | F16v2exp2 => float(16, 16, OVERFLOWS),
+            F32add | F32v2add | F32sub | F32v2sub | F32mul | F32v2mul | F32absadd | F32v2absadd
+            | F32exp | F32exp2 => float(32, 32, OVERFLOWS),
+            F16v2max | F16v4max | F16v2min | F16v4min | F16v2absmax | F16v4absmax | F16v2cmpeq
+            | F16v4cmpeq | F16v2cmpne | F16v4cmpne | F16v2cmplt | F16v4cmplt | F16v2cmple
+            | F16v4cmple | F16v2cmpgt | F16v4cmpgt | F16v2cmpge | F16v4cmpge | F16v2tanh
+            | F16v2sigm => float(16, 16, INVALID),
+            F32max | F32v2max | F32min | F32v2min | F32absmax | F32v2absmax | F32cmpeq
+            | F32v2cmpeq | F32cmpne | F32v2cmpne | F32cmplt | F32v2cmplt | F32cmple
+            | F32v2cmple | F32cmpgt | F32v2cmpgt | F32cmpge | F32v2cmpge | F32toi32 | F32toui32
+            | F32int | F32sqrt | F32tanh | F32sigm | F16v2sum | F16v4sum => float(32, 32, INVALID),
+            F16v2ln | F16v2log2 => float(16, 16, POLES),
+            F32oox | F32oorx | F32ln | F32log2 => float(32, 32, POLES),
+            F32div => float(32, 32, Flags::all()),
+            F16v2maxc | F16v4maxc => float(32, 16, INVALID),
+            F16v2clamp | F16v4clamp => sharing(16, INVALID),
+            F32clamp | F32v2clamp => sharing(32, INVALID),
+            F16v4rmask => sharing(16, NOTHING),
+            F32v2rmask => sharing(32, NOTHING),
+            F8v4class => float(8, 8, NOTHING),
+            F16v2class | F16v4class => float(16, 8, NOTHING),
+            F32class | F32v2class => float(32, 8, NOTHING),
+            F16tof32 | F16v2tof32 => float(16, 32, INVALID),
+            F32tof16 => repeating(32, 16),
+            F32v2tof16 | F32v4tof16 => float(32, 16, OVERFLOWS),
+            F16v2tof8 => repeating(16, 8),
+            F16v8tof8 => float(16, 8, OVERFLOWS),
+            F8v2tof16 | F8v4tof16 => float(8, 16, OVERFLOWS),
+            F16v2sufromui | F16v4sufromui => float(16, 16, NOTHING),
+            F32fromi32 | F32fromui32 | F32sufromui | F32v2sufromui => float(32, 32, NOTHING),
+
+            F16v4acc | F16v4absacc | F16v8acc | F16v8absacc | F16v8sqacc => {
+                Self::Accumulate(Accumulate::Lanes(16))
+            }
+            F32v4acc | F32v4absacc | F32v4sqacc | F32mac | F32v2mac | F16v2cmac | F16v4cmac => {
+                Self::Accumulate(Accumulate::Lanes(32))
+            }
+            F32v2aop => Self::Accumulate(Accumulate::Outer),
+            F32v2axpy => Self::Accumulate(Accumulate::Scaled(32)),
+            F16v4mix => Self::Accumulate(Accumulate::Scaled(16)),
+            F16v4gacc => Self::Accumulate(Accumulate::Gacc),
+            F16v2gina => Self::Accumulate(Accumulate::Gina(16)),
+            F32v2gina => Self::Accumulate(Accumulate::Gina(32)),
+            F16v4istacc => Self::Accumulate(Accumulate::Istacc),
+            F16v4stacc => Self::Accumulate(Accumulate::Stacc),
+
+            F16v4sisoamp | F16v4sisoslic => matrix(false, 1, [32, 32]),
+            F16v4sihoamp | F16v4sihoslic => matrix(false, 1, [32, 16]),
+            F16v4hihoamp | F16v4hihoslic => matrix(false, 1, [16, 16]),
+            F16v4hihov4amp | F16v4hihov4slic | F8v8hihov4amp | F8v8hihov4slic => {
+                matrix(false, 2, [16, 16])
+            }
+            F32sisoamp | F32sisoslic => matrix(true, 1, [32, 32]),
+            F32sisov2amp | F32sisov2slic => matrix(true, 2, [32, 32]),
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! Branches, loops, launches, syncs and control registers.
+
+use ipusim_isa::{
+    Register,
+    csr::{self, Csr},
+};
+use ipusim_tile::{Context, State, WEIGHTS};
+
+use super::Step;
+use crate::{
+    Count, Place, Problem, Use, bits,
+    rule::{Control, Test},
+    thread::{CALLEE_SAVED, WrappedLoop},
+    value::Value,
+};
+
+/// `$FP_CLR.ZAACC`
+const ZERO_ACCUMULATORS: u32 = 1 << 3;
+/// `$CR.ZCWEI`
+const ZERO_WEIGHTS: u32 = 1 << 2;
+/// The bits of a `rpt` count that hardware keeps.
+const REPEAT_MASK: u32 = 0xffff;
+
+impl Step<'_> {
+    pub(super) fn control(&mut self, rule: Control) {
+        match rule {
+            Control::Jump => self.jump(),
+            Control::Branch(test) => {
+                self.test(test, Use::Branch);
+                if test == Test::Zero && self.register(0, 0).wrapped_at != 0 {
+                    self.watch_loop(false);
+                }
+            }
+            Control::BranchAndDecrement => {
+                self.test(Test::Zero, Use::Count);
+                self.watch_loop(true);
+                let count = self.register(0, 0);
+                self.write(0, 0, count.derived(bits::upwards(count.undefined)));
+            }
+            Control::Repeat => self.repeat(),
+            Control::Exit(test) => {
+                self.test(test, Use::ExitStatus);
+                self.thread.is_running = false;
+            }
+            Control::Run | Control::Runall => self.launch(rule == Control::Runall),
+            Control::Sync => self.sync(),
+            Control::Get(first) => self.get(first + self.operand(1).value as u16),
+            Control::Put(first) => self.put(first + self.operand(0).value as u16),
+        }
+    }
+
+    #[inline]
+    fn test(&mut self, test: Test, used: impl Fn(Register) -> Use) {
+        let deciding = match test {
+            Test::Zero if self.register(0, 0).may_be_zero_or_not() => u32::MAX,
+            Test::Zero => 0,
+            Test::Sign => 1 << 31,
+        };
+        self.demand_bits(0, deciding, used);
+    }
+
+    fn jump(&mut self) {
+        self.demand_bits(0, u32::MAX, Use::Branch);
+        let returns = self.register(0, 0).bits == self.shared.memory.layout.return_address();
+        let Some(saved) = self.thread.saved.filter(|_| returns) else { return };
+        for (register, before) in CALLEE_SAVED.into_iter().zip(saved) {
+            let now = self.thread.registers[register.index()];
+            // The caller's value is unknown, so the same bits by chance are not enough.
+            let is_callers = before.undefined == 0 || now.whole().origin == before.origin;
+            let pc = self.thread.written_at[register.index()];
+            if pc != 0 && !(is_callers && now.bits == before.bits) {
+                let is_moved = register == Register::STACK && now.anchor == before.anchor;
+                let moved_by = is_moved.then_some(now.bits.wrapping_sub(before.bits) as i32);
+                let problem = Problem::Clobbered { register, moved_by, exit: self.at };
+                self.shared.report(Place { pc, ..self.at }, problem);
+            }
+        }
+        // The caller may look at what is returned.
+        self.use_loads(self.thread.registers[..4].iter().fold(0, |all, it| all | it.loads));
+    }
+
+    fn count(&self) -> Count {
+        let Value { bits: value, wrapped_at, .. } = *self.register(0, 0);
+        let wrapped_at = (wrapped_at != 0).then_some(Place { pc: wrapped_at, ..self.at });
+        Count { at: self.at, register: self.operand(0).register(), value, wrapped_at }
+    }
+
+    /// Remembers a branch on a count that is below zero, or was before it was divided.
+    #[inline]
+    fn watch_loop(&mut self, decrements: bool) {
+        const UNREACHABLE: u32 = 1 << 24;
+        let Value { bits, wrapped_at, .. } = *self.register(0, 0);
+        if bits < UNREACHABLE || bits as i32 >= 0 && wrapped_at == 0 {
+            return;
+        }
+        let seen = self.tile.issue_groups(self.at.context);
+        match &mut self.thread.wrapped_loop {
+            Some(it) if it.count.at == self.at => {
+                (it.is_falling, it.seen) = (decrements || bits < it.count.value, seen);
+            }
+            _ => {
+                let wrapped = WrappedLoop { count: self.count(), is_falling: decrements, seen };
+                self.thread.wrapped_loop = Some(wrapped);
+            }
+        }
+    }
+
+    fn repeat(&mut self) {
+        self.demand_bits(0, REPEAT_MASK, Use::Count);
+        let count = self.read(0, 0);
+        let (least, _) = count.bounds();
+        if least > REPEAT_MASK || count.wrapped_at != 0 && least > REPEAT_MASK / 2 {
+            self.report(Problem::RepeatCount(self.count()));
+        }
+    }
+
+    fn launch(&mut self, all: bool) {
+        self.demand_bits(0, u32::MAX, Use::Branch);
+        if self.fault.is_some() {
+            return;
+        }
+        if let Some(launch) = self.shared.unsynced.filter(|_| all) {
+            self.report(Problem::UnsyncedRunall { launch });
+            self.sync();
+        }
+        // Workers that have no state are often given any register at all.
+        let vertex = self.read(1, 0);
+        self.use_loads(vertex.loads);
+        self.shared.unsynced = Some(self.at);
+        self.thread.time = self.thread.time.launched();
+        for (thread, worker) in self.workers.iter_mut().zip(Context::WORKERS) {
+            if !thread.is_running && self.tile.state(worker) == State::Running {
+                thread.launch(self.tile, worker, self.thread.time, &vertex);
+            }
+        }
+    }
+
+    /// Workers keep the time of their launch, so the supervisor's may move on before they exit.
+    fn sync(&mut self) {
+        self.thread.time = self.thread.time.synced();
+        self.shared.unsynced = None;
+    }
+
+    fn get(&mut self, index: u16) {
+        let copy_of = |register: Register| self.thread.registers[register.index()];
+        let is_worker = self.at.context != Context::SUPERVISOR;
+        let value = match index {
+            csr::VERTEX_BASE if is_worker => copy_of(Register::VERTEX_BASE),
+            csr::WORKER_BASE if is_worker => copy_of(Register::WORKER_BASE),
+            csr::CCCSLOAD => self.thread.weight_pointer,
+            csr::TAS => {
+                let tas = self.thread.tas;
+                Value { origin: self.consumed(tas.whole()).origin, ..tas }
+            }
+            // Polling until every worker is idle is as good as a sync.
+            csr::CTXT_STS if self.workers.iter().all(|worker| !worker.is_running) => {
+                self.sync();
+                Value::default()
+            }
+            _ => Value::default(),
+        };
+        self.write(0, 0, value);
+    }
+
+    fn put(&mut self, index: u16) {
+        let value = self.read(1, 0);
+        match index {
+            csr::TAS => self.thread.tas = value,
+            csr::CCCSLOAD => self.thread.weight_pointer = value.derived(value.undefined & 0xf_ffff),
+            // Any bits will do for these.
+            csr::DBG_DATA | csr::PRNG_0_0..=csr::PRNG_SEED => {}
+            _ if value.undefined == 0 => self.use_loads(value.loads),
+            _ => {
+                let csr = Csr::by_index(self.tile.arch(), self.at.context.mode(), index);
+                self.demand_bits(1, csr.map_or(0, Csr::write_mask), Use::ControlRegister);
+            }
+        }
+        if index == csr::FP_CLR && value.bits & ZERO_ACCUMULATORS != 0 {
+            self.thread.accumulators.fill(Default::default());
+        }
+        if index == csr::CR
+            && self.at.context == Context::SUPERVISOR
+            && value.bits & ZERO_WEIGHTS != 0
+        {
+            (0..2 * WEIGHTS).for_each(|word| self.set_weight(word, &Value::default()));
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! Floating-point instructions that work lane by lane, and traps on undefined operands.
+
+use ipusim_float::Flags;
+use ipusim_isa::{Kind, csr};
+
+use super::Step;
+use crate::{
+    Use,
+    rule::Lanes,
+    value::{Taint, Value},
+};
+
+#[inline]
+fn lane_mask(bits: usize, lane: usize) -> u32 {
+    u32::MAX >> (32 - bits) << (lane * bits % 32)
+}
+
+impl Step<'_> {
+    /// One lane, of `bits` bits, of any operand.
+    #[inline]
+    pub(super) fn lane(&self, position: usize, bits: usize, lane: usize) -> Taint {
+        let operand = self.operand(position);
+        let (word, mask) = match operand.kind {
+            _ if operand.words == 0 => return Taint::default(),
+            Kind::ALow => (0, 0xffff),
+            Kind::AHigh => (0, 0xffff_0000),
+            Kind::AWord => (0, u32::MAX),
+            _ => (lane * bits / 32, lane_mask(bits, lane)),
+        };
+        self.register(position, word).lane(mask)
+    }
+
+    /// All of an operand.
+    #[inline]
+    pub(super) fn whole(&self, position: usize) -> Taint {
+        let words = 0..self.operand(position).words.into();
+        words.fold(Taint::default(), |all, word| all | self.register(position, word).whole())
+    }
+
+    /// Writes the first operand from its lanes of `bits` bits.
+    #[inline]
+    pub(super) fn write_lanes(
+        &mut self,
+        bits: usize,
+        mut lane: impl FnMut(&mut Self, usize) -> Taint,
+    ) {
+        let in_word = 32 >> bits.trailing_zeros();
+        for word in 0..self.operand(0).words.into() {
+            let mut value = Value::default();
+            for number in word * in_word..(word + 1) * in_word {
+                value.absorb(lane(self, number), lane_mask(bits, number));
+            }
+            self.write(0, word, value);
+        }
+    }
+
+    /// Passes on an operand that can raise these flags. With their traps on, it must be defined
+    /// even if the result is thrown away.
+    #[inline]
+    pub(super) fn exposed(&mut self, taint: Taint, raises: Flags) -> Taint {
+        if taint.origin.is_some() && self.traps(raises) {
+            self.shared.report_undefined(self.at, Use::Trap, taint.origin);
+        }
+        taint
+    }
+
+    #[cold]
+    pub(super) fn traps(&self, flags: Flags) -> bool {
+        let control = self.tile.csr(self.at.context, csr::FP_CTL).unwrap_or(0);
+        flags.intersects(Flags::from_bits_truncate(control))
+    }
+
+    #[inline]
+    pub(super) fn lanewise(&mut self, rule: Lanes) {
+        let Lanes { from, to, raises, shares_second, repeats } = rule;
+        let shared = shares_second.then(|| self.whole(2));
+        // A broadcast first source is narrower than the second.
+        let second_words = if shares_second { 0 } else { self.operand(2).words };
+        let words = usize::from(self.operand(1).words.max(second_words));
+        let count = 32 * words >> from.trailing_zeros();
+        self.write_lanes(to, |step, lane| {
+            if lane >= count && !repeats {
+                return Taint::default();
+            }
+            let lane = lane & (count - 1);
+            let second = shared.unwrap_or_else(|| step.lane(2, from, lane));
+            step.exposed(step.lane(1, from, lane) | second, raises)
+        });
+    }
+}

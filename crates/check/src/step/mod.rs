@@ -1,0 +1,138 @@
+//! Follows one instruction: checks the values that it uses, and works out those that it makes.
+
+mod access;
+mod accumulate;
+mod address;
+mod control;
+mod float;
+mod integer;
+mod matrix;
+mod pace;
+
+use arrayvec::ArrayVec;
+use ipusim_isa::{Kind, Register};
+use ipusim_tile::{Access, Fault, Tile};
+
+pub(crate) use self::matrix::Weights;
+use crate::{
+    Place, Problem, Use, bits,
+    checker::Shared,
+    plan::{Operand, Plan},
+    rule::Rule,
+    thread::Thread,
+    value::{Taint, Value},
+};
+
+/// What an issue group writes to registers that keep it. No register is written twice.
+pub(crate) type Writes = ArrayVec<(Register, Value), 10>;
+
+pub(crate) struct Step<'a> {
+    /// As it is after the instruction, unless that faulted. The thread has the values from before.
+    pub tile: &'a Tile,
+    pub at: Place,
+    pub plan: &'a Plan,
+    /// Empty if the group faulted.
+    pub accesses: &'a [Access],
+    pub fault: Option<&'a Fault>,
+    pub thread: &'a mut Thread,
+    /// Empty unless `thread` is the supervisor.
+    pub workers: &'a mut [Thread],
+    pub shared: &'a mut Shared,
+    pub writes: &'a mut Writes,
+}
+
+impl Step<'_> {
+    #[inline]
+    pub fn follow(&mut self) {
+        match self.plan.rule {
+            Rule::Fresh => self.write_defined(),
+            Rule::Cancels(_) | Rule::Sub if self.operand(1).is_same_register(self.operand(2)) => {
+                self.write_defined();
+            }
+            Rule::Keeps(_) if self.operand(1).is_same_register(self.operand(2)) => {
+                self.wordwise(bits::copy);
+            }
+            Rule::Words(rule) | Rule::Keeps(rule) | Rule::Cancels(rule) => self.wordwise(rule),
+            Rule::Add => self.sum(bits::add, u32::wrapping_add),
+            Rule::Sub => self.sum(bits::sub, u32::wrapping_sub),
+            Rule::Movz => self.movz(),
+            Rule::Bytes(bytes) => self.wordwise(|x, y| bits::pick(x, y, bytes)),
+            Rule::Registers([x, y]) => {
+                self.write(0, 0, self.read(1, x));
+                self.write(0, 1, self.read(2, y));
+            }
+            Rule::Control(control) => self.control(control),
+            Rule::Load(extend) => self.plain_load(extend),
+            Rule::Store => self.plain_store(),
+            Rule::Sparse(sparse) => self.sparse_load(sparse),
+            Rule::Weights => self.load_weights(),
+            Rule::Tapack => self.tapack(),
+            Rule::Pace { loads, stores } => self.pace(loads, stores),
+            Rule::Lanes(lanes) => self.lanewise(lanes),
+            Rule::Accumulate(accumulate) => self.accumulate(accumulate),
+            Rule::Matrix(matrix) => self.matrix(matrix),
+        }
+    }
+
+    #[inline]
+    fn operand(&self, position: usize) -> Operand {
+        self.plan.operands[position]
+    }
+
+    /// One of the registers that an operand names.
+    #[inline]
+    fn register(&self, position: usize, word: usize) -> &Value {
+        &self.thread.registers[(self.operand(position).value as usize + word) % 32]
+    }
+
+    /// One word of any operand.
+    #[inline]
+    fn read(&self, position: usize, word: usize) -> Value {
+        let broadcast = |bytes| bits::pick(self.register(position, 0), &Value::default(), bytes);
+        match self.operand(position) {
+            Operand { words: 0, value, .. } => Value::constant(value),
+            Operand { kind: Kind::ALow, .. } => broadcast([0, 1, 0, 1]),
+            Operand { kind: Kind::AHigh, .. } => broadcast([2, 3, 2, 3]),
+            Operand { kind: Kind::AWord, .. } => *self.register(position, 0),
+            _ => *self.register(position, word),
+        }
+    }
+
+    #[inline]
+    fn write(&mut self, position: usize, word: usize, value: Value) {
+        let register = Register::from_index(self.operand(position).value as usize + word);
+        // A group that faults writes nothing, and may well name a register twice.
+        if register.is_writable() && self.fault.is_none() {
+            self.thread.written_at[register.index()] = self.at.pc;
+            self.writes.push((register, value));
+        }
+    }
+
+    fn write_defined(&mut self) {
+        for word in 0..self.operand(0).words {
+            self.write(0, word.into(), Value::default());
+        }
+    }
+
+    /// Notes a use that makes a value matter: it must be defined, and its loads must not race.
+    #[inline]
+    fn demand(&mut self, taint: Taint, used: Use) {
+        self.use_loads(taint.loads);
+        if taint.origin.is_some() {
+            self.shared.report_undefined(self.at, used, taint.origin);
+        }
+    }
+
+    /// Demands some bits of a one-word operand.
+    #[inline]
+    fn demand_bits(&mut self, position: usize, mask: u32, used: impl Fn(Register) -> Use) {
+        let operand = self.operand(position);
+        if operand.words != 0 {
+            self.demand(self.register(position, 0).lane(mask), used(operand.register()));
+        }
+    }
+
+    fn report(&mut self, problem: Problem) {
+        self.shared.report(self.at, problem);
+    }
+}

@@ -1,0 +1,139 @@
+//! The shadow of one context.
+
+use std::ops::Range;
+
+use ipusim_isa::{Register, Registers};
+use ipusim_tile::{ACCUMULATORS, Context, State, Tile};
+
+use crate::{
+    Count, Layout, Stride,
+    origin::OriginId,
+    race::{Loads, OpenLoads, Stamp},
+    value::{Anchor, Taint, Value},
+};
+
+/// What the caller of the entry expects back. The ABI lists more, but shipped supervisor vertices
+/// keep only these.
+pub(crate) const CALLEE_SAVED: [Register; 2] = [Register::M(9), Register::STACK];
+
+#[derive(Clone)]
+pub(crate) struct Thread {
+    /// By [`Register::index`].
+    pub registers: [Value; 32],
+    /// The instruction that last wrote each register, or 0.
+    pub written_at: [u32; 32],
+    pub accumulators: [Accumulator; ACCUMULATORS],
+    pub tas: Value,
+    /// `$CCCSLOAD`
+    pub weight_pointer: Value,
+    pub loads: OpenLoads,
+    pub time: Stamp,
+    pub is_running: bool,
+    pub own_memory: Range<u32>,
+    /// The [`CALLEE_SAVED`] registers at entry, if the context started there.
+    pub saved: Option<[Value; 2]>,
+    /// For each packed address, where a stride that did not fit has taken it.
+    pub astray: [Option<(u32, Stride)>; 3],
+    pub wrapped_loop: Option<WrappedLoop>,
+}
+
+/// `stacc` and `istacc` move raw halves through the accumulators, so they are followed apart.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Accumulator {
+    pub taint: Taint,
+    /// Bits that are defined although `taint` has an origin.
+    pub defined: u32,
+}
+
+/// A loop that runs on a count below zero. That is an error only if it never ends.
+#[derive(Clone, Copy)]
+pub(crate) struct WrappedLoop {
+    pub count: Count,
+    /// Whether the count is moving away from zero.
+    pub is_falling: bool,
+    /// How many groups the context had issued at the latest pass.
+    pub seen: u64,
+}
+
+impl Thread {
+    /// `given` are the registers that hold something in a context that has been started.
+    pub fn new(tile: &Tile, layout: &Layout, context: Context, given: Registers) -> Self {
+        let is_running = tile.state(context) == State::Running;
+        let unset = Registers::WRITABLE.without(if is_running { given } else { Registers::NONE });
+        let own_memory = layout.own_memory(context);
+        let registers = std::array::from_fn(|index| {
+            let register = Register::from_index(index);
+            let mut value = Value::constant(tile.register(context, register));
+            if unset.contains(register) {
+                (value.undefined, value.origin) = (u32::MAX, OriginId::register(context, register));
+            }
+            value
+        });
+        let mut thread = Self {
+            registers,
+            written_at: [0; 32],
+            accumulators: [Taint::undefined(OriginId::ACCUMULATOR).into(); ACCUMULATORS],
+            tas: Taint::undefined(OriginId::TAS).into(),
+            weight_pointer: Value::default(),
+            loads: OpenLoads::new(),
+            time: Stamp::first(context),
+            is_running,
+            own_memory,
+            saved: None,
+            astray: [None; 3],
+            wrapped_loop: None,
+        };
+        if is_running {
+            thread.adopt(tile, context, Register::WORKER_BASE);
+            thread.adopt(tile, context, Register::STACK);
+            thread.saved = Some(CALLEE_SAVED.map(|it| thread.registers[it.index()]));
+        }
+        thread
+    }
+
+    /// Takes a register as the host or a launch has set it.
+    pub fn adopt(&mut self, tile: &Tile, context: Context, register: Register) {
+        let bits = tile.register(context, register);
+        let is_own = matches!(register, Register::STACK | Register::WORKER_BASE)
+            && bits > self.own_memory.start
+            && bits <= self.own_memory.end;
+        let anchor = if is_own { Anchor::Own } else { Anchor::None };
+        self.registers[register.index()] = Value { anchor, ..Value::constant(bits) };
+    }
+
+    /// A launch clears nothing, but `$TAS` is undefined after it.
+    pub fn launch(&mut self, tile: &Tile, worker: Context, time: Stamp, vertex: &Value) {
+        (self.is_running, self.time) = (true, time.handed_to(worker));
+        (self.astray, self.wrapped_loop) = ([None; 3], None);
+        self.tas = Taint::undefined(OriginId::TAS).into();
+        for accumulator in &mut self.accumulators {
+            accumulator.taint.carried = OriginId::EARLIER_LAUNCH;
+        }
+        self.adopt(tile, worker, Register::WORKER_BASE);
+        self.adopt(tile, worker, Register::VERTEX_BASE);
+        let base = &mut self.registers[Register::VERTEX_BASE.index()];
+        base.absorb(Taint { loads: 0, ..vertex.whole() }, u32::MAX);
+    }
+
+    /// The loads that each of the context's values depends on.
+    pub fn dependencies(&mut self) -> impl Iterator<Item = &mut Loads> {
+        let values = self.registers.iter_mut().chain([&mut self.tas, &mut self.weight_pointer]);
+        let accumulators = self.accumulators.iter_mut().map(|it| &mut it.taint.loads);
+        values.map(|value| &mut value.loads).chain(accumulators)
+    }
+
+    /// The count of the loop that the context is in, if it is below zero and will not come back.
+    pub fn endless_count(&self, tile: &Tile, context: Context) -> Option<Count> {
+        /// A loop that has not come round for so many groups has been left.
+        const LONGEST_PASS: u64 = 1024;
+        let it = self.wrapped_loop.filter(|it| self.is_running && it.is_falling)?;
+        (tile.issue_groups(context) - it.seen < LONGEST_PASS).then_some(it.count)
+    }
+}
+
+impl From<Taint> for Accumulator {
+    #[inline]
+    fn from(taint: Taint) -> Self {
+        Self { taint, defined: 0 }
+    }
+}

@@ -1,0 +1,235 @@
+//! Puts an issue into words.
+
+use ipusim_check::{Count, Issue, Layout, Place as Executed, Problem, Region, Stride};
+use ipusim_isa::Register;
+use ipusim_program::Diagnostic;
+use ipusim_tile::{Context, Direction};
+
+use super::undefined;
+use crate::{
+    Finding,
+    load::Loaded,
+    report::finding::{Place, finding},
+};
+
+/// A finding in the making.
+pub(super) struct Words {
+    diagnostic: Diagnostic,
+    at: Place,
+    related: Vec<Place>,
+}
+
+fn labelled(place: Executed, label: impl Into<String>) -> Place {
+    Place { context: place.context, pc: place.pc, label: label.into() }
+}
+
+impl Words {
+    /// The label is to follow the name of the context.
+    pub fn new(message: impl Into<String>, at: Executed, label: &str) -> Self {
+        let at = labelled(at, format!("{} {label}", who(at.context)));
+        Self { diagnostic: Diagnostic::error(message), at, related: Vec::new() }
+    }
+
+    pub fn related(mut self, place: Executed, label: impl Into<String>) -> Self {
+        self.related.push(labelled(place, label));
+        self
+    }
+
+    pub fn note(self, note: impl Into<String>) -> Self {
+        Self { diagnostic: self.diagnostic.note(note), ..self }
+    }
+
+    pub fn help(self, help: impl Into<String>) -> Self {
+        Self { diagnostic: self.diagnostic.help(help), ..self }
+    }
+}
+
+pub(super) fn explain(loaded: &Loaded, layout: &Layout, issue: &Issue) -> Finding {
+    let (at, kind) = (issue.at, issue.kind(layout));
+    let words = match issue.problem {
+        Problem::StrayStore { address, bytes, region, .. } if kind == "tail-clobber" => {
+            tail_clobber(at, address, bytes, layout.region(region))
+        }
+        Problem::StrayStore { address, region, loop_count, .. } => {
+            let words = outside(at, Direction::Store, address, layout.region(region));
+            loop_count.into_iter().fold(words, in_endless_loop)
+        }
+        Problem::Overrun { direction, address, region } => {
+            outside(at, direction, address, layout.region(region))
+        }
+        Problem::StrideOverflow { direction, address, stride } => {
+            let words = outside(at, direction, address, layout.region(stride.region));
+            after_stride(words, stride)
+        }
+        Problem::WriteRace { address, other, disjoint } => {
+            write_race(at, other, &locate(layout, address), disjoint)
+        }
+        Problem::ReadRace { address, direction, other } => {
+            read_race(at, direction, other, &locate(layout, address))
+        }
+        Problem::WeightRace { user } => weight_race(at, user),
+        Problem::UnsyncedRunall { launch } => unsynced_runall(at, launch),
+        Problem::Undefined { used, origin } => undefined::explain(layout, at, used, origin),
+        Problem::Clobbered { register, moved_by, exit } => clobbered(at, register, moved_by, exit),
+        Problem::RepeatCount(count) => repeat_count(count),
+        Problem::Runaway(count) => runaway(count),
+    };
+    finding(loaded.linked(), words.diagnostic.code(kind), &words.at, &words.related)
+}
+
+pub(super) fn who(context: Context) -> String {
+    match context {
+        Context::SUPERVISOR => "the supervisor".into(),
+        worker => worker.to_string(),
+    }
+}
+
+fn bytes(count: u32) -> String {
+    format!("{count} byte{}", if count == 1 { "" } else { "s" })
+}
+
+/// An address as an offset in the nearest region.
+pub(super) fn locate(layout: &Layout, address: u32) -> String {
+    let Region { name, range, .. } = layout.region(layout.nearest(address));
+    match i64::from(address) - i64::from(range.start) {
+        0 => name.clone(),
+        offset @ 1.. => format!("{name} + {offset}"),
+        offset => format!("{name} - {}", -offset),
+    }
+}
+
+fn verb(direction: Direction) -> &'static str {
+    match direction {
+        Direction::Load => "loads",
+        Direction::Store => "stores",
+    }
+}
+
+fn outside(at: Executed, direction: Direction, address: u32, region: &Region) -> Words {
+    let Region { name, range, .. } = region;
+    let side = match address.wrapping_sub(range.end) as i32 {
+        0 => "just past the end".into(),
+        past @ 1.. => format!("{} past the end", bytes(past as u32)),
+        _ => format!("{} before the start", bytes(range.start.wrapping_sub(address))),
+    };
+    Words::new(
+        format!("{direction} {side} of {name}"),
+        at,
+        &format!("{} at {address:#x}", verb(direction)),
+    )
+    .note(format!("{name} has {}, at {:#x}", bytes(range.len() as u32), range.start))
+}
+
+fn tail_clobber(at: Executed, address: u32, count: u32, region: &Region) -> Words {
+    let Region { name, range, .. } = region;
+    let side = if address < range.start { "before" } else { "after" };
+    let message = format!("store overwrites the {} {side} {name}", bytes(count));
+    Words::new(message, at, &format!("stores the whole word at {:#x}", address & !3))
+        .note(format!(
+            "{name} has {}, and memory is written a word at a time",
+            bytes(range.len() as u32)
+        ))
+        .help("load the word first, and put back the bytes that lie outside")
+}
+
+pub(super) fn after_stride(words: Words, stride: Stride) -> Words {
+    let Stride { at, read, meant, .. } = stride;
+    words
+        .related(at, format!("this moved the address by {read} elements"))
+        .note(format!("a `pace` stride is a signed 10-bit field, in which {meant} reads as {read}"))
+        .help("a stride beyond -512 to 511 needs a `step` instruction")
+}
+
+fn write_race(at: Executed, other: Executed, word: &str, disjoint: bool) -> Words {
+    let (first, second) = (who(other.context), who(at.context));
+    let what = if disjoint { "different bytes of the word at" } else { "to" };
+    let words =
+        Words::new(format!("{first} and {second} both store {what} {word}"), at, "stores here")
+            .related(other, format!("{first} stores here"));
+    if disjoint {
+        words
+            .note("each store puts back the rest of the word, which can undo the other")
+            .help("divide the data between contexts in whole 32-bit words")
+    } else {
+        words.note("no launch or sync orders the two, so either may come last")
+    }
+}
+
+const WAIT: &str = "wait for the workers first, with `sync TEXCH_SYNCZONE_LOCAL`";
+
+fn read_race(at: Executed, direction: Direction, other: Executed, word: &str) -> Words {
+    let (this, that) = (who(at.context), who(other.context));
+    let (message, opposite) = match direction {
+        Direction::Load => {
+            (format!("{this} reads {word} while {that} may be writing it"), Direction::Store)
+        }
+        Direction::Store => {
+            (format!("{this} writes {word} while {that} may be reading it"), Direction::Load)
+        }
+    };
+    Words::new(message, at, &format!("{} here", verb(direction)))
+        .related(other, format!("{that} {} here", verb(opposite)))
+        .note("no launch or sync orders the two, so the load may see the old value or the new")
+        .help(match at.context {
+            Context::SUPERVISOR => WAIT,
+            _ => "workers cannot wait for each other: use two launches with a `sync` between them",
+        })
+}
+
+fn weight_race(at: Executed, user: Executed) -> Words {
+    let worker = user.context;
+    Words::new(format!("the weights change while {worker} may be using them"), at, "sets them here")
+        .related(user, format!("{worker} uses them here"))
+        .help(WAIT)
+}
+
+fn unsynced_runall(at: Executed, launch: Executed) -> Words {
+    Words::new(
+        "`runall` needs every worker idle, but nothing has waited for them",
+        at,
+        "launches here",
+    )
+    .related(launch, "the last launch, with no `sync` since")
+    .note("they happened to have exited; a little more work for any of them raises INVALID_INSTR")
+    .help(WAIT)
+}
+
+fn clobbered(at: Executed, register: Register, moved_by: Option<i32>, exit: Executed) -> Words {
+    let state = match moved_by {
+        Some(by) => {
+            format!("{} too {}", bytes(by.unsigned_abs()), if by < 0 { "low" } else { "high" })
+        }
+        None => "changed".into(),
+    };
+    Words::new(format!("the entry returns with `{register}` {state}"), at, "last writes it here")
+        .related(exit, "and returns here")
+        .note("the caller expects `$m9` and `$m11` (`$sp`) to come back as they were")
+}
+
+fn wrapped(words: Words, count: Count) -> Words {
+    let label = format!("`{}` goes below zero here", count.register);
+    count.wrapped_at.into_iter().fold(words, |words, place| words.related(place, &label))
+}
+
+fn passes(count: Count) -> String {
+    format!("{} ({:#x})", count.value as i32, count.value)
+}
+
+fn in_endless_loop(words: Words, count: Count) -> Words {
+    wrapped(words.related(count.at, format!("this loop's count is {}", passes(count))), count)
+}
+
+fn repeat_count(count: Count) -> Words {
+    let message =
+        format!("`rpt` count of {} runs the body {} times", passes(count), count.value & 0xffff);
+    let words =
+        Words::new(message, count.at, &format!("takes the count from `{}`", count.register));
+    wrapped(words, count)
+        .note("the count is unsigned and is cut to 16 bits; a count of 0 skips the body")
+}
+
+fn runaway(count: Count) -> Words {
+    let message = format!("the loop's count has gone below zero, to {}", passes(count));
+    let words = Words::new(message, count.at, &format!("counts `{}` down to zero", count.register));
+    wrapped(words, count).help("branch round the loop when there is nothing to do")
+}
