@@ -208,7 +208,6 @@ impl Code {
         self.generation += 1;
     }
 
-    #[cold]
     fn insert(&mut self, word: usize, group: Group) -> u16 {
         self.entries.resize(self.entries.len().max(word + group.ops.len()), 0);
         self.groups.push(group);
@@ -224,9 +223,15 @@ impl Tile {
         let word = pc.wrapping_sub(BASE).rotate_right(2) as usize;
         let entry = match self.code.entries.get(word) {
             Some(&entry) if entry != 0 => entry,
-            _ => self.code.insert(word, Group::decode(&self.memory, self.arch, pc)?),
+            _ => self.decode(word, pc)?,
         };
         Ok(&self.code.groups[usize::from(entry) - 1])
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn decode(&mut self, word: usize, pc: u32) -> Result<u16, Cause> {
+        Ok(self.code.insert(word, Group::decode(&self.memory, self.arch, pc)?))
     }
 
     /// The one or two instructions that a context at `pc` would issue.
@@ -235,6 +240,7 @@ impl Tile {
     }
 
     /// Whether a worker's branch to `target` costs extra.
+    #[inline]
     pub(crate) fn is_misaligned_bundle(&mut self, target: u32) -> bool {
         target % 8 == 4 && self.fetch(target).is_ok_and(|group| group.ops.len() == 2)
     }

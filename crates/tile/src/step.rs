@@ -134,7 +134,7 @@ impl Tile {
         late_fault.map_or(Ok(cycles), Err)
     }
 
-    pub(crate) fn place_of(&self, context: Context) -> Place {
+    fn place_of(&self, context: Context) -> Place {
         match context.mode() {
             Mode::Supervisor => Place::Supervisor,
             Mode::Worker if self.machine.rows[(Row::REPEAT_COUNT, context)] == 0 => Place::Worker,

@@ -12,6 +12,7 @@ use crate::{
 };
 
 const MAX_GROUPS: u16 = 64;
+const TYPICAL_WORDS: usize = 16;
 /// More cycles than any block takes.
 pub const MAX_CYCLES: u64 = MAX_GROUPS as u64 * 8 * ROUND;
 /// Operations kept before all are dropped, which bounds the cost of code with very many entries.
@@ -55,8 +56,12 @@ pub struct Block {
 impl Block {
     fn build(tile: &mut Tile, start: u32) -> Self {
         let mut prefix = Prefix { is_repeatable: true, ..Prefix::default() };
-        let is_misaligned_bundle = tile.is_misaligned_bundle(start);
-        let mut block = Self { ops: Vec::new(), prefixes: vec![prefix], is_misaligned_bundle };
+        let mut block = Self {
+            ops: Vec::with_capacity(TYPICAL_WORDS),
+            prefixes: Vec::with_capacity(TYPICAL_WORDS),
+            is_misaligned_bundle: tile.is_misaligned_bundle(start),
+        };
+        block.prefixes.push(prefix);
         while !prefix.ends_in_control && prefix.groups < MAX_GROUPS {
             let pc = start.wrapping_add(4 * u32::from(prefix.instructions));
             let Some(group) = tile.fetch(pc).ok().filter(|group| suits_convoy(group)) else {

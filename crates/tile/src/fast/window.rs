@@ -11,10 +11,12 @@ use super::{
     journal::Journal,
 };
 use crate::{
-    Context, Tile,
-    code::{Place, is_code_address},
+    Context, State, Tile,
+    code::is_code_address,
+    context::Thread,
     core::{Core, Halt, Step},
     rows::Row,
+    tile::Machine,
     timing::{MISALIGNED_BUNDLE_ROUNDS, ROUND},
 };
 
@@ -40,12 +42,22 @@ pub enum Outcome {
     },
 }
 
-/// Workers can form a convoy when they agree in this.
+/// Workers can form a convoy when they agree in this. It orders them by PC.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Position {
-    pc: u32,
-    /// The start and the end of the `rpt` body, inside one.
-    body: Option<(u32, u32)>,
+struct Position(u64);
+
+impl Position {
+    /// That of a worker which no convoy can move.
+    const STOPPED: Self = Self(u64::MAX);
+
+    fn pc(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    /// The end of the `rpt` body, inside one.
+    fn body_end(self) -> Option<u32> {
+        Some(self.0 as u32).filter(|&end| end != 0)
+    }
 }
 
 /// What each member of a convoy has executed.
@@ -129,43 +141,47 @@ impl Window<'_> {
     /// Moves every worker as far as convoys can take it.
     #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c"))]
     fn drive(&mut self) -> Step {
-        let mut movable: Workers = Context::WORKERS.into_iter().collect();
-        movable.retain(|&mut it| {
-            self.tile.machine.is_running(it) && is_code_address(self.tile.pc(it))
-        });
+        let mut positions = Context::WORKERS.map(|worker| self.position(worker));
         loop {
-            movable.retain(|it| self.tile.machine.threads[it.index()].ready < self.horizon);
-            let Some(start) = movable.iter().map(|&it| self.position(it)).min() else {
+            let start = positions.into_iter().fold(Position::STOPPED, Position::min);
+            if start == Position::STOPPED {
                 return Ok(());
-            };
-            let members: Workers =
-                movable.iter().copied().filter(|&it| self.position(it) == start).collect();
-            let ahead = movable.iter().map(|&it| self.tile.pc(it)).filter(|&pc| pc > start.pc);
-            if !self.travel(&members, start, ahead.min().unwrap_or(u32::MAX))? {
-                movable.retain(|it| !members.contains(it));
+            }
+            let (mut members, mut meeting) = (Workers::new(), u32::MAX);
+            for (worker, position) in Context::WORKERS.into_iter().zip(positions) {
+                if position == start {
+                    members.push(worker);
+                } else if position.pc() > start.pc() {
+                    meeting = meeting.min(position.pc());
+                }
+            }
+            let movable = self.travel(&members, start, meeting)?;
+            for &member in &members {
+                positions[member.index()] =
+                    if movable { self.position(member) } else { Position::STOPPED };
             }
         }
     }
 
+    #[inline(always)]
     fn position(&self, worker: Context) -> Position {
-        let rows = &self.tile.machine.rows;
-        let body = (rows[(Row::REPEAT_FIRST, worker)], rows[(Row::REPEAT_END, worker)]);
-        let repeats = self.tile.place_of(worker) == Place::RepeatBody;
-        Position { pc: self.tile.pc(worker), body: repeats.then_some(body) }
+        let Machine { threads, rows, .. } = &self.tile.machine;
+        let Thread { state, pc, ready, .. } = threads[worker.index()];
+        if state != State::Running || ready >= self.horizon || !is_code_address(pc) {
+            return Position::STOPPED;
+        }
+        let repeats = rows[(Row::REPEAT_COUNT, worker)] != 0;
+        let body_end = if repeats { rows[(Row::REPEAT_END, worker)] } else { 0 };
+        Position(u64::from(pc) << 32 | u64::from(body_end))
     }
 
     /// Runs one convoy until it splits, reaches the workers waiting at `meeting`, enters or leaves
     /// a `rpt`, or runs out of time. Tells whether its members can go any further.
     #[inline(always)]
-    fn travel(
-        &mut self,
-        members: &[Context],
-        Position { mut pc, body }: Position,
-        meeting: u32,
-    ) -> Step<bool> {
+    fn travel(&mut self, members: &[Context], position: Position, meeting: u32) -> Step<bool> {
         let latest = members.iter().map(|it| self.tile.machine.threads[it.index()].ready).max();
         let budget = (self.horizon - latest.unwrap_or(0)).div_ceil(ROUND);
-        let body_end = body.map(|(_, end)| end);
+        let (mut pc, body_end) = (position.pc(), position.body_end());
         let stop = body_end.filter(|&end| end > pc).map_or(meeting, |end| end.min(meeting));
         let lead = members[0].index();
         let mut convoy = Convoy::new(self.tile, self.journal, self.host, members);
@@ -174,7 +190,7 @@ impl Window<'_> {
         'travel: loop {
             let (start, block) = (pc, self.blocks.at(convoy.tile, pc));
             let prefix = block.prefix((stop - start) / 4);
-            if prefix.groups == 0 || (body.is_some() && !prefix.is_repeatable) {
+            if prefix.groups == 0 || (body_end.is_some() && !prefix.is_repeatable) {
                 movable = false;
                 break;
             }
@@ -198,7 +214,7 @@ impl Window<'_> {
                     pc = end;
                     break 'travel;
                 }
-                let same_loop = convoy.any(convoy.get(Row::REPEAT_COUNT)) == body.is_some();
+                let same_loop = convoy.any(convoy.get(Row::REPEAT_COUNT)) == body_end.is_some();
                 if pc >= stop || !same_loop || tally.rounds >= budget {
                     self.statistics.reunions += u64::from(pc == meeting);
                     break 'travel;
