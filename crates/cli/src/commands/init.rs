@@ -1,10 +1,65 @@
-//! `ipusim init`.
+//! `ipusim init`: a commented case to start from.
 
-use crate::Outcome;
+use std::path::{Path, PathBuf};
+
+use ipusim::{Build, internal::write_atomically};
+use ipusim_workflow::{printable, refusal, starter::Starter};
+
+use crate::{
+    Outcome, Verdict,
+    args::BuildArgs,
+    output,
+    summary::{counted, row},
+};
 
 #[derive(clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The sources to write a case for
+    #[arg(value_name = "SOURCE", required = true)]
+    sources: Vec<PathBuf>,
+    /// Where to write it; `-` prints it. An existing file is never replaced
+    #[arg(short, long, value_name = "FILE", default_value = "case.toml")]
+    output: PathBuf,
+    /// The symbol to start at [default: the likeliest; the others are listed]
+    #[arg(long, value_name = "SYMBOL")]
+    entry: Option<String>,
+    #[command(flatten)]
+    build: BuildArgs,
+}
 
-pub fn execute(_args: Args) -> Outcome {
-    Err(ipusim::Error::new("`ipusim init` is not implemented yet").into())
+pub fn execute(args: Args) -> Outcome {
+    let path = if args.output.is_dir() { args.output.join("case.toml") } else { args.output };
+    let to_stdout = path == Path::new("-");
+    if !to_stdout && path.symlink_metadata().is_ok() {
+        let message = format!("`{}` exists already", path.display());
+        return Err(
+            refusal(message, "name another file with `-o`, or print the case with `-o -`").into()
+        );
+    }
+    let mut build = Build::new(&args.sources);
+    args.build.apply(&mut build);
+    let starter = Starter::new(&build, args.entry.as_deref(), &path)?;
+    if to_stdout {
+        output::print(starter.text.trim_end())?;
+    } else {
+        write_atomically(&path, &starter.text)?;
+        output::print(summary(&starter, &path))?;
+    }
+    Ok(Verdict::Held)
+}
+
+fn summary(starter: &Starter, path: &Path) -> String {
+    let mut text =
+        format!("Wrote {}", path.display()) + &row("entry", printable(&starter.entries[0]));
+    if let [_, others @ ..] = &starter.entries[..]
+        && !others.is_empty()
+    {
+        text += &row("", format!("and {} in comments", counted(others.len(), "other")));
+    }
+    for (label, names) in [("guessed", &starter.guessed), ("undefined", &starter.undefined)] {
+        if !names.is_empty() {
+            text += &row(label, printable(&names.join(", ")));
+        }
+    }
+    text + &format!("\nFill in its buffers and registers, then try `ipusim run {}`", path.display())
 }

@@ -1,0 +1,53 @@
+//! Results as JUnit XML, which CI servers read.
+
+use super::{Outcome, Results, Tally, Tested};
+
+pub fn junit(results: &Results) -> String {
+    let Tally { failed, refused, skipped, .. } = Tally::of(&results.cases);
+    let totals = format!(
+        r#"name="ipusim" tests="{}" failures="{failed}" errors="{refused}" skipped="{skipped}" time="{:.3}""#,
+        results.cases.len(),
+        results.seconds
+    );
+    let cases: String = results.cases.iter().map(test_case).collect();
+    format!(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {totals}>\n  <testsuite {totals}>\n\
+         {cases}  </testsuite>\n</testsuites>\n"
+    )
+}
+
+fn test_case(tested: &Tested) -> String {
+    let (message, details) = (escape(&tested.headline()), escape(&tested.details(false)));
+    let body = match &tested.outcome {
+        Outcome::Ran { report, .. } if report.passed() => {
+            format!("<system-out>{}</system-out>", format!("{message}\n{details}").trim_end())
+        }
+        Outcome::Ran { report, .. } => {
+            format!(r#"<failure type="{}" message="{message}">{details}</failure>"#, report.status)
+        }
+        Outcome::Refused(_) => {
+            format!(r#"<error type="refused" message="{message}">{details}</error>"#)
+        }
+        Outcome::Skipped(_) => format!(r#"<skipped message="{message}"/>"#),
+    };
+    format!(
+        "    <testcase name=\"{}\" classname=\"ipusim\" file=\"{}\" time=\"{:.3}\">\n      {body}\n    </testcase>\n",
+        escape(&tested.file.name()),
+        escape(&tested.file.path.to_string_lossy()),
+        tested.seconds
+    )
+}
+
+/// XML cannot hold most control characters at all, even as references.
+fn escape(text: &str) -> String {
+    let escape = |c: char| match c {
+        '&' => "&amp;".into(),
+        '<' => "&lt;".into(),
+        '>' => "&gt;".into(),
+        '"' => "&quot;".into(),
+        '\n' | '\t' => c.into(),
+        '\0'..' ' | '\u{fffe}' | '\u{ffff}' => c.escape_unicode().to_string(),
+        _ => String::from(c),
+    };
+    text.chars().map(escape).collect()
+}
