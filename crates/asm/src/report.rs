@@ -66,7 +66,12 @@ pub fn locate(diagnostic: Diagnostic, site: impl FnOnce() -> Site) -> Diagnostic
     if diagnostic.primary.is_some() { diagnostic } else { diagnostic.at(site(), "") }
 }
 
-/// The error for a character outside ASCII, which only comments and strings may hold.
+/// Whether a byte is part of a character that only comments and strings may hold.
+pub fn is_stray(byte: u8) -> bool {
+    !matches!(byte, b' '..=b'~' | b'\t')
+}
+
+/// The error for such a character.
 pub fn stray_character(character: char) -> Diagnostic {
     let code = format!("U+{:04X}", u32::from(character));
     match ipusim_program::name_lookalike(character) {
@@ -77,6 +82,13 @@ pub fn stray_character(character: char) -> Diagnostic {
                 _ => format!("type `{meant}` in its place"),
             };
             Diagnostic::error(format!("found {name} ({code})")).help(help)
+        }
+        None if character == '\x1b' => {
+            Diagnostic::error(format!("found an escape character ({code})"))
+                .note("text copied from a terminal may carry its colour codes")
+        }
+        None if character.is_control() => {
+            Diagnostic::error(format!("found a control character ({code})"))
         }
         None => Diagnostic::error(format!("found `{character}` ({code}), which is not ASCII"))
             .note("only comments and strings may hold such characters"),

@@ -71,9 +71,7 @@ impl Object {
             }
         }
         runs.spread();
-        for symbol in
-            self.symbols.iter().filter(|symbol| symbol.name.to_lowercase().contains("supervisor"))
-        {
+        for symbol in self.symbols.iter().filter(|symbol| sounds_like_supervisor(&symbol.name)) {
             if let Definition::InSection { section, offset } = symbol.definition
                 && let Some((_, run)) = runs.holding((section, offset))
             {
@@ -134,4 +132,9 @@ fn ends_run(section: &Section, offset: u32, instruction: Option<Instruction>) ->
     };
     let operation = main.map(Instruction::operation);
     operation.is_some_and(|it| it.is_exit() || matches!(it, Operation::Br | Operation::Bri))
+}
+
+/// A worker's codelet would have reached an `exit`, so one with no sign either way is the supervisor's.
+fn sounds_like_supervisor(name: &str) -> bool {
+    name.starts_with("__runCodelet_") || name.to_lowercase().contains("supervisor")
 }

@@ -50,6 +50,14 @@ pub struct Rules {
     pub any_operands: bool,
 }
 
+impl Rules {
+    /// The error for something that came with a later architecture.
+    pub fn lacks(self, name: &str, since: Arch) -> Diagnostic {
+        Diagnostic::error(format!("`{name}` needs {since}, but the architecture is {}", self.arch))
+            .help(format!("use `--arch {since}`"))
+    }
+}
+
 pub struct Encoded<'a> {
     pub instruction: Instruction,
     /// The field that waits for a symbol, and the argument that fills it.
@@ -104,11 +112,7 @@ fn choose<'a>(
         .ok_or_else(|| explain::no_form(mnemonic, written, request, rules))?;
     let form = encoded.instruction.form;
     let error = match form.mode {
-        _ if form.since > rules.arch => Diagnostic::error(format!(
-            "`{mnemonic}` needs {}, but the architecture is {}",
-            form.since, rules.arch
-        ))
-        .help(format!("use `--arch {}`", form.since)),
+        _ if form.since > rules.arch => rules.lacks(mnemonic, form.since),
         Some(only) if only != rules.mode && !rules.any_mode => {
             let is_shared = request.forms().any(|other| other.runs_in(rules.mode));
             let what = if is_shared { "with aux registers " } else { "" };

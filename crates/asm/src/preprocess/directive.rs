@@ -5,7 +5,7 @@ use ipusim_program::{Diagnostic, Severity, nearest};
 use super::expand::DYNAMIC;
 use super::lexer::{Gap, Kind, Token};
 use super::{Preprocessor, Result};
-use crate::report::{locate, stray_character};
+use crate::report::{is_stray, locate, stray_character};
 use crate::text::Place;
 
 const DIRECTIVES: [&str; 15] = [
@@ -180,7 +180,10 @@ impl Preprocessor<'_, '_> {
 
     fn blame_stray_character(&self, tokens: &[Token]) -> Option<Diagnostic> {
         tokens.iter().filter(|token| token.kind == Kind::Punctuation).find_map(|&token| {
-            let character = self.spell(token).chars().find(|c| !c.is_ascii())?;
+            let character = Some(self.spell(token))
+                .filter(|text| text.bytes().any(is_stray))?
+                .chars()
+                .next()?;
             Some(stray_character(character).at(self.atlas.span(token.place), ""))
         })
     }

@@ -206,7 +206,7 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
                 .words
                 .intern(&lexer::unspliced(&text[place.start as usize..place.end as usize])),
         };
-        if !matches!(kind, Kind::Newline | Kind::End) {
+        if !matches!(kind, Kind::Newline | Kind::End) || place.file != self.last_read.file {
             self.last_read = place;
         }
         self.session.budget.tokens.spend(1)?;

@@ -25,7 +25,7 @@ use self::sections::Sections;
 use crate::encode::Rules;
 use crate::macros::Macro;
 use crate::reader::Reader;
-use crate::report::{locate, stray_character};
+use crate::report::{is_stray, locate, stray_character};
 use crate::statement::Statement;
 use crate::symbols::Symbols;
 use crate::syntax::{self, first_word, unquoted};
@@ -119,8 +119,8 @@ impl Unit<'_, '_> {
             return self.conditional(statement, word, rest).unwrap_or(Ok(()));
         }
         let source = statement.source;
-        if !source.is_ascii()
-            && let Some((at, _)) = unquoted(source).find(|(_, byte)| !byte.is_ascii())
+        if source.bytes().any(is_stray)
+            && let Some((at, _)) = unquoted(source).find(|&(_, byte)| is_stray(byte))
             && let Some(character) = source[at..].chars().next()
         {
             self.report(statement.mark(

@@ -1,12 +1,12 @@
 //! Gives names their meaning: symbols, CSRs, the location counter and the built-in constants.
 
 use ipusim_isa::csr::{self, Csr};
-use ipusim_isa::{Mode, Register};
+use ipusim_isa::{Arch, Mode, Register};
 use ipusim_program::Diagnostic;
 
 use super::Unit;
 use crate::statement::Statement;
-use crate::symbols::{Expression, State, Step, SymbolId, Unknown};
+use crate::symbols::{Expression, State, Step, Symbol, SymbolId, Unknown};
 use crate::syntax::{self, Term, parse_all};
 use crate::{Result, sdk};
 
@@ -68,6 +68,12 @@ impl Unit<'_, '_> {
     }
 
     pub(super) fn explain(&self, unknown: Unknown) -> Diagnostic {
+        if let Unknown::Needs(id) = unknown
+            && let Symbol { name, state: State::Undefined, .. } = &self.symbols.all[id]
+            && sdk::constants(Arch::Ipu21).contains_key(&**name)
+        {
+            return self.rules.lacks(name, Arch::Ipu21);
+        }
         let numbered = (0..32).map(|index| Register::from_index(index).to_string());
         let named = Register::ALIASES.iter().map(|alias| alias.0).chain(["azeros"]);
         let named = named
@@ -131,13 +137,7 @@ impl Unit<'_, '_> {
         let (index, mode) =
             match (csr::ALL.iter().find(|register| register.name == name), weight_index(name)) {
                 (Some(later), _) if later.since > self.rules.arch => {
-                    let message = format!(
-                        "`${name}` needs {}, but the architecture is {}",
-                        later.since, self.rules.arch
-                    );
-                    return Err(
-                        Diagnostic::error(message).help(format!("use `--arch {}`", later.since))
-                    );
+                    return Err(self.rules.lacks(&format!("${name}"), later.since));
                 }
                 (Some(register), _) => (register.index % csr::UPPER, register.mode),
                 (None, Some(index)) => (index, Some(Mode::Supervisor)),

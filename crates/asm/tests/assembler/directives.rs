@@ -283,5 +283,9 @@ fn mistakes_are_refused() {
         ("#define F(a) a\nF(1, 2)", "takes 1 argument"),
         ("#define F(a) a\nF(1", "no closing"),
         ("/* open", "no `*/`"),
+        ("\x1b[1mnop", "escape character"),
+        ("add $m0, $m0, −1", "typographic dash"),
+        ("#define\u{a0}N 1", "non-breaking space"),
+        ("nop\0", "NUL"),
     ]);
 }

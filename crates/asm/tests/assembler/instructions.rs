@@ -38,6 +38,16 @@ fn every_form_assembles_exactly_where_it_exists() {
 }
 
 #[test]
+fn what_came_with_ipu21_is_named_as_such() {
+    for source in ["f8v2tof16 $a0, $a0", "uget $a0, $FP_SCL", "put CSR_S_FP_INFMT__INDEX + 2, $m0"]
+    {
+        let errors =
+            try_with(source, &Options { arch: Arch::Ipu2, ..Options::default() }, &[]).unwrap_err();
+        assert!(errors.0[0].message.contains("needs ipu21"), "{errors}");
+    }
+}
+
+#[test]
 fn other_spellings_give_the_same_words() {
     for (written, meant) in [
         ("ADD $sp, $lr, 1", "add $m11, $m10, 1"),

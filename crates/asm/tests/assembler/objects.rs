@@ -127,7 +127,7 @@ fn two_definitions_cannot_go_into_one_object() {
 #[test]
 fn modes_are_inferred_for_an_object_with_no_marks() {
     let source = "
-        .globl stub, launch, work, jumper, leaf, copy_supervisor
+        .globl stub, launch, work, jumper, leaf, __runCodelet_copy
         .supervisor
         stub:   setzi $m1, work; bri launch
         launch: runall $m1, $m0, 0; sync 2; br $lr
@@ -137,12 +137,12 @@ fn modes_are_inferred_for_an_object_with_no_marks() {
         jumper: bri 1b
         2:      exitz $mzero
         leaf:   br $lr
-        copy_supervisor: br $lr";
+        __runCodelet_copy: br $lr";
     let mut foreign = object(source);
     foreign.sections[0].modes.clear();
     let program = linked(&[through_elf(&[foreign])]);
     let modes = |names: [&str; 3]| names.map(|name| program.entry(name).unwrap().mode);
-    assert_eq!(modes(["stub", "launch", "copy_supervisor"]), [Mode::Supervisor; 3]);
+    assert_eq!(modes(["stub", "launch", "__runCodelet_copy"]), [Mode::Supervisor; 3]);
     assert_eq!(modes(["work", "jumper", "leaf"]), [Mode::Worker; 3]);
 }
 
