@@ -186,7 +186,7 @@ fn fill(
     let Relocation { offset, kind, addend, .. } = relocation;
     match *target {
         Target::Value(address, referenced) => {
-            let value = i64::from(address) + i64::from(addend);
+            let value = i64::from(address.wrapping_add_signed(addend));
             segment.references.extend(referenced);
             kind.store(value, &mut segment.section.bytes[offset as usize..]);
             kind.check(value).map_err(|error| {

@@ -44,7 +44,9 @@ pub fn disassemble(object: &Object) -> Result<String> {
     for (index, section) in loaded() {
         let has_labels = names.labels.range((index, 0)..(index + 1, 0)).next().is_some();
         if has_labels || !section.bytes.is_empty() {
-            listing.start_section(section, (!seen.insert(&section.name)).then_some(index));
+            let is_false_text = section.name == Section::TEXT && section.kind != SectionKind::Code;
+            let is_new = !is_false_text && seen.insert(quote(&section.name));
+            listing.start_section(section, (!is_new).then_some(index));
             Printer::print(&mut listing, &names, index, section);
         }
     }

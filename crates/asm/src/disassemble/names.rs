@@ -1,5 +1,6 @@
 //! Gives each symbol, and each place that a relocation points at, a name that assembles.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use ipusim_program::{Binding, Definition, Object, Relocation, SectionKind};
@@ -29,13 +30,16 @@ impl<'a> Names<'a> {
         let symbols = vec![None; object.symbols.len()];
         let mut names = Self { object, symbols, labels: BTreeMap::new(), taken: HashSet::new() };
         let mut wanted = BTreeSet::new();
+        let mut symbols: Vec<_> = object.symbols.iter().enumerate().collect();
         // Other objects know the shared names, so a clash renames the local symbol.
-        for binding in [Binding::Global, Binding::Weak, Binding::Local] {
-            for (index, symbol) in
-                object.symbols.iter().enumerate().filter(|(_, it)| it.binding == binding)
-            {
-                let name = names.claim(&symbol.name);
-                match names.locate(symbol.definition, 0) {
+        symbols.sort_by_key(|(_, symbol)| Reverse(symbol.binding));
+        for (index, symbol) in symbols {
+            let place = names.locate(symbol.definition, 0);
+            let is_external =
+                place.is_none() && !matches!(symbol.definition, Definition::Absolute(_));
+            if symbol.binding > Binding::Anonymous || is_external {
+                let name = names.claim(&symbol.name, is_external);
+                match place {
                     Some((place, 0)) => names.add_label(place, name.clone(), Some(index)),
                     outside => wanted.extend(outside.map(|(place, _)| place)),
                 }
@@ -45,13 +49,13 @@ impl<'a> Names<'a> {
         let loaded = object.sections.iter().filter(|section| section.kind != SectionKind::Unloaded);
         let nameless = loaded
             .flat_map(|section| &section.relocations)
-            .filter(|each| names.symbols[each.symbol].is_none());
+            .filter(|each| names.name_for(each).is_none());
         wanted.extend(nameless.filter_map(|each| {
             Some(names.locate(object.symbols[each.symbol].definition, each.addend)?.0)
         }));
         wanted.retain(|&place| names.fixed_label(place).is_none());
         for (place, number) in wanted.into_iter().zip(1..) {
-            let name = names.claim(&format!(".L{number}"));
+            let name = names.claim(&format!(".L{number}"), false);
             names.add_label(place, name, None);
         }
         names
@@ -62,8 +66,9 @@ impl<'a> Names<'a> {
     }
 
     /// A spelling of `name` that the assembler reads as a symbol, and that no other symbol has.
-    fn claim(&mut self, name: &str) -> String {
-        let is_reserved = name == "."
+    fn claim(&mut self, name: &str, is_external: bool) -> String {
+        let is_reserved = matches!(name, "" | ".")
+            || (is_external && name.starts_with(".L"))
             || name.starts_with('$')
             || sdk::constants(self.object.arch).contains_key(name);
         let mut spelling = quote(&if is_reserved { format!("_{name}") } else { name.into() });
@@ -96,7 +101,7 @@ impl<'a> Names<'a> {
     /// An expression for a definition, without its symbol's name.
     pub fn value(&self, definition: Definition, addend: i32) -> Option<String> {
         if let Definition::Absolute(value) = definition {
-            return Some((i64::from(value) + i64::from(addend)).to_string());
+            return Some(format!("{:#x}", value.wrapping_add_signed(addend)));
         }
         let (place, distance) = self.locate(definition, addend)?;
         Some(with_offset(self.fixed_label(place)?, distance))
@@ -112,15 +117,22 @@ impl<'a> Names<'a> {
         !matches!(self.object.symbols[relocation.symbol].definition, Definition::Absolute(_))
     }
 
+    /// The name of a relocation's symbol, unless that is only set to some other value.
+    fn name_for(&self, relocation: &Relocation) -> Option<&str> {
+        let is_direct = match self.object.symbols[relocation.symbol].definition {
+            Definition::Absolute(_) => relocation.addend == 0,
+            other => self.locate(other, 0).is_none_or(|(_, distance)| distance == 0),
+        };
+        self.symbols[relocation.symbol].as_deref().filter(|_| is_direct)
+    }
+
     /// The value of a relocation, as an expression.
     pub fn target(&self, relocation: &Relocation) -> String {
-        let symbol = &self.object.symbols[relocation.symbol];
-        match &self.symbols[relocation.symbol] {
-            Some(name) => with_offset(name, relocation.addend.into()),
-            None => self
-                .value(symbol.definition, relocation.addend)
-                .unwrap_or_else(|| quote(&symbol.name)),
-        }
+        let named =
+            self.name_for(relocation).map(|name| with_offset(name, relocation.addend.into()));
+        let value =
+            || self.value(self.object.symbols[relocation.symbol].definition, relocation.addend);
+        named.or_else(value).expect("`new` gave every target a name or a label")
     }
 }
 
@@ -136,7 +148,11 @@ fn with_offset(name: &str, offset: i64) -> String {
 pub fn quote(name: &str) -> String {
     let is_predefined = |word: &str| word.starts_with("__") && word.ends_with("__");
     let is_plain = name.bytes().all(|byte| is_name_byte(byte) && byte != b'@')
-        && name.starts_with(|first: char| !first.is_ascii_digit())
+        && !name
+            .strip_prefix('.')
+            .unwrap_or(name)
+            .starts_with(|first: char| first.is_ascii_digit())
+        && name != "infh"
         && !name.split(['.', '$', '?']).any(is_predefined);
     if is_plain {
         name.into()

@@ -148,8 +148,10 @@ impl Unit<'_, '_> {
         let is_missing = is_private && matches!(target.state, State::Undefined);
         let symbol = self.export(base, table).filter(|_| !is_missing);
         let symbol = symbol.ok_or_else(|| self.explain(Unknown::Needs(base)))?;
-        let addend = i32::try_from(value.offset)
-            .map_err(|_| Diagnostic::error("the offset from the symbol needs more than 32 bits"))?;
+        if !data::fits(value.offset, 4) {
+            return Err(Diagnostic::error("the offset from the symbol needs more than 32 bits"));
+        }
+        let addend = value.offset as i32;
         self.sections.all[section].section.relocations.push(Relocation {
             offset,
             kind,

@@ -104,6 +104,20 @@ fn an_object_and_its_disassembly_link_as_their_sources_do() {
 }
 
 #[test]
+fn odd_names_and_far_targets_survive_too() {
+    let source = r#"
+        "infh": ".5": "1": "a,b": "__LINE__": CTXT_WORKERS: nop
+        setzi $m0, "infh"
+        setzi $m0, ".5"
+        .globl far
+        .set far, "1" + 0x7fffffff
+        .long far - 4, "a,b" + 0x80000000
+        .reloc ., R_COLOSSUS_32, 0xfffffff0
+        .long 0"#;
+    assert_survives_both_round_trips(&[object(source)]);
+}
+
+#[test]
 fn the_listing() {
     insta::assert_snapshot!(disassemble(&through_elf(&pair(CALLER, HELPER))).unwrap());
 }
