@@ -85,6 +85,7 @@ struct Answer<'a> {
     old: Version,
     new: Version,
     differences: &'a [Mismatch],
+    ignored: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     random: Option<&'a Searched>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -112,6 +113,7 @@ pub fn execute(args: Args) -> Outcome {
         old,
         new,
         differences: &comparison.differences,
+        ignored: comparison.undefined,
         random: searched.as_ref(),
         saved: saved.iter().flatten().map(|path| path.display().to_string()).next(),
     };
@@ -179,8 +181,8 @@ impl Answer<'_> {
             }
         }
         let mut text = self.verdict(comparison, tolerant);
-        if comparison.undefined > 0 {
-            let elements = counted(comparison.undefined, "element");
+        if self.ignored > 0 {
+            let elements = counted(self.ignored, "element");
             text += &row("ignored", format!("{elements} that both versions make from leftovers"));
         }
         text += &self.random.map(search_rows).unwrap_or_default();
@@ -192,6 +194,11 @@ impl Answer<'_> {
             text += &cycle_table(&self.old, &self.new);
         }
         output::print(text)?;
+        if self.random.is_some_and(|it| it.failure.is_some()) && !comparison.has_finite_inputs() {
+            output::diagnose(
+                "\nhint: this trial has infinities or NaNs; `--finite` leaves them out",
+            );
+        }
         let agreed = comparison.agreed_expectations().join(",");
         if !self.equal && comparison.finished() && !agreed.is_empty() {
             let hint = "the difference is outside what the case expects. If that is scratch space";
@@ -241,6 +248,9 @@ fn search_rows(searched: &Searched) -> String {
     let mut text = row("random", format!("{}, seed {seed}", counted(*trials as usize, "trial")));
     if *discarded > 0 {
         text += &format!("; {discarded} of them say nothing, since neither version finished");
+    }
+    if buffers.iter().all(|it| it.role != Role::Data) {
+        text += &row("varied", "only addresses and leftovers");
     }
     for (role, label, why) in [
         (Role::Data, "varied", ""),

@@ -119,7 +119,7 @@ fn pass(args: &Args, suite: &Suite, selection: &Selection) -> Outcome {
     let bar =
         ProgressBar::new(cases.len() as u64).with_style(style.expect("the template is valid"));
     let results = suite.run(&cases, &|tested| {
-        if !matches!(tested.outcome, suite::Outcome::Skipped(Skip::FailedFast)) {
+        if !matches!(tested.outcome, suite::Outcome::Skipped(_)) {
             // The summary goes to the same stream, and reports any fault of it.
             let _ = bar.suspend(|| print(status_line(tested)));
         }
@@ -128,6 +128,7 @@ fn pass(args: &Args, suite: &Suite, selection: &Selection) -> Outcome {
     bar.finish_and_clear();
 
     show_warnings(&results);
+    show_sourceless(&results.cases);
     if args.json {
         show_json(&results)?;
     } else {
@@ -157,7 +158,6 @@ fn verdict(tally: Tally) -> Outcome {
 fn status_line(tested: &Tested) -> String {
     let (word, style) = match &tested.outcome {
         suite::Outcome::Refused(_) => ("ERROR", BAD),
-        suite::Outcome::Skipped(_) => ("SKIP", NOTICE),
         _ if tested.failed() => ("FAIL", BAD),
         _ if !tested.blessed().is_empty() => ("BLESS", NOTICE),
         _ => ("PASS", GOOD),
@@ -173,12 +173,24 @@ fn show_warnings(results: &Results) {
     warnings.into_iter().for_each(output::diagnose);
 }
 
-/// A case that was skipped has no report, so standard error tells of it.
+/// One line for them all, since a folder of cases for other people's sources may hold hundreds.
+fn show_sourceless(cases: &[Tested]) {
+    let mut skipped =
+        cases.iter().filter(|it| matches!(it.outcome, suite::Outcome::Skipped(Skip::NoSource)));
+    let Some(first) = skipped.next() else { return };
+    let which = match skipped.count() {
+        0 => format!("{}, which names", first.file.name()),
+        more => format!("{} and {more} more, which name", first.file.name()),
+    };
+    output::diagnose(format!("{NOTICE}{:>8}{NOTICE:#} {which} no source; see --source", "SKIP"));
+}
+
+/// A case that was skipped has no report, and is left out.
 fn show_json(results: &Results) -> io::Result<()> {
-    let (skipped, listed): (Vec<&Tested>, Vec<&Tested>) =
-        results.cases.iter().partition(|it| matches!(it.outcome, suite::Outcome::Skipped(_)));
+    let mut listed: Vec<&Tested> = results.cases.iter().collect();
+    listed.retain(|it| !matches!(it.outcome, suite::Outcome::Skipped(_)));
     let refused = listed.iter().filter(|it| matches!(it.outcome, suite::Outcome::Refused(_)));
-    skipped.iter().chain(refused).for_each(|tested| output::diagnose(status_line(tested)));
+    refused.for_each(|tested| output::diagnose(status_line(tested)));
     output::print_json(&listed)
 }
 

@@ -99,8 +99,9 @@ impl Diff {
         let [old, mut new] = snapshots(&loaded, &views, limit)?;
         let failures = [old.failure, new.failure];
         let mut undefined = 0;
-        if failures == [None; 2] && old.contents != new.contents {
-            undefined = self.excuse_junk(&loaded[0].case, &views, limit, &old, &mut new)?;
+        let case = &loaded[0].case;
+        if case.leftovers_seed.is_some() && failures == [None; 2] && old.contents != new.contents {
+            undefined = self.excuse_junk(case, &views, limit, &old, &mut new)?;
         }
         let tiles = Some(loaded[0].tiles()).filter(|&tiles| tiles > 1);
         let array =
@@ -124,8 +125,8 @@ impl Diff {
         })
     }
 
-    /// Copies to `new` the elements that change with the leftovers in both versions, and counts
-    /// those that differed. Two correct codelets may fill an unused lane from different registers.
+    /// Copies to `new` the elements that differ only because both versions make them from leftovers,
+    /// and counts them. Two correct codelets may fill an unused lane from different registers.
     fn excuse_junk(
         &self,
         case: &Case,
@@ -136,8 +137,8 @@ impl Diff {
     ) -> Result<usize, Error> {
         let mut probes = Vec::new();
         let mut case = case.clone();
-        for seed in 0..JUNK_PROBES {
-            case.leftovers_seed = Some(seed);
+        for seed in [None].into_iter().chain((0..JUNK_PROBES).map(Some)) {
+            case.leftovers_seed = seed;
             let probe = snapshots(&*self.load(&case)?, views, limit)?;
             if probe.iter().any(|it| it.failure.is_some()) {
                 return Ok(0);
@@ -153,8 +154,9 @@ impl Diff {
                     let mut others = probes.iter().map(|it| &it[version].contents[index]);
                     others.any(|other| other[element.clone()] != own[element.clone()])
                 };
-                if old[element.clone()] != new[element.clone()] && varies(0, old) && varies(1, new)
-                {
+                let on_zeros = probes[0].each_ref().map(|it| &it.contents[index][element.clone()]);
+                let is_junk = || on_zeros[0] == on_zeros[1] && varies(0, old) && varies(1, new);
+                if old[element.clone()] != new[element.clone()] && is_junk() {
                     new[element.clone()].copy_from_slice(&old[element]);
                     excused += 1;
                 }
@@ -234,6 +236,11 @@ impl Comparison {
     /// Whether both ran to the end.
     pub fn finished(&self) -> bool {
         self.failures == [None; 2]
+    }
+
+    /// Whether every input is free of infinities and NaNs.
+    pub fn has_finite_inputs(&self) -> bool {
+        self.loaded[0].case.buffers.iter().all(|it| it.data.values().all(f64::is_finite))
     }
 
     /// The names of what was compared.

@@ -121,7 +121,6 @@ impl Blesser {
                 take_contents(expectation, bytes, loaded.tiles())?;
             }
         }
-        // The sanitizers may object to bytes only now that they are expected.
         let after = loaded.program.run(&case, options)?;
         if !after.passed() {
             return Ok((after, Vec::new()));
