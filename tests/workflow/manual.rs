@@ -1,0 +1,104 @@
+//! Follows pages of the manual as a reader would: runs each `console` block, applies each `diff`
+//! block, and holds the output to what the page shows. `UPDATE_DOCS=1` rewrites the pages instead.
+
+#![cfg(unix)]
+
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+    process::Command,
+};
+
+use tempfile::TempDir;
+
+struct Reader {
+    folder: PathBuf,
+}
+
+impl Reader {
+    /// The page as it would be with today's output.
+    fn follow(&mut self, page: &str) -> String {
+        let block = |(index, text): (usize, &str)| match text.split_once('\n') {
+            Some(("console", commands)) if index % 2 == 1 => self.console(commands),
+            Some(("diff", patch)) if index % 2 == 1 => {
+                self.edit(patch);
+                text.into()
+            }
+            _ => text.into(),
+        };
+        page.split("```").enumerate().map(block).collect::<Vec<String>>().join("```")
+    }
+
+    fn console(&mut self, block: &str) -> String {
+        let commands = block.lines().filter_map(|line| line.strip_prefix("$ "));
+        let lines = commands.flat_map(|command| [format!("$ {command}\n"), self.run(command)]);
+        format!("console\n{}", lines.collect::<String>())
+    }
+
+    fn run(&mut self, command: &str) -> String {
+        if let Some(folder) = command.strip_prefix("cd ") {
+            self.folder.push(folder);
+            return String::new();
+        }
+        let script = format!("ipusim() {{ \"$0\" \"$@\"; }}; exec 2>&1; {command}");
+        let mut shell = Command::new("sh");
+        shell.args(["-c", &script, env!("CARGO_BIN_EXE_ipusim")]).env_remove("CLICOLOR_FORCE");
+        String::from_utf8(shell.current_dir(&self.folder).output().unwrap().stdout).unwrap()
+    }
+
+    /// Applies one hunk, which `--- FILE` heads.
+    fn edit(&self, patch: &str) {
+        let (heading, hunk) = patch.split_once('\n').unwrap();
+        let side = |other: char| -> String {
+            hunk.split_inclusive('\n')
+                .filter(|line| !line.starts_with(other))
+                .map(|line| &line[1..])
+                .collect()
+        };
+        let path = self.folder.join(heading.strip_prefix("--- ").unwrap());
+        let text = fs::read_to_string(&path).unwrap();
+        assert_eq!(text.matches(&side('+')).count(), 1, "this does not apply:\n{patch}");
+        fs::write(path, text.replace(&side('+'), &side('-'))).unwrap();
+    }
+}
+
+/// Drops what `ipusim test` puts in brackets.
+fn without_times(line: &str) -> String {
+    match line.split_once(" [").zip(line.split_once("s] ")) {
+        Some(((before, _), (_, after))) => format!("{before} {after}"),
+        None => line.into(),
+    }
+}
+
+fn check(name: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(name);
+    let (page, home) = (fs::read_to_string(&path).unwrap(), TempDir::new().unwrap());
+    assert!(page.contains("```console\n$ "));
+    let followed = Reader { folder: home.path().into() }.follow(&page);
+    if env::var_os("UPDATE_DOCS").is_some() {
+        return fs::write(path, followed).unwrap();
+    }
+    for (number, (shown, actual)) in (1..).zip(page.lines().zip(followed.lines())) {
+        assert_eq!(
+            without_times(shown),
+            without_times(actual),
+            "{name}:{number}; UPDATE_DOCS=1 rewrites it"
+        );
+    }
+    assert_eq!(page.lines().count(), followed.lines().count());
+}
+
+#[test]
+fn the_walk_through_is_true() {
+    check("walkthrough.md");
+}
+
+#[test]
+fn the_page_on_testing_is_true() {
+    check("testing.md");
+}
+
+#[test]
+fn the_page_on_profiling_is_true() {
+    check("profiling.md");
+}
