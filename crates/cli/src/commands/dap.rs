@@ -1,10 +1,14 @@
-//! `ipusim dap`.
+//! `ipusim dap`: the debugger, for an editor.
 
-use crate::Outcome;
+use std::io;
+
+use crate::{Outcome, Verdict};
 
 #[derive(clap::Args)]
 pub struct Args {}
 
 pub fn execute(_args: Args) -> Outcome {
-    Err(ipusim::Error::new("`ipusim dap` is not implemented yet").into())
+    ipusim_debug::dap::serve(io::stdin(), io::stdout().lock())
+        .map_err(|error| ipusim::Error::new(error.to_string()))?;
+    Ok(Verdict::Held)
 }

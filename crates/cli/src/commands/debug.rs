@@ -1,10 +1,93 @@
-//! `ipusim debug`.
+//! `ipusim debug`: the debugger, for a terminal or a script.
 
-use crate::Outcome;
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, IsTerminal},
+    path::PathBuf,
+};
+
+use ipusim::Error;
+use ipusim_debug::{Console, Session, script, terminal};
+
+use crate::{
+    Failure, Outcome, Verdict,
+    args::{Inputs, Limit},
+    output::{self, BAD},
+    summary::counted,
+};
 
 #[derive(clap::Args)]
-pub struct Args {}
+#[group(skip)]
+pub struct Args {
+    /// Run the commands in this file; on a terminal, a prompt follows unless they end in `quit`
+    #[arg(short = 'x', long, value_name = "SCRIPT")]
+    script: Option<PathBuf>,
+    /// Show panes for source, contexts, registers and memory
+    #[arg(long)]
+    tui: bool,
+    /// Debug tile K of a run on many tiles, with its own data and $TILE_ID
+    #[arg(long, value_name = "K", default_value_t = 0)]
+    tile: usize,
+    /// Run the sanitizers too, and stop before each finding
+    #[arg(long)]
+    check: bool,
+    #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
+    inputs: Inputs,
+}
 
-pub fn execute(_args: Args) -> Outcome {
-    Err(ipusim::Error::new("`ipusim debug` is not implemented yet").into())
+pub fn execute(args: Args) -> Outcome {
+    let on_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
+    if args.tui && !on_terminal {
+        return Err(Error::new("`--tui` needs a terminal for input and output").into());
+    }
+    let mut options = args.limit.options();
+    options.check = args.check;
+    let mut console = Console::new(Session::new(args.inputs.load()?, args.tile, &options)?);
+
+    let played = match &args.script {
+        Some(path) => {
+            let name = path.display().to_string();
+            let file = File::open(path).map_err(|error| unreadable(&name, error))?;
+            play(&mut console, &name, BufReader::new(file))?
+        }
+        None if on_terminal => Played::default(),
+        None => play(&mut console, "<stdin>", io::stdin().lock())?,
+    };
+    match played {
+        Played { quit: false, .. } if args.tui => terminal::screen(console)?,
+        Played { quit: false, .. } if on_terminal => terminal::prompt(console)?,
+        Played { failures: 0, .. } => {}
+        Played { failures, .. } => {
+            Err(Error::new(format!("{} failed", counted(failures, "command"))))?
+        }
+    }
+    Ok(Verdict::Held)
+}
+
+#[derive(Default)]
+struct Played {
+    failures: usize,
+    quit: bool,
+}
+
+/// A command that fails is reported, and the script goes on.
+fn play(console: &mut Console, name: &str, input: impl BufRead) -> Result<Played, Failure> {
+    let mut failures = 0;
+    for (line, number) in script::lines(input).zip(1..) {
+        match console.execute(&line.map_err(|error| unreadable(name, error))?, &mut || false) {
+            Ok(reply) if reply.quit => return Ok(Played { failures, quit: true }),
+            Ok(reply) => reply.lines.iter().try_for_each(output::print)?,
+            Err(error) => {
+                failures += 1;
+                output::diagnose(format!("{BAD}error{BAD:#}: {name}:{number}: {error}"));
+            }
+        }
+    }
+    Ok(Played { failures, quit: false })
+}
+
+fn unreadable(name: &str, error: io::Error) -> Error {
+    Error::new(format!("cannot read the script `{name}`: {error}"))
 }

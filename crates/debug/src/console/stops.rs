@@ -1,0 +1,140 @@
+//! Moving, and saying where the run has stopped.
+
+use super::{BOLD, CHANGED, Console, files};
+use crate::{
+    Frame, Motion, Pause, Stop, Stride,
+    error::{Error, Result},
+    view::{brief, file_and_line, registers_of},
+};
+
+/// Lines of source on each side of a stop.
+const AROUND: u32 = 2;
+const WIDTH: usize = 100;
+
+impl Console {
+    /// Where the selected context is.
+    pub fn selection(&mut self) -> Vec<String> {
+        self.position("")
+    }
+
+    pub(super) fn move_by(&mut self, motion: Motion, pause: Pause) -> Result<Vec<String>> {
+        let by_group = matches!(
+            motion,
+            Motion::Step(Stride::Group | Stride::GroupOver, _)
+                | Motion::ReverseStep(Stride::Group | Stride::GroupOver, _)
+        );
+        let before = files(self.session.tile());
+        let stop = self.session.resume(motion, pause)?;
+        self.before = before;
+        self.last_hit = match stop {
+            Stop::Breakpoint { id, .. } | Stop::Watchpoint { id, .. } => Some(id),
+            _ => None,
+        };
+        let mut lines = self.session.details(&stop);
+        let Some(reason) = reason(&stop) else { return Ok(lines) };
+        lines.extend(self.position(&reason));
+        if self.verbose {
+            let frame = self.session.frame();
+            let shows_group = by_group && frame.site.is_some() && !matches!(stop, Stop::Exited);
+            lines.extend(self.group_line(frame.pc).filter(|_| shows_group));
+            lines.extend(self.changes());
+        }
+        lines.extend(self.displayed());
+        Ok(lines)
+    }
+
+    pub(super) fn backtrace(&self) -> Vec<String> {
+        let frames = self.session.frames(self.session.context());
+        frames
+            .iter()
+            .enumerate()
+            .map(|(number, frame)| format!("#{number}  {}", describe(frame)))
+            .collect()
+    }
+
+    pub(super) fn select_frame(
+        &mut self,
+        choose: impl Fn(usize) -> Option<usize>,
+    ) -> Result<Vec<String>> {
+        let number = choose(self.session.frame_number());
+        let number = number.ok_or_else(|| Error::new("there is no frame that far in"))?;
+        self.session.select_frame(number)?;
+        Ok(self.position(&format!("#{number}  ")))
+    }
+
+    fn position(&mut self, reason: &str) -> Vec<String> {
+        self.listed = None;
+        let session = &self.session;
+        let (context, frame) = (session.context(), session.frame());
+        let (activity, cycle) = (session.activity(context), session.tile().cycle());
+        if session.whereabouts(context).is_empty() {
+            let state = if activity == "idle" { "is idle" } else { "has returned" };
+            return vec![format!("{BOLD}{reason}{context} {state}{BOLD:#}, cycle {cycle}")];
+        }
+        let verb = match activity {
+            "exited" => " exited",
+            "in sync" => " waits",
+            _ => "",
+        };
+        let mut lines = vec![format!(
+            "{BOLD}{reason}{context}{verb}{BOLD:#} in {}, cycle {cycle}",
+            describe(&frame)
+        )];
+        match &frame.site {
+            Some(site) if self.verbose => {
+                let line = site.span.line();
+                lines.extend(
+                    self.source(site.span.file(), line.saturating_sub(AROUND)..=line + AROUND),
+                );
+            }
+            Some(_) => {}
+            None => lines.extend(self.group_line(frame.pc)),
+        }
+        lines
+    }
+
+    /// The selected context's registers that the last motion changed.
+    fn changes(&self) -> Vec<String> {
+        let (context, mut lines) = (self.session.context(), Vec::<String>::new());
+        let aliases = self.session.aliases(context);
+        for register in registers_of(context).filter(|&it| self.has_changed(context, it)) {
+            let old = brief(register, self.before[context.index()][register.index()]);
+            let new = brief(register, self.session.tile().register(context, register));
+            let change = format!("{} {old} -> {new}", aliases.label(register));
+            match lines.last_mut().filter(|line| line.len() + change.len() + 4 < WIDTH) {
+                Some(line) => *line += &format!(", {change}"),
+                None => lines.push(change),
+            }
+        }
+        lines.iter().map(|line| format!("  {CHANGED}{line}{CHANGED:#}")).collect()
+    }
+
+    fn displayed(&self) -> impl Iterator<Item = String> {
+        (1..).zip(&self.displays).filter_map(|(number, display)| {
+            let (format, text) = display.as_ref()?;
+            // One that has no meaning in this context is left out.
+            Some(format!("{number}: {}", self.print(*format, text).ok()?))
+        })
+    }
+}
+
+/// What goes before the position; `None` if there is no position any more.
+fn reason(stop: &Stop) -> Option<String> {
+    Some(match stop {
+        Stop::Finished(_) => return None,
+        Stop::Arrived | Stop::Exited | Stop::Watchpoint { .. } => String::new(),
+        Stop::Breakpoint { id, .. } => format!("Breakpoint {id}, "),
+        Stop::Exception(_) => "Before the exception, ".into(),
+        Stop::Findings(_) => "Before the finding, ".into(),
+        Stop::CycleLimit(_) => "At the cycle limit, ".into(),
+        Stop::Start => "At the start of the run, ".into(),
+        Stop::Paused => "Interrupted, ".into(),
+    })
+}
+
+fn describe(Frame { name, site, pc, .. }: &Frame) -> String {
+    match site {
+        Some(site) => format!("{name} at {}", file_and_line(site)),
+        None => format!("code with no source at {pc:#x}"),
+    }
+}

@@ -1,0 +1,168 @@
+//! The four kinds of breakpoint. Each request replaces all those of its kind, or of its source.
+
+use serde_json::{Value as Json, json};
+
+use super::{Adapter, context_of, memory::referenced, text, thread_id};
+use crate::{
+    Filter, Location, Trigger,
+    console::Command,
+    error::{Error, Result, quote, refuse},
+    point::Kind,
+};
+
+/// A breakpoint as the client gave it.
+pub(super) struct Requested {
+    id: u64,
+    /// The request that set it.
+    command: String,
+    path: Option<String>,
+    arguments: Json,
+    /// The session's number for it, if it could be set.
+    point: Option<usize>,
+}
+
+impl Adapter {
+    pub(super) fn set_breakpoints(&mut self, command: &str, arguments: &Json) -> Json {
+        let source = &arguments["source"];
+        let path = source["path"].as_str().or(source["name"].as_str()).map(String::from);
+        let replaced =
+            self.breakpoints.extract_if(.., |it| it.command == command && it.path == path);
+        for point in replaced.filter_map(|it| it.point) {
+            // It may have been deleted at the debug console.
+            self.console.as_mut().map(|console| console.session.delete_point(point));
+        }
+        let lines =
+            arguments["lines"].as_array().into_iter().flatten().map(|it| json!({"line": it}));
+        let wanted =
+            arguments["breakpoints"].as_array().cloned().unwrap_or_else(|| lines.collect());
+        let set = |arguments| {
+            self.last_breakpoint += 1;
+            let (id, command, path) = (self.last_breakpoint, command.into(), path.clone());
+            self.install(Requested { id, command, path, arguments, point: None })
+        };
+        json!({"breakpoints": wanted.into_iter().map(set).collect::<Vec<_>>()})
+    }
+
+    /// Sets those that came before `launch`.
+    pub(super) fn install_pending(&mut self) {
+        for requested in std::mem::take(&mut self.breakpoints) {
+            let breakpoint = self.install(requested);
+            self.event("breakpoint", json!({"reason": "changed", "breakpoint": breakpoint}));
+        }
+    }
+
+    /// The reason to give for a stop at a point, and the client's number for it.
+    pub(super) fn hit(&self, point: usize, usual: &'static str) -> (&'static str, Option<u64>) {
+        let requested = self.breakpoints.iter().find(|it| it.point == Some(point));
+        let reason = match requested.map(|it| &*it.command) {
+            Some("setFunctionBreakpoints") => "function breakpoint",
+            Some("setInstructionBreakpoints") => "instruction breakpoint",
+            _ => usual,
+        };
+        (reason, requested.map(|it| it.id))
+    }
+
+    fn install(&mut self, mut requested: Requested) -> Json {
+        let added = self.add_point(&requested);
+        let mut answer = json!({"id": requested.id, "verified": added.is_ok()});
+        match (added, &self.console) {
+            (Ok(point), Some(console)) => {
+                requested.point = Some(point);
+                if let Some(Kind::Break(spots)) = console.session.points().last().map(|it| &it.kind)
+                {
+                    answer["instructionReference"] = format!("{:#x}", spots[0].address).into();
+                    console
+                        .session
+                        .site_of(spots[0])
+                        .inspect(|it| self.locate(&mut answer, "source", it));
+                }
+            }
+            (Err(error), Some(_)) => {
+                (answer["reason"], answer["message"]) = ("failed".into(), error.to_string().into())
+            }
+            (_, None) => answer["reason"] = "pending".into(),
+        }
+        self.breakpoints.push(requested);
+        answer
+    }
+
+    fn add_point(
+        &mut self,
+        Requested { command, path, arguments, .. }: &Requested,
+    ) -> Result<usize> {
+        if self.settings.no_debug {
+            refuse!("the program was launched without debugging");
+        }
+        let mut filter = filter(arguments)?;
+        let location = match &**command {
+            "setDataBreakpoints" => return self.add_data_point(arguments, filter),
+            "setInstructionBreakpoints" => {
+                Location::Address(referenced(arguments, "instructionReference")?.to_string())
+            }
+            // The name may be all that `break` takes, such as `.Lrow worker 3`.
+            "setFunctionBreakpoints" => {
+                match Command::parse(&format!("break {}", text(arguments, "name")?))? {
+                    Command::Break(location, own) => {
+                        (filter.context, filter.condition) =
+                            (own.context, filter.condition.or(own.condition));
+                        location
+                    }
+                    _ => unreachable!("it starts with `break`"),
+                }
+            }
+            _ => {
+                let line = arguments["line"].as_u64().and_then(|line| u32::try_from(line).ok());
+                let line = line.ok_or_else(|| Error::new("a breakpoint needs a `line`"))?;
+                Location::Line(path.clone(), line.saturating_add(self.zero_based.0.into()))
+            }
+        };
+        self.session()?.add_breakpoint(&location, filter)
+    }
+
+    fn add_data_point(&mut self, arguments: &Json, filter: Filter) -> Result<usize> {
+        let id = text(arguments, "dataId")?;
+        let (thread, expression) =
+            id.split_once(' ').ok_or_else(|| Error::new("unknown `dataId`"))?;
+        let context = thread.parse().ok().map(context_of).transpose()?;
+        let trigger = match arguments["accessType"].as_str() {
+            Some("read") => Trigger::Read,
+            Some("readWrite") => Trigger::Access,
+            _ => Trigger::Write,
+        };
+        self.session()?.add_watchpoint(expression, trigger, Filter { context, ..filter })
+    }
+
+    /// A `dataId` is a thread, or `all`, and then an expression.
+    pub(super) fn data_breakpoint_info(&mut self, arguments: &Json) -> Result<Json> {
+        let name = text(arguments, "name")?;
+        let mut expression = self.named(arguments, name)?;
+        let session = self.session()?;
+        if arguments["asAddress"] == true {
+            expression = format!("{{u8}}({name})@{}", arguments["bytes"].as_u64().unwrap_or(1));
+        }
+        let (id, accesses) = match session.operand(&expression).and_then(|it| it.place()) {
+            Err(error) => return Ok(json!({"dataId": null, "description": error.to_string()})),
+            Ok(place) if place.address().is_some() => {
+                (format!("all {expression}"), &["write", "read", "readWrite"][..])
+            }
+            Ok(_) => (format!("{} {expression}", thread_id(session.context())), &["write"][..]),
+        };
+        Ok(
+            json!({"dataId": id, "description": expression, "accessTypes": accesses, "canPersist": true}),
+        )
+    }
+}
+
+fn filter(arguments: &Json) -> Result<Filter> {
+    let given = |key: &str| arguments[key].as_str().map(str::trim).filter(|text| !text.is_empty());
+    let ignore = match given("hitCondition")
+        .map(|text| (text, text.trim_start_matches(">=").trim().parse::<u64>()))
+    {
+        Some((_, Ok(hit))) => hit.saturating_sub(1),
+        Some((text, Err(_))) => {
+            refuse!("{} is not the number of the first hit to stop at", quote(text))
+        }
+        None => 0,
+    };
+    Ok(Filter { condition: given("condition").map(String::from), ignore, ..Filter::default() })
+}

@@ -1,0 +1,33 @@
+//! The debugger: one core, and thin front ends for scripts, terminals and editors.
+//!
+//! A [`Session`] is a run that can go forwards and backwards, with breakpoints and expressions. A
+//! [`Console`] drives one with gdb's commands and answers in text. Neither needs a terminal.
+//! [`dap`] serves a session to an editor, and `terminal` puts a console on a screen.
+//!
+//! Internal to `ipusim`: nothing here is a stable interface.
+
+mod console;
+pub mod dap;
+mod error;
+mod expression;
+mod format;
+mod frame;
+mod history;
+mod location;
+mod place;
+mod point;
+pub mod script;
+mod session;
+#[cfg(feature = "terminal")]
+pub mod terminal;
+mod view;
+
+pub use console::{Console, Reply};
+pub use error::Error;
+pub use expression::{Expression, Value};
+pub use format::Format;
+pub use frame::Frame;
+pub use location::Location;
+pub use place::Place;
+pub use point::{Filter, Point, Trigger};
+pub use session::{Motion, Pause, Plan, Session, Stop, Stride, Write, Writer};

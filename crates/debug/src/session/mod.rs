@@ -1,0 +1,239 @@
+//! The debugging core: a run, a selected context and frame, and the state as expressions see it.
+
+mod goal;
+mod motion;
+mod writer;
+
+use std::{collections::HashSet, sync::Arc};
+
+use ipusim::{
+    Array, DType, Finding, Options, Report,
+    internal::{Loaded, Sanitizer},
+};
+use ipusim_program::Program;
+use ipusim_tile::{Context, Direction, State, Tile, Turn};
+
+pub use self::{
+    goal::Stride,
+    motion::{Motion, Plan},
+    writer::{Write, Writer},
+};
+use crate::{
+    Frame, Place, Value,
+    error::{Error, Result, refuse},
+    expression::{Number, Operand, Scope},
+    frame::{INNERMOST, frames, opening_level},
+    history::{History, Moment},
+    place::{Bank, describe_type},
+    point::Points,
+};
+
+/// Asked every few milliseconds during a long operation. Answering `true` interrupts it.
+pub type Pause<'a> = &'a mut dyn FnMut() -> bool;
+
+/// Why a motion ended. The context that caused it is now selected.
+#[derive(Clone, Debug)]
+pub enum Stop {
+    /// The motion did what it was asked.
+    Arrived,
+    /// The selected worker exited, or the supervisor returned, while others go on.
+    Exited,
+    /// `problem` is why its condition could not be evaluated.
+    Breakpoint {
+        id: usize,
+        problem: Option<Error>,
+    },
+    /// The run is just after `turn`, or just before it if it was going backwards.
+    Watchpoint {
+        id: usize,
+        text: String,
+        turn: Turn,
+        direction: Direction,
+        old: Array,
+        new: Array,
+    },
+    /// The state is from before the instruction. Going on raises it again, unless that changes.
+    Exception(Box<Finding>),
+    /// The state is from before the instruction. Going on passes it.
+    Findings(Vec<Finding>),
+    /// Going on allows as many cycles again.
+    CycleLimit(Box<Finding>),
+    Finished(Box<Report>),
+    /// There is nothing before this.
+    Start,
+    Paused,
+}
+
+/// One run of one tile. It starts stopped at the entry.
+pub struct Session {
+    loaded: Arc<Loaded>,
+    tile_id: usize,
+    cycle_limit: u64,
+    history: History,
+    pub(crate) points: Points,
+    context: Context,
+    /// An index into the selected context's frames.
+    frame: usize,
+    /// The macro level that the last motion arrived at, and in which context.
+    level: Option<(Context, usize)>,
+    /// The cycle at which breakpoints were last looked for, so that going on does not stop at once.
+    checked: Option<u64>,
+    /// Likewise for the sanitizers' findings.
+    reported: Option<u64>,
+}
+
+impl Session {
+    /// Of the options, `check` and `max_cycles` apply.
+    pub fn new(loaded: Loaded, tile_id: usize, options: &Options) -> Result<Self, ipusim::Error> {
+        let (tile, loaded) = (loaded.tile(tile_id)?, Arc::new(loaded));
+        let sanitizer = options.check.then(|| Sanitizer::new(&loaded, &tile));
+        Ok(Self {
+            tile_id,
+            cycle_limit: loaded.cycle_limit(options),
+            history: History::new(loaded.clone(), Moment::new(tile, sanitizer)),
+            points: Points::default(),
+            context: loaded.entry_contexts()[0],
+            frame: 0,
+            level: None,
+            checked: None,
+            reported: None,
+            loaded,
+        })
+    }
+
+    pub fn loaded(&self) -> &Loaded {
+        &self.loaded
+    }
+
+    pub fn tile(&self) -> &Tile {
+        &self.history.now().tile
+    }
+
+    /// The memory that going back takes.
+    pub fn history_bytes(&self) -> usize {
+        self.history.bytes()
+    }
+
+    pub fn context(&self) -> Context {
+        self.context
+    }
+
+    /// Selects a context and its innermost frame.
+    pub fn select(&mut self, context: Context) {
+        (self.context, self.frame) = (context, 0);
+    }
+
+    /// Innermost first. There is always one.
+    pub fn frames(&self, context: Context) -> Vec<Frame> {
+        let (program, calls) = (self.program(), self.history.now().calls(context));
+        let pc = self.shown_pc(context);
+        let level = match self.level {
+            Some((arrived, level)) if arrived == context => level,
+            _ => opening_level(program, pc),
+        };
+        let callers = calls.iter().enumerate().rev();
+        let callers = callers.flat_map(|(depth, call)| frames(program, call.pc, depth, INNERMOST));
+        frames(program, pc, calls.len(), level).into_iter().chain(callers).collect()
+    }
+
+    /// The selected frame.
+    pub fn frame(&self) -> Frame {
+        self.frames(self.context).swap_remove(self.frame)
+    }
+
+    pub fn frame_number(&self) -> usize {
+        self.frame
+    }
+
+    pub fn select_frame(&mut self, number: usize) -> Result<()> {
+        let count = self.frames(self.context).len();
+        if number >= count {
+            refuse!("there is no frame {number}; the outermost is {}", count - 1);
+        }
+        self.frame = number;
+        Ok(())
+    }
+
+    /// Evaluates an expression in the selected context and frame.
+    pub fn evaluate(&self, text: &str) -> Result<Value> {
+        self.operand(text)?.value(self.tile())
+    }
+
+    /// Sets what `target` names to a number, which fills an array, or to a list such as `{1, 2}`.
+    /// That discards the future.
+    pub fn assign(&mut self, target: &str, value: &str) -> Result<()> {
+        let place = self.operand(target)?.place()?;
+        self.assign_to(place, value)
+    }
+
+    /// Replaces the bytes of what `target` names, which must be as many. That discards the future.
+    pub fn write(&mut self, target: &str, bytes: &[u8]) -> Result<()> {
+        let place = self.operand(target)?.place()?;
+        self.edit(place, bytes.to_vec())
+    }
+
+    pub(crate) fn assign_to(&mut self, place: Place, value: &str) -> Result<()> {
+        let count = place.size() / place.dtype.size();
+        let list = value.trim().strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+        let element = |text| {
+            let number = self.operand(text)?.number(self.tile())?;
+            let holds_floats = place.bank == Bank::Registers && place.dtype == DType::U32;
+            let as_f32 = holds_floats && matches!(number, Number::Float(_));
+            number.bits(if as_f32 { DType::F32 } else { place.dtype })
+        };
+        let bits = match list {
+            Some(list) => list.split(',').map(element).collect::<Result<_>>()?,
+            None => vec![element(value)?; count],
+        };
+        if bits.len() != count {
+            let wanted = describe_type(place.dtype, &place.shape);
+            refuse!("{} values do not fill {wanted}", bits.len());
+        }
+        let bytes = Array::from_bits(place.dtype, bits).bytes().to_vec();
+        self.edit(place, bytes)
+    }
+
+    pub(crate) fn edit(&mut self, place: Place, bytes: Vec<u8>) -> Result<()> {
+        if bytes.len() != place.size() {
+            refuse!("{} bytes cannot replace {}", bytes.len(), place.size());
+        }
+        let pc = self.tile().pc(self.context);
+        self.history.edit(place, bytes)?;
+        if self.tile().pc(self.context) != pc {
+            (self.frame, self.level) = (0, None);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn program(&self) -> &Program {
+        self.loaded.linked()
+    }
+
+    /// The buffers, the expectations that have other names, and the program's data symbols.
+    pub(crate) fn named_data(&self) -> Vec<(String, Place)> {
+        let (scope, mut seen) = (self.scope_of(self.context), HashSet::new());
+        let names = scope.data_names().filter(|&name| seen.insert(name));
+        names.filter_map(|name| Some((name.clone(), scope.data(name)?))).collect()
+    }
+
+    pub(crate) fn operand(&self, text: &str) -> Result<Operand> {
+        self.scope_of(self.context).bind(text)?.evaluate(self.tile(), self.context)
+    }
+
+    pub(crate) fn address(&self, text: &str) -> Result<u32> {
+        self.operand(text)?.address(self.tile())
+    }
+
+    pub(crate) fn scope_of(&self, context: Context) -> Scope<'_> {
+        let pc = if context == self.context { self.frame().pc } else { self.shown_pc(context) };
+        Scope { loaded: &self.loaded, context, pc }
+    }
+
+    /// A context that waits or has exited is shown on the instruction that made it so.
+    fn shown_pc(&self, context: Context) -> u32 {
+        let tile = self.tile();
+        let exited = tile.state(context) == State::Idle && tile.exit_status(context).is_some();
+        let past = exited || tile.state(context) == State::Syncing;
+        tile.pc(context).saturating_sub(if past { 4 } else { 0 })
+    }
+}

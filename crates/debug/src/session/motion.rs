@@ -1,0 +1,334 @@
+//! Moving through the run. All seven contexts always move together, in their true order.
+
+use ipusim::{Array, Finding};
+use ipusim_tile::{self as tile, Context, Fault, Retired, State, Tile, Turn};
+
+use super::{
+    Pause, Session, Stop,
+    goal::{Aim, Goal, Level, Stride},
+};
+use crate::{
+    Location, Point,
+    error::{Result, refuse},
+    frame::{INNERMOST, levels},
+    history::Search,
+};
+
+/// Turns between two questions whether to pause.
+const POLL: u32 = 1 << 14;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Motion {
+    /// From the entry, until something stops it.
+    Run,
+    /// To the entry.
+    Start,
+    Continue,
+    /// This many steps of the selected context.
+    Step(Stride, u64),
+    /// To the return from the selected frame's call, or else to the context's exit.
+    Finish,
+    /// Until the selected context gets there or exits.
+    Until(Location),
+    ReverseContinue,
+    ReverseStep(Stride, u64),
+    /// Back to the `call` of the selected frame.
+    ReverseFinish,
+}
+
+/// A motion under way. It can be pursued again after [`Stop::Paused`].
+#[derive(Clone, Debug)]
+pub struct Plan {
+    motion: Motion,
+    goal: Option<Goal>,
+    /// Steps to take after the one that `goal` is for.
+    remaining: u64,
+    /// The cycle at which to give up.
+    deadline: u64,
+}
+
+impl Plan {
+    fn is_forwards(&self) -> bool {
+        !matches!(
+            self.motion,
+            Motion::ReverseContinue | Motion::ReverseStep(..) | Motion::ReverseFinish
+        )
+    }
+
+    fn heeds(&self, context: Context) -> bool {
+        self.goal.as_ref().is_none_or(|goal| goal.heeds(context))
+    }
+}
+
+/// A stop, with the context that caused it and the macro level to show it at.
+struct Arrival(Stop, Option<Context>, Option<Level>);
+
+impl From<Stop> for Arrival {
+    fn from(stop: Stop) -> Self {
+        let cause =
+            if let Stop::Watchpoint { turn, .. } = stop { Some(turn.context) } else { None };
+        Self(stop, cause, None)
+    }
+}
+
+impl Session {
+    /// Moves until something stops the run.
+    pub fn resume(&mut self, motion: Motion, pause: Pause) -> Result<Stop> {
+        let mut plan = self.plan(motion)?;
+        Ok(self.pursue(&mut plan, pause))
+    }
+
+    pub fn plan(&mut self, motion: Motion) -> Result<Plan> {
+        if matches!(motion, Motion::Run | Motion::Start) {
+            self.history.restart();
+            self.select(self.loaded.entry_contexts()[0]);
+            (self.level, self.checked, self.reported) = (None, None, None);
+            self.points.list.iter_mut().for_each(|point| point.hits = 0);
+        }
+        let remaining = match motion {
+            Motion::ReverseStep(Stride::Group, _) => 0,
+            Motion::Step(_, count) | Motion::ReverseStep(_, count) => count.saturating_sub(1),
+            _ => 0,
+        };
+        let (now, limit) = (self.history.cycle(), self.cycle_limit);
+        let deadline = if now < limit { limit } else { now.saturating_add(limit) };
+        Ok(Plan { goal: self.goal(&motion)?, motion, remaining, deadline })
+    }
+
+    pub fn pursue(&mut self, plan: &mut Plan, pause: Pause) -> Stop {
+        loop {
+            let Arrival(stop, cause, level) = if plan.is_forwards() {
+                self.forwards(plan, pause)
+            } else {
+                self.backwards(plan, pause)
+            };
+            self.select(cause.unwrap_or(self.context));
+            self.level = level.map(|level| (self.context, level));
+            if !matches!(stop, Stop::Arrived) || plan.remaining == 0 {
+                return stop;
+            }
+            plan.remaining -= 1;
+            plan.goal = self.goal(&plan.motion).expect("steps are never refused");
+            if pause() {
+                return Stop::Paused;
+            }
+        }
+    }
+
+    fn goal(&self, motion: &Motion) -> Result<Option<Goal>> {
+        let (frame, context) = (self.frame(), self.context);
+        let aim = match *motion {
+            Motion::Run | Motion::Start | Motion::Continue | Motion::ReverseContinue => {
+                return Ok(None);
+            }
+            Motion::Step(..) if self.tile().state(context) != State::Running => Aim::Turn,
+            Motion::ReverseStep(Stride::Group, count) => Aim::GroupsBack(count.min(u64::MAX / 2)),
+            Motion::Step(stride, _) | Motion::ReverseStep(stride, _) => Aim::Step(stride),
+            Motion::ReverseFinish if frame.depth == 0 => refuse!("{context} is not in a call"),
+            Motion::Finish | Motion::ReverseFinish => Aim::Return,
+            Motion::Until(ref location) => Aim::Spots(self.spots(location)?),
+        };
+        Ok(Some(Goal::new(self.history.now(), context, frame, aim)))
+    }
+
+    fn forwards(&mut self, plan: &Plan, pause: Pause) -> Arrival {
+        if let Some(arrival) = self.without_moving(plan) {
+            return arrival;
+        }
+        let mut samples = Vec::new();
+        loop {
+            for _ in 0..POLL {
+                let Some(turn) = self.tile().upcoming() else { return self.finished().into() };
+                let before = self.before_turn(plan, turn);
+                if let Some(arrival) = before.or_else(|| self.take_turn(plan, turn, &mut samples)) {
+                    return arrival;
+                }
+            }
+            if pause() {
+                return Arrival(Stop::Paused, Some(self.active_context()), None);
+            }
+        }
+    }
+
+    /// `start` goes no further than the entry, and a step into a macro executes nothing.
+    fn without_moving(&mut self, plan: &Plan) -> Option<Arrival> {
+        let Some(goal) = &plan.goal else {
+            let starts = plan.motion == Motion::Start;
+            return starts.then(|| {
+                self.checked = Some(self.history.cycle());
+                Stop::Start.into()
+            });
+        };
+        let frame = self.frames(goal.context).swap_remove(0);
+        let enters = matches!(goal.aim, Aim::Step(Stride::Line))
+            && goal.is_at_origin(self.history.now())
+            && frame.level + 1 < levels(self.program(), frame.pc).len();
+        enters.then(|| Arrival(Stop::Arrived, Some(goal.context), Some(frame.level + 1)))
+    }
+
+    fn before_turn(&mut self, plan: &Plan, turn: Turn) -> Option<Arrival> {
+        let own = plan.goal.as_ref().filter(|goal| goal.context == turn.context);
+        let is_news = self.checked.replace(turn.cycle) != Some(turn.cycle)
+            && plan.heeds(turn.context)
+            && !own.is_some_and(|goal| goal.is_at_origin(self.history.now()));
+        if is_news && let Some(arrival) = self.hit_breakpoint(turn) {
+            return Some(arrival);
+        }
+        if let Some(arrival) = own.and_then(|goal| self.arrival_at(goal)) {
+            return Some(arrival);
+        }
+        (turn.cycle >= plan.deadline).then(|| {
+            let finding = self.explain(&tile::Stop::CycleLimit);
+            Arrival(Stop::CycleLimit(finding), Some(self.active_context()), None)
+        })
+    }
+
+    fn arrival_at(&self, goal: &Goal) -> Option<Arrival> {
+        let level = goal.reached(self.program(), self.history.now(), true)?;
+        Some(Arrival(Stop::Arrived, Some(goal.context), Some(level)))
+    }
+
+    fn hit_breakpoint(&mut self, turn: Turn) -> Option<Arrival> {
+        let mut first = None;
+        // Backwards, because a hit may delete its point, and so that the lowest number is reported.
+        for index in (0..self.points.list.len()).rev() {
+            let point = &self.points.list[index];
+            if let Some(arrival) = breakpoint(point, self.tile(), turn)
+                && self.count_hit(index)
+            {
+                first = Some(arrival);
+            }
+        }
+        first
+    }
+
+    /// Whether the hit stops the run.
+    fn count_hit(&mut self, index: usize) -> bool {
+        let point = &mut self.points.list[index];
+        point.hits += 1;
+        let stops = point.filter.ignore == 0;
+        point.filter.ignore = point.filter.ignore.saturating_sub(1);
+        if stops && point.filter.temporary {
+            self.points.list.remove(index);
+        }
+        stops
+    }
+
+    fn take_turn(&mut self, plan: &Plan, turn: Turn, samples: &mut Samples) -> Option<Arrival> {
+        let (points, known) = (&self.points.list, self.history.now().findings.len());
+        sample(points, &self.history.now().tile, turn, samples);
+        let fired =
+            match self.history.advance(|now, retired| fired(points, &now.tile, retired, samples)) {
+                Ok(fired) => fired,
+                Err(fault) => return Some(self.exception(*fault)),
+            };
+        if self.history.now().findings.len() > known
+            && self.reported.replace(turn.cycle) != Some(turn.cycle)
+        {
+            return Some(self.findings(known, turn));
+        }
+        if let Some((index, stop)) = fired
+            && self.count_hit(index)
+        {
+            return Some(stop.into());
+        }
+        self.after_turn(plan.goal.as_ref().filter(|goal| goal.context == turn.context)?)
+    }
+
+    /// Ends a step of a context that will not get another turn soon.
+    fn after_turn(&self, goal: &Goal) -> Option<Arrival> {
+        let tile = self.tile();
+        if tile.state(goal.context) == State::Idle {
+            return tile.upcoming().map(|_| Arrival(Stop::Exited, Some(goal.context), None));
+        }
+        // After `runall` the supervisor has no slot until a worker exits, and its user would
+        // rather see the workers at their entry.
+        let crowded_out = goal.context == Context::SUPERVISOR
+            && Context::WORKERS.iter().all(|&worker| tile.state(worker) == State::Running);
+        crowded_out.then(|| self.arrival_at(goal))?
+    }
+
+    fn backwards(&mut self, plan: &Plan, pause: Pause) -> Arrival {
+        let (points, program, mut samples) = (&self.points.list, self.loaded.linked(), Vec::new());
+        let search = self.history.search(pause, |history| {
+            let now = history.now();
+            let turn = now.tile.upcoming().expect("it is in the past");
+            let heeded = points.iter().filter(|_| plan.heeds(turn.context));
+            let hit = heeded.filter_map(|point| breakpoint(point, &now.tile, turn)).next();
+            let own = plan.goal.as_ref().filter(|goal| goal.context == turn.context);
+            let level = own.and_then(|goal| goal.reached(program, now, false));
+            let arrived =
+                level.map(|level| Arrival(Stop::Arrived, Some(turn.context), Some(level)));
+            sample(points, &now.tile, turn, &mut samples);
+            let fired = history.replay(|now, retired| fired(points, &now.tile, retired, &samples));
+            fired.map(|(_, stop)| stop.into()).or(hit).or(arrived)
+        });
+        (self.checked, self.reported) = (Some(self.history.cycle()), None);
+        match search {
+            Search::Found(arrival) => arrival,
+            Search::Nothing => Arrival(Stop::Start, Some(self.active_context()), None),
+            Search::Paused => Stop::Paused.into(),
+        }
+    }
+
+    /// The selected context if it is running, or else one that is.
+    fn active_context(&self) -> Context {
+        let running = self.tile().state(self.context) == State::Running;
+        self.tile().upcoming().filter(|_| !running).map_or(self.context, |turn| turn.context)
+    }
+
+    fn explain(&self, stop: &tile::Stop) -> Box<Finding> {
+        Box::new(self.loaded.explain_stop(self.tile(), stop).expect("it is a fault or a limit"))
+    }
+
+    fn exception(&self, fault: Fault) -> Arrival {
+        let context = fault.context;
+        let stop = Stop::Exception(self.explain(&tile::Stop::Fault(fault)));
+        Arrival(stop, Some(context), Some(INNERMOST))
+    }
+
+    fn findings(&mut self, known: usize, turn: Turn) -> Arrival {
+        let stop = Stop::Findings(self.history.now().findings[known..].to_vec());
+        self.history.go_back(turn.cycle);
+        Arrival(stop, Some(turn.context), Some(INNERMOST))
+    }
+
+    fn finished(&self) -> Stop {
+        let (now, loaded) = (self.history.now(), &self.loaded);
+        let late =
+            now.tile.cycle() > self.cycle_limit && loaded.case.max_cycles == Some(self.cycle_limit);
+        let stop = if late { tile::Stop::CycleLimit } else { tile::Stop::Finished };
+        let mut findings = now.findings.clone();
+        findings.extend(
+            now.sanitizer.iter().flat_map(|it| it.clone().finish(loaded, &now.tile, &stop)),
+        );
+        let report = loaded.report(&now.tile, self.tile_id, &stop, findings);
+        Stop::Finished(Box::new(report))
+    }
+}
+
+fn breakpoint(point: &Point, tile: &Tile, turn: Turn) -> Option<Arrival> {
+    let (spot, problem) = point.breaks(tile, turn)?;
+    Some(Arrival(Stop::Breakpoint { id: point.id, problem }, Some(turn.context), spot.level))
+}
+
+/// For each point, what it watches, before a turn.
+type Samples = Vec<Option<Array>>;
+
+fn sample(points: &[Point], tile: &Tile, turn: Turn, samples: &mut Samples) {
+    samples.clear();
+    samples.extend(points.iter().map(|point| point.sample(tile, turn)));
+}
+
+/// The first watchpoint that a turn set off, and its place in `points`.
+fn fired(
+    points: &[Point],
+    tile: &Tile,
+    retired: &Retired,
+    samples: &Samples,
+) -> Option<(usize, Stop)> {
+    let mut watched = points.iter().zip(samples).enumerate();
+    watched.find_map(|(index, (point, before))| {
+        Some((index, point.fires(tile, retired, before.as_ref())?))
+    })
+}

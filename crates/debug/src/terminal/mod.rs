@@ -1,0 +1,9 @@
+//! A console on a terminal: a line at a time, or in panes.
+
+mod panes;
+mod prompt;
+mod screen;
+
+pub use self::{prompt::prompt, screen::screen};
+
+const PROMPT: &str = "(ipusim) ";

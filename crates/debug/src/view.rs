@@ -1,0 +1,273 @@
+//! Pieces of plain text that every front end shows.
+
+use std::path::Path;
+
+use ipusim::{Array, DType};
+use ipusim_isa::{Instruction, Kind, Register, Registers, csr::Csr, memory};
+use ipusim_program::{Site, SourceFile};
+use ipusim_tile::{Context, Direction, State, Turn};
+
+use crate::{
+    Format, Session, Stop,
+    expression::{is_in_word, register_group},
+    point,
+};
+
+/// The names that the source gives to registers at one spot, most recent first.
+pub(crate) struct Aliases(Vec<(String, Register, usize)>);
+
+impl Aliases {
+    /// The name of this register alone, or else of a group that starts with it.
+    pub fn of(&self, register: Register) -> Option<String> {
+        let starting = self.0.iter().filter(|(_, first, _)| *first == register);
+        starting
+            .min_by_key(|(_, _, count)| *count)
+            .map(|(name, _, count)| match count {
+                1 => format!("${name}"),
+                _ => format!("${name}[0]"),
+            })
+            .or_else(|| {
+                self.0.iter().find_map(|(name, first, count)| {
+                    let lane =
+                        register.index().checked_sub(first.index()).filter(|it| it < count)?;
+                    Some(format!("${name}[{lane}]"))
+                })
+            })
+    }
+
+    /// `$m3 ($count)`, or just `$m3`.
+    pub fn label(&self, register: Register) -> String {
+        self.of(register).map_or(register.to_string(), |alias| format!("{register} ({alias})"))
+    }
+}
+
+impl Session {
+    /// Where several names stand for one register, those used on nearby lines come first.
+    pub(crate) fn aliases(&self, context: Context) -> Aliases {
+        const NEARBY: u32 = 64;
+        let (program, pc) = (self.program(), self.scope_of(context).pc);
+        let Some(defines) = program.defines_at(pc) else { return Aliases(Vec::new()) };
+        let named = defines.registers().into_iter().rev().filter_map(|(name, text)| {
+            register_group(&text).map(|(first, count)| (name.to_owned(), first, count))
+        });
+        let around = (0..NEARBY).flat_map(|step| [pc + 4 * step, pc.wrapping_sub(4 * step + 4)]);
+        let sites = around.filter_map(|address| program.site_at(address));
+        let lines = sites.filter_map(|Site { span, .. }| span.file().line(span.line()));
+        let words: Vec<_> = lines.flat_map(|line| line.split(|c| !is_in_word(c))).collect();
+        let mut aliases: Vec<_> = named.collect();
+        aliases.sort_by_cached_key(|(name, ..)| {
+            words.iter().position(|it| it == name).unwrap_or(usize::MAX)
+        });
+        Aliases(aliases)
+    }
+
+    /// `out+16` or `.Lloop+4`, if the address is in anything that has a name.
+    pub(crate) fn symbolic(&self, address: u32) -> Option<String> {
+        let buffer = self.loaded().map.buffers.iter().find(|it| it.range.contains(&address));
+        let symbol = || self.program().symbol_before(address).map(|it| (&it.name, it.address));
+        let (name, start) = buffer.map(|it| (&it.name, it.range.start)).or_else(symbol)?;
+        Some(if address == start { name.clone() } else { format!("{name}+{}", address - start) })
+    }
+
+    /// `0x4c010 <.Lloop+4>`.
+    pub(crate) fn labelled(&self, address: u32) -> String {
+        let name = self.symbolic(address).map_or(String::new(), |name| format!(" <{name}>"));
+        format!("{address:#x}{name}")
+    }
+
+    /// The text of each word of an issue group, which is empty outside memory.
+    pub(crate) fn disassemble(&self, address: u32) -> Vec<String> {
+        let word = self.tile().read(address, 4).and_then(|bytes| bytes.try_into().ok());
+        match self.tile().group_at(address).as_deref() {
+            Ok(&[main, aux]) => {
+                vec![
+                    format!("{{ {} ;", self.instruction(main)),
+                    format!("{} }}", self.instruction(aux)),
+                ]
+            }
+            Ok(&[solo]) => vec![self.instruction(solo)],
+            _ => word
+                .map(|word| format!(".word {:#010x}", u32::from_le_bytes(word)))
+                .into_iter()
+                .collect(),
+        }
+    }
+
+    fn instruction(&self, instruction: Instruction) -> String {
+        let target = instruction.form.operands.iter().position(|it| it.kind == Kind::Target);
+        match target.and_then(|position| self.symbolic(4 * instruction.operand(position) as u32)) {
+            Some(name) => format!("{instruction} <{name}>"),
+            None => instruction.to_string(),
+        }
+    }
+
+    /// `softmax.S:103`, or the address if there is no source.
+    pub(crate) fn line_at(&self, address: u32) -> String {
+        self.program().site_at(address).map_or_else(|| self.labelled(address), file_and_line)
+    }
+
+    /// Where a context is; nothing if it has never run.
+    pub(crate) fn whereabouts(&self, context: Context) -> String {
+        let frame = self.frames(context).swap_remove(0);
+        match frame.site {
+            _ if frame.pc == 0 || self.activity(context) == "returned" => String::new(),
+            Some(site) => file_and_line(&site),
+            None => format!("{:#x}", frame.pc),
+        }
+    }
+
+    pub(crate) fn activity(&self, context: Context) -> &'static str {
+        let tile = self.tile();
+        match tile.state(context) {
+            State::Running => "running",
+            State::Syncing => "in sync",
+            State::Idle if tile.issue_groups(context) == 0 => "idle",
+            State::Idle if context == Context::SUPERVISOR => "returned",
+            State::Idle => "exited",
+        }
+    }
+
+    /// Whether an enabled breakpoint stands on a line.
+    pub(crate) fn breaks_on(&self, file: &SourceFile, line: u32) -> bool {
+        let spots =
+            self.points().iter().filter(|it| it.enabled).flat_map(|point| match &point.kind {
+                point::Kind::Break(spots) => &spots[..],
+                point::Kind::Watch(..) => &[],
+            });
+        let mut sites = spots.filter_map(|&spot| self.site_of(spot));
+        sites.any(|Site { span, .. }| span.line() == line && span.file().name() == file.name())
+    }
+
+    /// `worker 3 at softmax.S:186, cycle 512`.
+    pub(crate) fn describe_turn(&self, Turn { context, cycle, pc }: Turn) -> String {
+        format!("{context} at {}, cycle {cycle}", self.line_at(pc))
+    }
+
+    /// What there is to say about a stop beyond where it is. It may have colours.
+    pub(crate) fn details(&self, stop: &Stop) -> Vec<String> {
+        let rendered = |finding: &ipusim::Finding| finding.render(true);
+        match stop {
+            Stop::Breakpoint { id, problem: Some(problem) } => {
+                vec![format!("The condition of breakpoint {id} failed: {problem}")]
+            }
+            Stop::Watchpoint { id, text, turn, direction, old, new } => {
+                let (verb, what) = match direction {
+                    Direction::Load => ("read", Format::default().array(new)),
+                    Direction::Store => ("written", describe_change(old, new)),
+                };
+                vec![format!(
+                    "Watchpoint {id}: {text} {verb} by {}: {what}",
+                    self.describe_turn(*turn)
+                )]
+            }
+            Stop::Exception(finding) | Stop::CycleLimit(finding) => vec![rendered(finding)],
+            Stop::Findings(findings) => findings.iter().map(rendered).collect(),
+            Stop::Finished(report) => (report.findings.iter().map(rendered))
+                .chain(report.mismatches.iter().map(ToString::to_string))
+                .chain([format!(
+                    "The program finished after {} cycles: {}.",
+                    report.cycles, report.status
+                )])
+                .collect(),
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// The registers that a context can write.
+pub(crate) fn registers_of(context: Context) -> impl Iterator<Item = Register> {
+    let has = move |it: &Register| context != Context::SUPERVISOR || matches!(it, Register::M(_));
+    Registers::WRITABLE.iter().filter(has)
+}
+
+/// A register at a glance: an address or an aux register in hexadecimal, anything else in decimal.
+pub(crate) fn brief(register: Register, bits: u32) -> String {
+    match register {
+        Register::M(_) if !memory::contains(bits) => (bits as i32).to_string(),
+        _ => format!("{bits:#x}"),
+    }
+}
+
+/// A word as two halves.
+pub(crate) fn halves(bits: u32) -> String {
+    let lanes = Array::from_bits(DType::F16, [bits, bits >> 16].map(u64::from));
+    Format::default().array(&lanes)
+}
+
+/// `INV 1, DIV0 0`. Empty if the register is all one field.
+pub(crate) fn fields(csr: &Csr, value: u32) -> String {
+    let named = csr.fields.iter().filter(|field| !["VALUE", "ADDR"].contains(&field.name));
+    named.map(|field| format!("{} {}", field.name, field.of(value))).collect::<Vec<_>>().join(", ")
+}
+
+/// `1 -> 2`, or the same for each element that differs.
+pub(crate) fn describe_change(old: &Array, new: &Array) -> String {
+    const MOST: usize = 8;
+    let plain = Format::default();
+    if old == new {
+        return if new.len() > MOST {
+            "unchanged".into()
+        } else {
+            format!("still {}", plain.array(new))
+        };
+    } else if new.len() <= 4 {
+        return format!("{} -> {}", plain.array(old), plain.array(new));
+    }
+    let index = |mut flat: usize| {
+        let inner_first = new.shape().iter().rev().map(|axis| {
+            let index = flat % axis;
+            flat /= axis;
+            index
+        });
+        inner_first.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>()
+    };
+    let show = |bits| new.dtype().show(bits);
+    let differing = old.bits().zip(new.bits()).enumerate().filter(|(_, (old, new))| old != new);
+    let changes =
+        differing.map(|(at, (old, new))| format!("{:?} {} -> {}", index(at), show(old), show(new)));
+    changes.take(MOST).collect::<Vec<_>>().join(", ")
+}
+
+pub(crate) fn file_name(file: &SourceFile) -> &str {
+    Path::new(file.name()).file_name().and_then(|name| name.to_str()).unwrap_or(file.name())
+}
+
+pub(crate) fn file_and_line(Site { span, .. }: &Site) -> String {
+    format!("{}:{}", file_name(span.file()), span.line())
+}
+
+/// A line of source with its tabs expanded and nothing that could command a terminal.
+pub(crate) fn printable(line: &str) -> String {
+    const TAB: usize = 4;
+    let (mut text, mut column) = (String::new(), 0);
+    for character in line.trim_end().chars() {
+        let width = if character == '\t' { TAB - column % TAB } else { 1 };
+        text.extend(std::iter::repeat_n(
+            if character.is_control() { ' ' } else { character },
+            width,
+        ));
+        column += width;
+    }
+    text
+}
+
+pub(crate) fn without_colour(text: &str) -> String {
+    anstream::adapter::strip_str(text).to_string()
+}
+
+/// Lines with the cells in columns, of which those that hold `numbers` are flush right.
+pub(crate) fn table(rows: &[Vec<String>], numbers: impl Fn(usize) -> bool) -> Vec<String> {
+    let width = |column| {
+        let cells = rows.iter().filter_map(|row| row.get(column));
+        cells.map(|cell: &String| cell.chars().count()).max().unwrap_or(0)
+    };
+    let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
+    let line = |row: &Vec<String>| {
+        let cells = row.iter().zip(&widths).enumerate().filter(|(_, (_, width))| **width > 0);
+        let padded = cells.map(|(column, (cell, &width))| {
+            if numbers(column) { format!("{cell:>width$}") } else { format!("{cell:width$}") }
+        });
+        padded.collect::<Vec<_>>().join("  ").trim_end().to_owned()
+    };
+    rows.iter().map(line).collect()
+}
