@@ -67,12 +67,14 @@ fn measure(expectation: &Expectation, actual: &[u8]) -> Measure {
         ..Measure::default()
     };
     if compare(name, data, actual, Tolerance::default()).is_some() {
-        let pairs = data.bits().zip(actual.chunks(data.dtype().size()).map(little_endian)).enumerate();
+        let pairs =
+            data.bits().zip(actual.chunks(data.dtype().size()).map(little_endian)).enumerate();
         let distances = pairs
             .filter(|(_, (expected, actual))| expected != actual)
             .map(|(at, (expected, actual))| (at, ulp_distance(data.dtype(), expected, actual)));
         if let Some((at, ulp)) = distances.max_by_key(|(_, ulp)| ulp.unwrap_or(u64::MAX)) {
-            (measure.max_ulp, measure.at) = (ulp, Some(format!("{name}{:?}", index(at, data.shape()))));
+            (measure.max_ulp, measure.at) =
+                (ulp, Some(format!("{name}{:?}", index(at, data.shape()))));
         }
     }
     measure

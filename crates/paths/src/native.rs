@@ -76,7 +76,8 @@ impl<'a> Native<'a> {
             Argument::buffer(words.map(|word| (word as u64).to_le_bytes()).as_flattened())
         };
         let count = Argument::count;
-        let mut arguments = vec![Argument::buffer(self.out.blank()), Argument::buffer(self.input())];
+        let mut arguments =
+            vec![Argument::buffer(self.out.blank()), Argument::buffer(self.input())];
         arguments.extend(match self.target {
             Target::Sme2 => vec![
                 words(self.out.shape),
@@ -102,7 +103,8 @@ impl<'a> Native<'a> {
     }
 
     pub fn judge(&self, output: &[u8]) -> Measure {
-        let mut measure = Measure { status: Status::Passed, max_ulp: Some(0), ..Measure::default() };
+        let mut measure =
+            Measure { status: Status::Passed, max_ulp: Some(0), ..Measure::default() };
         let mut gaps = output.to_vec();
         for row in 0..self.softmax.rows {
             let elements = output[self.out.row(row)].chunks(self.dtype.size());
@@ -142,7 +144,13 @@ impl<'a> Native<'a> {
         }
     }
 
-    fn against_golden(&self, row: usize, results: &[u32], exact: &bound::Row, measure: &mut Measure) {
+    fn against_golden(
+        &self,
+        row: usize,
+        results: &[u32],
+        exact: &bound::Row,
+        measure: &mut Measure,
+    ) {
         let Some(weights) = &self.softmax.weights else { return };
         let weights = self.softmax.row(weights, row);
         let sum: f64 = weights.iter().sum();

@@ -56,8 +56,9 @@ impl Runner {
             Some("ptx") => (Target::Cuda, cuda::from_ptx(&name, &text(), gpu)),
             Some("cu") => (Target::Cuda, cuda::from_source(path, &text(), gpu)),
             _ => {
-                let unknown = Diagnostic::error(format!("{name} is not a kind of kernel that runs"))
-                    .help("give a .wasm, .wat, .ptx or .cu file, or an aarch64 Linux program");
+                let unknown =
+                    Diagnostic::error(format!("{name} is not a kind of kernel that runs"))
+                        .help("give a .wasm, .wat, .ptx or .cu file, or an aarch64 Linux program");
                 return Err(ipusim::internal::error(unknown));
             }
         };
@@ -75,9 +76,11 @@ impl Runner {
 
     /// A row for each kernel that applies to the problem and that this runner has.
     pub fn check(&self, problem: &Problem) -> Vec<Row> {
-        let _span = tracing::debug_span!("check", path = self.target.name(), problem.name).entered();
+        let _span =
+            tracing::debug_span!("check", path = self.target.name(), problem.name).entered();
         let judge = |output: &[u8]| exact::judge(problem, output);
-        let mut rows = Vec::from_iter(self.row(problem, Kernel::Exact, &exact::call(problem), &judge));
+        let mut rows =
+            Vec::from_iter(self.row(problem, Kernel::Exact, &exact::call(problem), &judge));
         if let Task::Softmax(softmax) = &problem.task {
             let native = Native::new(softmax, self.target);
             rows.extend(self.row(problem, Kernel::Native, &native.call(), &|it| native.judge(it)));

@@ -118,7 +118,8 @@ fn first_line(text: &[u8]) -> String {
 impl Processor {
     fn find() -> Result<Self, Unusable> {
         let has_sme2 = |info: String| info.split_whitespace().any(|feature| feature == "sme2");
-        if cfg!(target_arch = "aarch64") && fs::read_to_string("/proc/cpuinfo").is_ok_and(has_sme2) {
+        if cfg!(target_arch = "aarch64") && fs::read_to_string("/proc/cpuinfo").is_ok_and(has_sme2)
+        {
             return Ok(Self::Host);
         }
         let mut reason = "QEMU was not found".to_owned();
@@ -127,7 +128,7 @@ impl Processor {
             let banner = Command::new(&path).arg("--version").output();
             let banner = banner.map(|it| first_line(&it.stdout)).unwrap_or_default();
             let version = banner.split_whitespace().nth(2).unwrap_or("unknown").to_owned();
-            if version.split('.').map_while(|number| number.parse().ok()).ge(OLDEST_QEMU) {
+            if version.split('.').map_while(|number| number.parse::<u32>().ok()).ge(OLDEST_QEMU) {
                 return Ok(Self::Qemu { path, version });
             }
             reason = format!("{} is version {version}, and SME2 needs 10.1", path.display());
@@ -183,7 +184,8 @@ impl Program {
             .stdout(Stdio::piped())
             .stderr(File::create(&errors)?)
             .spawn()?;
-        let mut pipe = child.stdout.take().expect("it is piped").take(call.output().len() as u64 + 1);
+        let mut pipe =
+            child.stdout.take().expect("it is piped").take(call.output().len() as u64 + 1);
         let reader = thread::spawn(move || {
             let mut output = Vec::new();
             pipe.read_to_end(&mut output).map(|_| output)

@@ -18,7 +18,12 @@ pub(crate) fn programs(package: &str, names: &[impl AsRef<str>]) -> Vec<PathBuf>
     let mut folders = vec![folder().join(package).join("bin")];
     folders.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
     let inside = |folder: PathBuf| names.iter().map(move |name| folder.join(name.as_ref()));
-    folders.into_iter().filter(|it| it.is_absolute()).flat_map(inside).filter(|it| it.is_file()).collect()
+    folders
+        .into_iter()
+        .filter(|it| it.is_absolute())
+        .flat_map(inside)
+        .filter(|it| it.is_file())
+        .collect()
 }
 
 /// The command that installs conda-forge's `specs` where they will be found.
@@ -34,7 +39,10 @@ pub(crate) fn both<A, B>(
     use Unusable::Unavailable;
     match (first, second) {
         (Err(Unavailable { reason, fix }), Err(Unavailable { reason: also, fix: then })) => {
-            Err(Unavailable { reason: format!("{reason}; {also}"), fix: format!("{fix} && {then}") })
+            Err(Unavailable {
+                reason: format!("{reason}; {also}"),
+                fix: format!("{fix} && {then}"),
+            })
         }
         (first, second) => Ok((first?, second?)),
     }

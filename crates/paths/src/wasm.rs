@@ -51,10 +51,14 @@ impl Kernels {
         let binary = wat::Parser::new().parse_bytes(Some(path), bytes);
         let binary = binary.map_err(|error| Unusable::refused(name, error))?;
         let engine = Engine::new(Config::default().consume_fuel(true));
-        let module = Module::new(&engine, binary).map_err(|error| Unusable::refused(name, error))?;
+        let module =
+            Module::new(&engine, binary).map_err(|error| Unusable::refused(name, error))?;
         if let Some(import) = module.imports().next() {
             let (from, item) = (import.module(), import.name());
-            return Err(Unusable::refused(name, format!("it imports `{from}.{item}`, but may import nothing")));
+            return Err(Unusable::refused(
+                name,
+                format!("it imports `{from}.{item}`, but may import nothing"),
+            ));
         }
         let mut found = false;
         for entry in Entry::ALL {
@@ -63,7 +67,8 @@ impl Kernels {
                 Parameter::Pointer | Parameter::U32 => &ValType::I32,
                 Parameter::F32 => &ValType::F32,
             });
-            found = export.func().is_some_and(|it| wanted.eq(it.params()) && it.results().is_empty());
+            found =
+                export.func().is_some_and(|it| wanted.eq(it.params()) && it.results().is_empty());
             if !found {
                 return Err(entry.wrong_signature(name));
             }

@@ -54,7 +54,9 @@ impl Device {
         let block_dim = (Call::THREADS, 1, 1);
         // SAFETY: the kernel's parameters were checked against the entry's, and it is given device
         // memory only.
-        unsafe { launch.launch(LaunchConfig { grid_dim: (x, y, 1), block_dim, shared_mem_bytes: 0 }) }?;
+        unsafe {
+            launch.launch(LaunchConfig { grid_dim: (x, y, 1), block_dim, shared_mem_bytes: 0 })
+        }?;
         let output = stream.clone_dtoh(&buffers[0])?;
         stream.synchronize()?;
         Ok(output)

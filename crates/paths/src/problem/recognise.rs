@@ -60,7 +60,8 @@ fn softmax(case: &Case) -> Result<(Task, Place<'_>)> {
         return Err(Diagnostic::error(format!("{COLUMNS} is {columns}, which is not {needed}")));
     }
     if !(half(0x0001)..=half(0x7bff)).contains(&scale.into()) {
-        let message = format!("the scale is {scale:?}, which is not in the range of positive halves");
+        let message =
+            format!("the scale is {scale:?}, which is not in the range of positive halves");
         return Err(Diagnostic::error(message));
     }
     let cells = rows.saturating_mul(columns);
@@ -158,9 +159,9 @@ fn number_define(case: &Case, name: &str) -> Result<u32> {
         Some(digits) => u32::from_str_radix(digits, 16).ok(),
         None => text.parse().ok(),
     };
-    define(case, name)
-        .and_then(number)
-        .ok_or_else(|| Diagnostic::error(format!("a softmax must define {name} as a 32-bit number")))
+    define(case, name).and_then(number).ok_or_else(|| {
+        Diagnostic::error(format!("a softmax must define {name} as a 32-bit number"))
+    })
 }
 
 fn register<'a>(case: &'a Case, name: &str) -> Option<&'a Word> {

@@ -104,7 +104,9 @@ fn compare(opcode: &mut Opcode, of: Type) -> Option<Function> {
     let all: &[Ordering] = &[Ordering::Less, Ordering::Equal, Ordering::Greater];
     let (holds, with_nan) = (opcode.choose(&[("num", (all, false)), ("nan", (&[], true))]))
         .or_else(|| Some((opcode.choose(&RELATIONS)?, false)))
-        .or_else(|| Some((RELATIONS.iter().find(|it| opcode.take(&format!("{}u", it.0)))?.1, true)))?;
+        .or_else(|| {
+            Some((RELATIONS.iter().find(|it| opcode.take(&format!("{}u", it.0)))?.1, true))
+        })?;
     Some(Function::new(2, move |[a, b, ..]| {
         rules.read(a).partial_cmp(&rules.read(b)).map_or(with_nan, |it| holds.contains(&it)).into()
     }))
@@ -122,7 +124,12 @@ impl Rules {
         let modes = [("rn", Nearest), ("rz", TowardZero), ("rm", Down), ("rp", Up)];
         let rounding = opcode.choose(&modes).unwrap_or(Nearest);
         let (flush, saturate) = (opcode.take("ftz"), opcode.take("sat"));
-        (of.bits < 64 || rounding == Nearest).then_some(Self { bits: of.bits, rounding, flush, saturate })
+        (of.bits < 64 || rounding == Nearest).then_some(Self {
+            bits: of.bits,
+            rounding,
+            flush,
+            saturate,
+        })
     }
 
     fn read(self, register: u64) -> f64 {
@@ -150,7 +157,13 @@ impl Rules {
     fn write(self, value: f64) -> u64 {
         let sign = 1 << (self.bits - 1);
         let value = match value {
-            _ if self.saturate => if value > 0.0 { value.min(1.0) } else { 0.0 },
+            _ if self.saturate => {
+                if value > 0.0 {
+                    value.min(1.0)
+                } else {
+                    0.0
+                }
+            }
             _ if value.is_nan() => return sign - 1,
             _ => value,
         };

@@ -50,9 +50,17 @@ pub(super) struct Collective {
 }
 
 pub(super) enum Operation {
-    Compute { result: Register, sources: [Value; 4], function: Function },
+    Compute {
+        result: Register,
+        sources: [Value; 4],
+        function: Function,
+    },
     /// Cuts `whole` bits into equal parts, lowest first.
-    Unpack { results: Vec<Register>, source: Value, whole: u32 },
+    Unpack {
+        results: Vec<Register>,
+        source: Value,
+        whole: u32,
+    },
     Load(Access, Vec<Register>),
     Store(Access, Vec<Value>),
     /// To the label of this number.

@@ -47,7 +47,9 @@ pub(super) fn function(opcode: &mut Opcode, of: Type) -> Option<Function> {
         ("prmt", false) if of.bits == 32 => Function::new(3, permute),
         ("setp", _) => {
             let holds = opcode.choose(&RELATIONS)?;
-            Function::new(2, move |[a, b, ..]| holds.contains(&of.value(a).cmp(&of.value(b))).into())
+            Function::new(2, move |[a, b, ..]| {
+                holds.contains(&of.value(a).cmp(&of.value(b))).into()
+            })
         }
         _ => return None,
     })

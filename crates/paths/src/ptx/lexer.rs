@@ -42,7 +42,8 @@ impl<'a> Tokens<'a> {
 
     pub fn skip_line(&mut self) {
         let (text, start) = (self.file.text(), self.last.1);
-        self.next = token_from(text, text[start..].find('\n').map_or(text.len(), |end| start + end));
+        self.next =
+            token_from(text, text[start..].find('\n').map_or(text.len(), |end| start + end));
     }
 
     /// Items with commas between them, up to and including `end`.
@@ -90,7 +91,8 @@ impl<'a> Tokens<'a> {
 
 fn token_from(text: &str, start: usize) -> (&str, usize) {
     let mut rest = text[start..].trim_start();
-    while let Some((_, end)) = [("//", "\n"), ("/*", "*/")].iter().find(|it| rest.starts_with(it.0)) {
+    while let Some((_, end)) = [("//", "\n"), ("/*", "*/")].iter().find(|it| rest.starts_with(it.0))
+    {
         rest = rest[2..].split_once(end).map_or("", |(_, after)| after.trim_start());
     }
     let in_word = |c: char| c.is_ascii_alphanumeric() || matches!(c, '_' | '$' | '%' | '.');

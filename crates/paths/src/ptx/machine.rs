@@ -66,7 +66,12 @@ impl<'a> Block<'a> {
                 [id, 0, 0, Call::THREADS, 1, 1, x, y, 0, width, height, 1, id % lanes, id / lanes];
             let mut registers = vec![0; kernel.registers];
             registers[..special.len()].copy_from_slice(&special.map(u64::from));
-            Thread { registers, local: vec![POISON; kernel.local_bytes], pc: 0, state: State::Ready }
+            Thread {
+                registers,
+                local: vec![POISON; kernel.local_bytes],
+                pc: 0,
+                state: State::Ready,
+            }
         };
         Self { kernel, index, threads: (0..Call::THREADS).map(thread).collect() }
     }
@@ -89,7 +94,9 @@ impl<'a> Block<'a> {
             let live = |thread: &Thread| !matches!(thread.state, State::Exited);
             let Some(first) = self.threads.iter().position(live) else { return Ok(()) };
             if !self.release_barrier(self.threads[first].state) {
-                return Err(self.fault(first, "deadlock: the threads that it waits for wait elsewhere"));
+                return Err(
+                    self.fault(first, "deadlock: the threads that it waits for wait elsewhere")
+                );
             }
         }
     }
@@ -109,7 +116,9 @@ impl<'a> Block<'a> {
     fn fault(&self, id: usize, reason: &str) -> Fault {
         let (span, [x, y]) = (&self.kernel.code[self.threads[id].pc - 1].span, self.index);
         let (file, line, opcode) = (span.file().name(), span.line(), span.text());
-        Fault::Failed(format!("{file}:{line}: `{opcode}` in thread {id} of block ({x}, {y}): {reason}"))
+        Fault::Failed(format!(
+            "{file}:{line}: `{opcode}` in thread {id} of block ({x}, {y}): {reason}"
+        ))
     }
 }
 
@@ -123,7 +132,8 @@ fn release_warp(warp: &mut [Thread]) -> bool {
         for member in (0..LANES).filter(|member| mask >> member & 1 == 1) {
             match warp[member].state {
                 State::InWarp(it, its_mask) if (it.exchange, its_mask) == (exchange, mask) => {
-                    offers[member] = Some(it.sources.map(|source| warp[member].read(source) as u32));
+                    offers[member] =
+                        Some(it.sources.map(|source| warp[member].read(source) as u32));
                 }
                 State::Exited => {}
                 _ => complete = false,
@@ -133,7 +143,8 @@ fn release_warp(warp: &mut [Thread]) -> bool {
             let thread = &mut warp[member];
             if let State::InWarp(&Collective { results: [result, flag], .. }, _) = thread.state {
                 let (value, in_range) = exchange.result(member, &offers);
-                (thread.registers[result], thread.registers[flag]) = (value.into(), in_range.into());
+                (thread.registers[result], thread.registers[flag]) =
+                    (value.into(), in_range.into());
                 (thread.state, released) = (State::Ready, true);
             }
         }
@@ -149,7 +160,12 @@ impl<'a> Thread<'a> {
         }
     }
 
-    fn run(&mut self, kernel: &'a Kernel, memory: &mut Memory, left: &mut u64) -> Result<(), String> {
+    fn run(
+        &mut self,
+        kernel: &'a Kernel,
+        memory: &mut Memory,
+        left: &mut u64,
+    ) -> Result<(), String> {
         while let State::Ready = self.state {
             let Some(Instruction { guard, operation, .. }) = kernel.code.get(self.pc) else {
                 self.state = State::Exited;
@@ -157,7 +173,9 @@ impl<'a> Thread<'a> {
             };
             self.pc += 1;
             *left = left.checked_sub(1).ok_or("still running at the limit of instructions")?;
-            if guard.is_none_or(|(predicate, wanted)| (self.registers[predicate] & 1 == 1) == wanted) {
+            if guard
+                .is_none_or(|(predicate, wanted)| (self.registers[predicate] & 1 == 1) == wanted)
+            {
                 self.execute(operation, kernel, memory)?;
             }
         }

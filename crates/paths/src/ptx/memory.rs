@@ -56,11 +56,13 @@ impl Memory {
     ) -> Result<&'a mut [u8], String> {
         let address = base.wrapping_add(access.address.offset);
         let (offset, length) = (address as u32, count * access.element.bytes());
-        let (name, region): (&str, &mut [u8]) = match (access.space, address - u64::from(offset)) {
+        // The nearest window, so that an access just before a region is reported against it.
+        let window = address.wrapping_add(1 << 31) >> 32 << 32;
+        let (name, region): (&str, &mut [u8]) = match (access.space, window) {
             (Space::Parameter, _) => ("the parameters", &mut self.parameters),
             (Space::Shared, _) | (_, SHARED) => ("shared memory", &mut self.shared),
             (Space::Local, _) | (_, LOCAL) => ("local memory", local),
-            (Space::Global, window) => {
+            (Space::Global, _) => {
                 let index = (window.wrapping_sub(MODULE_DATA) >> 32) as usize;
                 let outside = || format!("{address:#x} is in no buffer");
                 ("a buffer", self.global.get_mut(index).ok_or_else(outside)?)

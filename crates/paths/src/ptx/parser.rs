@@ -170,7 +170,11 @@ impl<'a> Parser<'a> {
         Ok(Kernel {
             name,
             code,
-            labels: labels.places.into_iter().map(|it| it.map_err(undefined)).collect::<Result<_>>()?,
+            labels: labels
+                .places
+                .into_iter()
+                .map(|it| it.map_err(undefined))
+                .collect::<Result<_>>()?,
             registers: room.registers,
             shared_bytes: room.shared,
             local_bytes: room.local,

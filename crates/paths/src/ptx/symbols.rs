@@ -9,8 +9,20 @@ use super::{
 
 /// The first registers of every thread.
 pub(super) const SPECIAL: [&str; 14] = [
-    "%tid.x", "%tid.y", "%tid.z", "%ntid.x", "%ntid.y", "%ntid.z", "%ctaid.x", "%ctaid.y",
-    "%ctaid.z", "%nctaid.x", "%nctaid.y", "%nctaid.z", "%laneid", "%warpid",
+    "%tid.x",
+    "%tid.y",
+    "%tid.z",
+    "%ntid.x",
+    "%ntid.y",
+    "%ntid.z",
+    "%ctaid.x",
+    "%ctaid.y",
+    "%ctaid.z",
+    "%nctaid.x",
+    "%nctaid.y",
+    "%nctaid.z",
+    "%laneid",
+    "%warpid",
 ];
 
 /// Takes the results that nobody wants.
@@ -107,7 +119,8 @@ impl<'a> Symbols<'a> {
         self.scopes.iter().rev().find_map(|scope| {
             scope.names.get(name).copied().or_else(|| {
                 let (first, count) = *scope.families.get(stem)?;
-                let index = name[stem.len()..].parse().ok().filter(|&index: &usize| index < count)?;
+                let index =
+                    name[stem.len()..].parse().ok().filter(|&index: &usize| index < count)?;
                 Some(Value::Register(first + index))
             })
         })

@@ -1,0 +1,1 @@
+// The microkernel includes this for its own prototype, which nothing here needs.
