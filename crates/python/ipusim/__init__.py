@@ -7,12 +7,13 @@ Assemble once with `assemble`, then call `Program.run` with numpy arrays as ofte
     result.raise_for_status()
     result.buffers["x"], result.cycles
 
-`run_case` runs a case file instead.
+`run_case` runs a case file instead. `Program.debug` and `debug_case` step through a run.
 """
 
+from ._debugger import Debugger, Stop
 from ._errors import Error, RunFailed
 from ._native import VERSION as __version__
-from ._program import Program, assemble, assemble_text, run_case
+from ._program import Program, assemble, assemble_text, debug_case, run_case
 from ._result import (
     Caveat,
     Difference,
@@ -26,6 +27,7 @@ from ._result import (
 
 __all__ = [
     "Caveat",
+    "Debugger",
     "Difference",
     "Error",
     "Finding",
@@ -35,9 +37,11 @@ __all__ = [
     "Program",
     "Result",
     "RunFailed",
+    "Stop",
     "TileOutcome",
     "__version__",
     "assemble",
     "assemble_text",
+    "debug_case",
     "run_case",
 ]

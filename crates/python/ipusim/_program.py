@@ -8,6 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _native, _values
+from ._debugger import Debugger
 from ._result import Result, result
 
 if TYPE_CHECKING:
@@ -47,6 +48,15 @@ class RunKeys(TypedDict, total=False):
     repeat: int
     tiles: int | None
     jobs: int | None
+    profile: bool
+
+
+class DebugKeys(TypedDict, total=False):
+    """The options of `ipusim debug`."""
+
+    check: bool
+    max_cycles: int | None
+    tile: int
 
 
 class CaseFileKeys(BuildKeys, total=False):
@@ -61,6 +71,14 @@ class ProgramRunKeys(CaseKeys, RunKeys):
 
 
 class CaseFileRunKeys(CaseFileKeys, RunKeys):
+    pass
+
+
+class ProgramDebugKeys(CaseKeys, DebugKeys):
+    pass
+
+
+class CaseFileDebugKeys(CaseFileKeys, DebugKeys):
     pass
 
 
@@ -89,12 +107,17 @@ class Program:
         Arrays are copied, and never changed.
 
         `check`, `exact`, `max_cycles`, `repeat`, `tiles` and `jobs` are the options of
-        `ipusim run`.
+        `ipusim run`. `profile=True` fills in `Result.profile`.
 
         A program that faults or fails gives a `Result` that says so. Bad input raises `Error`.
         """
         case, options = split(keys, CaseKeys, RunKeys)
-        return result(self._load(entry, case).run(RUN_DEFAULTS | options))
+        return run(self._load(entry, case), options)
+
+    def debug(self, entry: str = "main", **keys: Unpack[ProgramDebugKeys]) -> Debugger:
+        """Like `run`, but stops at the entry. The options are `check`, `max_cycles` and `tile`."""
+        case, options = split(keys, CaseKeys, DebugKeys)
+        return debug(self._load(entry, case), options)
 
     def _load(self, entry: str, case: Mapping[str, Any]) -> _native.Loaded:
         return self._native.load(_values.case({"entry": entry, **case}))
@@ -124,12 +147,32 @@ def run_case(path: Path, **keys: Unpack[CaseFileRunKeys]) -> Result:
     """Runs a case file, as `ipusim run` does.
 
     `sources`, `entry`, `defines`, `include` and `arch` override the case. `check`, `exact`,
-    `max_cycles`, `repeat`, `tiles` and `jobs` are as for `Program.run`.
+    `max_cycles`, `repeat`, `tiles`, `jobs` and `profile` are as for `Program.run`.
     """
     overrides, options = split(keys, CaseFileKeys, RunKeys)
+    return run(load_case(path, overrides), options)
+
+
+def debug_case(path: Path, **keys: Unpack[CaseFileDebugKeys]) -> Debugger:
+    """Like `run_case`, but stops at the entry. The options are `check`, `max_cycles` and `tile`."""
+    overrides, options = split(keys, CaseFileKeys, DebugKeys)
+    return debug(load_case(path, overrides), options)
+
+
+def load_case(path: Path, overrides: CaseFileKeys) -> _native.Loaded:
     loaded = _native.load_case(path, overrides.get("entry"), build_options(overrides))
-    warn(loaded.warnings())
+    warn(loaded.warnings(), depth=2)
+    return loaded
+
+
+def run(loaded: _native.Loaded, options: RunKeys) -> Result:
+    if options.get("profile"):
+        return result(*loaded.profile(RUN_DEFAULTS | options))
     return result(loaded.run(RUN_DEFAULTS | options))
+
+
+def debug(loaded: _native.Loaded, options: DebugKeys) -> Debugger:
+    return Debugger(loaded.debug(options.get("tile", 0), {**RUN_DEFAULTS, **options}))
 
 
 def split(keys: Mapping[str, Any], *groups: type) -> list[Any]:
@@ -162,6 +205,7 @@ def define(name: str, value: object) -> str:
     return value if isinstance(value, str) else str(int(value))
 
 
-def warn(text: str) -> None:
+def warn(text: str, depth: int = 1) -> None:
+    """Blames the code that called into this module, `depth` calls ago."""
     if text:
-        warnings.warn(text, stacklevel=3)
+        warnings.warn(text, stacklevel=2 + depth)

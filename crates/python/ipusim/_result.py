@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ._native import RawReport
 
 Status = Literal["passed", "mismatch", "exception", "finding", "cycle-limit"]
+SHOWN = 10
 
 
 class Record:
@@ -122,6 +123,8 @@ class Result(Record):
     """Empty unless `tiles` was given or some data is `per_tile`."""
     buffers: dict[str, NDArray[Any]] = field(repr=False)
     """A new array for each buffer, as the run left it. With `tiles`, the first axis is the tile."""
+    profile: dict[str, Any] | None = field(repr=False)
+    """With `profile=True`, the `profile` object of `ipusim profile --json`."""
 
     @property
     def passed(self) -> bool:
@@ -142,10 +145,7 @@ class Result(Record):
         return "\n\n".join([f"{self.status} after {self.cycles} cycles", *shown, *more])
 
 
-SHOWN = 10
-
-
-def result(raw: RawReport) -> Result:
+def result(raw: RawReport, profile: str = "null") -> Result:
     text, buffers = raw
     report = json.loads(text)
     parts = {
@@ -155,6 +155,7 @@ def result(raw: RawReport) -> Result:
         "caveats": [Caveat(**each) for each in report["caveats"]],
         "tiles": [TileOutcome(**each) for each in report.get("tiles", [])],
         "buffers": {name: _values.array(array) for name, array in buffers},
+        "profile": json.loads(profile),
     }
     return Result(**report | parts)
 

@@ -1,5 +1,7 @@
 //! Values, arrays, reports and errors, between Rust and plain Python objects.
 
+use std::fmt::Display;
+
 use ipusim::{
     Array, Error, Report,
     internal::{Element, Entry, Layout, Value},
@@ -8,6 +10,7 @@ use pyo3::{
     prelude::*,
     types::{PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString},
 };
+use serde::Serialize;
 
 mod exception {
     pyo3::import_exception!(ipusim, Error);
@@ -62,12 +65,17 @@ pub type RawReport<'py> = (String, Vec<(String, RawArray<'py>)>);
 /// The JSON is that of `ipusim run --json`, with the `text` of each finding and mismatch added.
 pub fn report<'py>(py: Python<'py>, report: &Report) -> RawReport<'py> {
     let mut json = serde_json::json!(report);
-    for (index, finding) in report.findings.iter().enumerate() {
-        json["findings"][index]["text"] = finding.to_string().into();
-    }
-    for (index, mismatch) in report.mismatches.iter().enumerate() {
-        json["mismatches"][index]["text"] = mismatch.to_string().into();
-    }
+    json["findings"] = with_text(&report.findings);
+    json["mismatches"] = with_text(&report.mismatches);
     let buffer = |name: &str| Some((name.into(), array(py, &report.buffer(name)?)));
     (json.to_string(), report.buffer_names().filter_map(buffer).collect())
+}
+
+pub fn with_text(items: &[impl Serialize + Display]) -> serde_json::Value {
+    let json = |item| {
+        let mut json = serde_json::json!(item);
+        json["text"] = format!("{item}").into();
+        json
+    };
+    items.iter().map(json).collect()
 }

@@ -6,6 +6,7 @@
 #![cfg(feature = "extension")]
 
 mod convert;
+mod debug;
 mod interrupt;
 mod run;
 
@@ -28,6 +29,7 @@ fn main(py: Python<'_>, args: Vec<OsString>) -> u8 {
 mod _native {
     #[pymodule_export]
     use super::{
+        debug::Debugger,
         main,
         run::{Loaded, Program, assemble, assemble_text, load_case},
     };

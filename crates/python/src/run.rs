@@ -3,13 +3,15 @@
 use std::path::PathBuf;
 
 use ipusim::{
-    Build, Case, Options, Source,
+    Build, Case, Error, Options, Source,
     internal::{self, Document},
 };
+use ipusim_workflow::profile::Profile;
 use pyo3::prelude::*;
 
 use crate::{
     convert::{self, RawReport, raise},
+    debug::Debugger,
     interrupt::interruptible,
 };
 
@@ -124,5 +126,25 @@ impl Loaded {
         let options = Options::from(options);
         let report = interruptible(py, || options.progress.cancel(), || self.0.run(&options))?;
         Ok(convert::report(py, &report.map_err(raise)?))
+    }
+
+    /// The report, and the profile as JSON.
+    fn profile<'py>(
+        &self,
+        py: Python<'py>,
+        options: RunOptions,
+    ) -> PyResult<(RawReport<'py>, String)> {
+        let options = Options::from(options);
+        if options.tiles.unwrap_or_else(|| self.0.tiles()) != 1 {
+            return Err(raise(Error::new("a profile is of one tile; give `tiles=1`")));
+        }
+        let record = || Profile::record(&self.0, 0, &options);
+        let (report, profile) =
+            interruptible(py, || options.progress.cancel(), record)?.map_err(raise)?;
+        Ok((convert::report(py, &report), serde_json::json!(profile).to_string()))
+    }
+
+    fn debug(&self, tile: usize, options: RunOptions) -> PyResult<Debugger> {
+        Debugger::new((*self.0).clone(), tile, options)
     }
 }
