@@ -45,10 +45,10 @@ fn assert_passes_with(flags: &[&str], files: &[&Path]) -> Value {
     report
 }
 
-/// Runs on both engines, which must also count alike, and returns the report.
+/// Runs on the fast engine, and on the exact one under the sanitizers. The two must count alike.
 fn assert_passes(files: &[&Path]) -> Value {
     let fast = assert_passes_with(&[], files);
-    let exact = assert_passes_with(&["--exact"], files);
+    let exact = assert_passes_with(&["--exact", "--check"], files);
     for count in ["cycles", "instructions", "issue_groups"] {
         assert_eq!(fast[count], exact[count], "the engines' {count} differ on {files:?}");
     }
