@@ -1,0 +1,75 @@
+//! `ipusim explain`: the instruction reference, an entry at a time.
+
+mod alias;
+mod entry;
+mod family;
+#[cfg(test)]
+mod manual;
+
+use ipusim::internal;
+use ipusim_isa::{Family, Operation, csr};
+use ipusim_program::{Diagnostic, nearest};
+
+use self::alias::Spelling;
+use crate::{Outcome, Verdict, output};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// An instruction, an alias such as `ldconst`, or a control register such as `FP_CTL`. Without
+    /// one, the instructions are listed
+    #[arg(value_name = "MNEMONIC")]
+    name: Option<String>,
+}
+
+pub fn execute(args: Args) -> Outcome {
+    let text = match args.name {
+        Some(name) => explain(&name).ok_or_else(|| unknown(&name))?,
+        None => index(),
+    };
+    output::print(text.trim_end())?;
+    Ok(Verdict::Held)
+}
+
+fn explain(name: &str) -> Option<String> {
+    let name = name.trim_start_matches('$');
+    if let Some(register) = csr::ALL.iter().find(|it| it.name.eq_ignore_ascii_case(name)) {
+        return Some(entry::control_register(register));
+    }
+    let mnemonic = name.to_lowercase();
+    let spellings = Spelling::of(&mnemonic);
+    match Operation::from_mnemonic(&mnemonic) {
+        Some(operation) => Some(entry::operation(operation, &spellings)),
+        None => (!spellings.is_empty()).then(|| entry::alias(&mnemonic, &spellings)),
+    }
+}
+
+fn unknown(name: &str) -> ipusim::Error {
+    let names = || ipusim_asm::mnemonics().chain(csr::ALL.iter().map(|it| it.name));
+    let part = name.trim_start_matches('$').to_lowercase();
+    let containing = names().filter(|it| part.len() > 2 && it.to_lowercase().contains(&part));
+    let mut guesses: Vec<_> = containing.take(8).collect();
+    if guesses.is_empty() {
+        guesses.extend(nearest(&part, names()));
+    }
+    let help = match guesses[..] {
+        [] => "`ipusim explain` lists the instructions".into(),
+        _ => format!("did you mean `{}`?", guesses.join("`, `")),
+    };
+    let message = format!("no instruction or control register is called `{name}`");
+    internal::error(Diagnostic::error(message).help(help))
+}
+
+fn index() -> String {
+    let section = |title: &str, names: Vec<&str>| {
+        format!("{}\n{}\n", entry::heading(title), entry::wrap(&names.join(" "), "  "))
+    };
+    let families = Family::ALL.iter().map(|&it| {
+        section(family::title(it), family::members(it).map(Operation::mnemonic).collect())
+    });
+    let is_alias = |name: &&str| Operation::from_mnemonic(name).is_none();
+    let others = [
+        section("Aliases", alias::mnemonics().into_iter().filter(is_alias).collect()),
+        section("Control registers", csr::ALL.iter().map(|it| it.name).collect()),
+    ];
+    families.chain(others).collect()
+}
