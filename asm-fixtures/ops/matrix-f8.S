@@ -1,0 +1,47 @@
+// AMP and SLIC with 8-bit floats. Each row of weights is one unit's.
+
+// given weight0=b[c8 48 46 48 48 44 c8 c8 c8 48 48 c0 42 48 c4 42 c0 46 c0 42 c0 40 c0 c8 46 42 48 c4 42 c4 c8 48]
+// given weight4=b[46 c8 42 c8 40 c8 44 46 40 c8 42 42 44 42 c0 42 42 c0 48 48 40 c0 48 40 c4 48 46 44 44 44 44 c0]
+// given weight8=b[c0 40 c4 c8 c4 40 40 c4 c4 46 46 c8 44 42 c8 46 48 c4 44 c0 44 46 44 c8 c0 44 c4 c4 c8 c0 c0 44]
+// given weight12=b[c4 44 c8 c4 40 c0 48 48 48 c4 c8 44 44 48 c4 46 c0 48 c8 c8 c0 48 44 44 48 46 c4 44 c0 c0 46 40]
+// given weight16=b[48 40 c8 c0 42 c4 c4 46 c8 44 c4 c8 44 48 c0 44 44 44 48 42 46 46 48 48 46 42 48 48 42 c0 c4 c0]
+// given weight20=b[40 c8 46 46 c4 c0 c8 c0 c8 40 42 40 44 42 c8 48 c8 42 42 42 40 c8 44 c0 48 48 c8 44 40 40 c4 42]
+// given weight24=b[44 c8 40 c4 c4 c4 c4 48 44 40 44 c4 42 44 42 46 42 c8 c4 44 40 46 44 42 48 46 c8 c8 44 46 42 c8]
+// given weight28=b[c0 40 c8 c8 46 c8 48 c8 40 c0 c4 c4 c8 c4 46 42 40 42 c0 c4 48 c8 42 48 42 40 48 46 48 40 48 44]
+// given weight32=b[48 c8 c8 48 40 40 46 c8 c4 46 40 40 42 46 40 46 c8 40 42 42 44 46 c8 42 48 c4 44 c4 44 40 c0 c0]
+// given weight36=b[c8 c0 c8 42 c0 40 c4 c4 c4 44 40 46 44 40 44 40 44 40 48 40 c8 40 42 c4 42 c8 c4 c8 c4 40 46 c0]
+// given weight40=b[46 44 c0 48 46 44 46 c4 46 48 46 c4 48 c4 46 c8 42 c8 c8 c4 c0 48 46 c8 40 48 48 40 c8 44 44 c4]
+// given weight44=b[42 40 40 c8 c8 c4 c4 40 44 42 46 44 c4 c0 44 c8 44 42 42 40 48 48 40 44 42 c0 42 42 46 c4 42 c8]
+// given weight48=b[48 44 40 44 40 44 42 c0 44 44 c8 46 42 44 c8 c4 46 c8 44 c0 c8 46 42 44 40 c8 c0 44 c4 c4 42 c8]
+// given weight52=b[44 c4 46 44 42 42 c4 40 c4 42 46 c8 44 c0 42 c4 48 42 42 c8 46 c4 42 46 c8 46 c8 40 c0 40 48 44]
+// given weight56=b[40 48 c0 40 c8 40 42 42 c0 c8 46 40 c4 c8 42 c0 48 44 c8 c0 46 c8 44 42 48 c8 c0 46 c4 48 46 c0]
+// given weight60=b[c8 c8 42 c4 c0 c0 40 c8 c4 c4 c0 42 40 40 48 48 40 48 40 40 42 c8 c4 c4 40 c8 48 42 40 c0 46 c4]
+// given even0=f[100 102 104 106 108 110 112 114 116 118 120 122 124 126 128 130]
+// given odd0=f[-101 -103 -105 -107 -109 -111 -113 -115 -117 -119 -121 -123 -125 -127 -129 -131]
+// given a0=b[40 c4 48 00 44 c0 4c 44] a2=h[7 -8 9 -10]
+f8v8hihov4amp $a6:7, $a0:1, $a2:3, TAMP_F16V4_E4_P0     // s.FP_INFMT=0 FP_SCL=0 => a6=h[100 102 116 118]
+// .. even0=f[-135 -58 -117 -86 -128 -127 -109 -100] even8=f[-104 -160 -102 -139.5 -111 -121.5 -134 -122]
+// .. odd0=f[104 106 108 110 112 114 7 -8] odd8=f[120 122 124 126 128 130 9 -10]
+f8v8hihov4amp $a6:7, $a0:1, $a2:3, TAMP_F16V4_E4_P3     // s.FP_INFMT=1 FP_SCL=2 => a6=h[-101 -103 -117 -119]
+// .. even0=f[97 154 32 136 95 36 103 231] even8=f[128 147 154 199 146 136 164 238]
+// .. odd0=f[-105 -107 -109 -111 -113 -115 7 -8] odd8=f[-121 -123 -125 -127 -129 -131 9 -10]
+f8v8hihov4amp $a6:7, $a0:1, $a2:3, TAMP_F16V4_E2_P1     // s.FP_INFMT=2 FP_SCL=-1 => a6=h[-101 -103 -117 -119]
+// .. even0=f[96.25 107.375 100.75 104.25] even8=f[117.125 121.25 127 123.875] odd0=f[-105 -107 7 -8]
+// .. odd8=f[-121 -123 9 -10]
+f8v8hihov4slic $a6:7, $a0:1, $a2:3, TSLIC_F16V4_1x4_W2  // s.FP_INFMT=3 FP_SCL=1 => a6=h[100 102 116 118]
+// .. even0=f[75.75 139.5 126.5 100.5 138.25 124.25 21.75 9.75]
+// .. even8=f[110.75 125 122 142.75 146 156.25 22.5 -15.75]
+f8v8hihov4slic $a6:7, $a0:1, $a2:3, TSLIC_F16V4_1x3_W1  // s.FP_INFMT=0 FP_SCL=-2 => a6=h[100 102 116 118]
+// .. even0=f[101.5 109.125 103.125 105.5 2 -13.375] even8=f[122.5 126.75 132.25 130 -4.25 -5]
+
+// The largest and the smallest products: 57344 squared times 2^31, and 2^-17 squared times 2^-32.
+f8v8hihov4amp $azeros, $a0:1, $azeros, TAMP_F16V4_E1_P0    // a0=w[0x7f 0] weight0=0x7f FP_SCL=31 => even0=f[0x5ec40000]
+f8v8hihov4amp $azeros, $a0:1, $azeros, TAMP_F16V4_E1_P0    // a0=w[1 0] weight0=1 FP_SCL=-32 => even0=f[0x1e800000]
+f8v8hihov4amp $azeros, $azeros, $azeros, TAMP_F16V4_E1_P0  // weight36=0x80 => even9=f[nan] FP_STS=INV
+
+// A signalling partial sum comes in as an overflowed one goes out.
+// always FP_STS=INV|OFLO
+f8v8hihov4amp $a6:7, $azeros, $a2:3, TAMP_F16V4_E1_P0     // a2=h[snan 0 0 0] even0=f[70000] => a6=h[65504 0 0 0]
+// .. even0=0 odd0=f[nan]
+f8v8hihov4slic $a6:7, $azeros, $a2:3, TSLIC_F16V4_1x1_W0  // a2=h[snan 0 0 0] even0=f[70000] => a6=h[65504 0 0 0]
+// .. even0=f[nan]
