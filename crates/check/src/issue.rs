@@ -161,11 +161,21 @@ impl Issue {
         }
     }
 
-    /// Whether this is only a consequence of `other`: a load found nothing because it came too soon.
-    pub fn follows_from(&self, other: &Self) -> bool {
-        let Problem::Undefined { origin, .. } = self.problem else { return false };
-        matches!(other.problem, Problem::ReadRace { .. })
-            && [Some(other.at), other.rival()].contains(&Some(origin.place))
+    /// Whether `other` says the same thing better.
+    pub fn follows_from(&self, other: &Self, layout: &Layout) -> bool {
+        match (&self.problem, &other.problem) {
+            // The load found nothing because it came too soon.
+            (Problem::Undefined { origin, .. }, Problem::ReadRace { other: rival, .. }) => {
+                [other.at.pc, rival.pc].contains(&origin.place.pc)
+            }
+            // A store that runs on has crossed a tail, or comes near some other region.
+            (Problem::StrayStore { .. }, _) if self.at.pc == other.at.pc => matches!(
+                (self.kind(layout), other.kind(layout)),
+                ("tail-clobber", "store-past-buffer")
+                    | (_, "stack-overflow" | "scratch-overflow" | "stride-overflow")
+            ),
+            _ => false,
+        }
     }
 }
 

@@ -191,6 +191,13 @@ impl OpenLoads {
         loads & self.open
     }
 
+    /// Whether one of these loads, open or closed, was of this word.
+    pub fn any_from(&self, loads: Loads, word: u32) -> bool {
+        (0..Loads::BITS)
+            .zip(&self.slots)
+            .any(|(slot, &(it, _))| loads >> slot & 1 == 1 && it == word)
+    }
+
     /// Closes one of these loads, if any is open.
     #[inline]
     pub fn close_one(&mut self, loads: Loads) -> Option<(u32, Stamp)> {

@@ -106,8 +106,9 @@ impl Thread {
         (self.is_running, self.time) = (true, time.handed_to(worker));
         (self.astray, self.wrapped_loop) = ([None; 3], None);
         self.tas = Taint::undefined(OriginId::TAS).into();
-        for accumulator in &mut self.accumulators {
-            accumulator.taint.carried = OriginId::EARLIER_LAUNCH;
+        for (accumulator, bits) in self.accumulators.iter_mut().zip(tile.accumulators(worker)) {
+            accumulator.taint.carried =
+                if bits == 0 { OriginId::NONE } else { OriginId::EARLIER_LAUNCH };
         }
         self.adopt(tile, worker, Register::WORKER_BASE);
         self.adopt(tile, worker, Register::VERTEX_BASE);

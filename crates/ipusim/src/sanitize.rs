@@ -39,11 +39,12 @@ impl Sanitizer {
 
     /// What has been found since the last call: one finding for each kind and source line.
     pub fn take_news(&mut self, loaded: &Loaded) -> Vec<Finding> {
-        let issues = self.checker.issues();
+        let (issues, layout) = (self.checker.issues(), self.checker.layout());
         let news = &issues[std::mem::replace(&mut self.taken, issues.len())..];
-        let causes = news.iter().filter(|it| !issues.iter().any(|other| it.follows_from(other)));
+        let causes =
+            news.iter().filter(|it| !issues.iter().any(|other| it.follows_from(other, layout)));
         let findings = causes.filter_map(|issue| {
-            let finding = explain::explain(loaded, self.checker.layout(), issue);
+            let finding = explain::explain(loaded, layout, issue);
             self.reported.insert((finding.kind, lines(issue, &finding))).then_some(finding)
         });
         findings.collect()

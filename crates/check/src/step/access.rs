@@ -111,6 +111,7 @@ impl Step<'_> {
         let is_lost =
             is_reported || owned == 0 || rival.is_some() && self.endless_count().is_some();
         match rival.filter(|_| !is_lost) {
+            Some(Rival::Store(_)) if overwritten == 0 && self.clears(address, value) => {}
             Some(Rival::Store(other)) => {
                 let disjoint = other.bytes() & new == 0;
                 self.report(Problem::WriteRace { address, other: other.place(), disjoint });
@@ -119,6 +120,11 @@ impl Step<'_> {
             None => {}
         }
         changed & !owned
+    }
+
+    /// Shipped kernels let several workers clear the same word, to save dividing it up.
+    fn clears(&self, address: u32, value: &Value) -> bool {
+        value.bounds() == (0, 0) && !self.thread.loads.any_from(value.loads, address)
     }
 
     fn endless_count(&self) -> Option<Count> {
@@ -159,7 +165,8 @@ impl Step<'_> {
         }
     }
 
-    /// Makes sure that this instruction's loads can be opened.
+    /// Makes sure that this instruction's loads can be opened. It renames loads, so values that
+    /// were read before it must not be kept.
     #[inline]
     pub(super) fn make_room(&mut self) {
         if self.thread.loads.is_crowded() {

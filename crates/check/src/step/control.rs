@@ -27,7 +27,8 @@ impl Step<'_> {
             Control::Jump => self.jump(),
             Control::Branch(test) => {
                 self.test(test, Use::Branch);
-                if test == Test::Zero && self.register(0, 0).wrapped_at != 0 {
+                let is_wrapped = test == Test::Zero && self.register(0, 0).wrapped_at != 0;
+                if is_wrapped && self.tile.pc(self.at.context) <= self.at.pc {
                     self.watch_loop(false);
                 }
             }
@@ -166,6 +167,7 @@ impl Step<'_> {
         let value = self.read(1, 0);
         match index {
             csr::TAS => self.thread.tas = value,
+            csr::FP_CLR => self.clear_accumulators(&value),
             csr::CCCSLOAD => self.thread.weight_pointer = value.derived(value.undefined & 0xf_ffff),
             // Any bits will do for these.
             csr::DBG_DATA | csr::PRNG_0_0..=csr::PRNG_SEED => {}
@@ -175,14 +177,19 @@ impl Step<'_> {
                 self.demand_bits(1, csr.map_or(0, Csr::write_mask), Use::ControlRegister);
             }
         }
-        if index == csr::FP_CLR && value.bits & ZERO_ACCUMULATORS != 0 {
-            self.thread.accumulators.fill(Default::default());
-        }
-        if index == csr::CR
-            && self.at.context == Context::SUPERVISOR
-            && value.bits & ZERO_WEIGHTS != 0
-        {
+        let is_supervisor = self.at.context == Context::SUPERVISOR;
+        if is_supervisor && index == csr::CR && value.bits & ZERO_WEIGHTS != 0 {
             (0..2 * WEIGHTS).for_each(|word| self.set_weight(word, &Value::default()));
+        }
+    }
+
+    /// If the bit is undefined they may or may not be cleared, which matters only if they are read.
+    fn clear_accumulators(&mut self, request: &Value) {
+        let doubt = request.lane(ZERO_ACCUMULATORS);
+        if doubt.origin.is_some() {
+            self.thread.accumulators.iter_mut().for_each(|it| *it = (it.taint | doubt).into());
+        } else if request.bits & ZERO_ACCUMULATORS != 0 {
+            self.thread.accumulators.fill(Default::default());
         }
     }
 }

@@ -31,10 +31,10 @@ impl Step<'_> {
     }
 
     pub(super) fn pace(&mut self, loads: usize, stores: bool) {
+        self.make_room();
         let position = self.plan.operand_count - 3;
         let mut pair =
             [0, 1].map(|word| self.register(position, word)).map(|it| it.derived(it.undefined));
-        self.make_room();
         for (number, which) in (0..loads).chain(stores.then_some(STORE)).enumerate() {
             let [even, odd] = FIELDS[which];
             let address =
@@ -122,9 +122,10 @@ impl Step<'_> {
         // A register that holds just one stride shows what was meant.
         let plain = (field == 1).then_some(strides.bits as i32);
         let may_not_fit = field != 0 && plain.map_or(read < 0, |plain| plain != read);
-        let stride =
-            astray.or_else(|| may_not_fit.then(|| self.misfit(access, read, plain)).flatten());
-        self.thread.astray[which] = stride.map(|stride| (moved(access, read), stride));
+        let next = moved(access, read);
+        let is_away = |it: &Stride| self.shared.memory.layout.region(it.region).distance(next) > 0;
+        let misfit = || may_not_fit.then(|| self.misfit(access, read, plain)).flatten();
+        self.thread.astray[which] = astray.filter(is_away).or_else(misfit).map(|it| (next, it));
         taint
     }
 
