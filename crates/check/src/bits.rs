@@ -155,7 +155,8 @@ pub fn max(x: &Value, y: &Value) -> Value {
 }
 
 pub fn abs(x: &Value, _: &Value) -> Value {
-    x.derived(if x.bounds().1 & SIGN == 0 { x.undefined } else { upwards(x.undefined) })
+    let is_plain = x.undefined == 0 || x.bounds().1 & SIGN == 0;
+    x.derived(if is_plain { x.undefined } else { u32::MAX })
 }
 
 /// `clz`, `cms` and `popc`, which give at most 32.

@@ -71,7 +71,7 @@ impl OriginId {
 pub(crate) struct Origins {
     listed: Vec<Origin>,
     ids: BTreeMap<Origin, OriginId>,
-    blamed: BTreeSet<OriginId>,
+    blamed: BTreeSet<Origin>,
 }
 
 impl Origins {
@@ -111,6 +111,9 @@ impl Origins {
                 Origin { source, place: Place { context, pc: 0 } }
             }
         };
-        self.blamed.insert(id).then_some(origin)
+        // State that was never set is one mistake, however many instructions read it.
+        let pc = if UNREAD.contains(&origin.source) { 0 } else { origin.place.pc };
+        let mistake = Origin { place: Place { pc, ..origin.place }, ..origin };
+        self.blamed.insert(mistake).then_some(origin)
     }
 }

@@ -62,13 +62,16 @@ struct Trial<'a> {
 
 impl<'a> Trial<'a> {
     fn new(instruction: Instruction, dice: &'a mut Dice) -> Self {
-        let mut tile = Tile::new(Arch::Ipu21);
-        tile.write(ENTRY, &instruction.word.to_le_bytes());
         let context = context_for(instruction.form);
-        match context.mode() {
-            Mode::Supervisor => tile.call(ENTRY, 0),
-            Mode::Worker => tile.launch(context, ENTRY, 0),
-        }
+        let tiles = [(); 2].map(|()| {
+            let mut tile = Tile::new(Arch::Ipu21);
+            tile.write(ENTRY, &instruction.word.to_le_bytes());
+            match context.mode() {
+                Mode::Supervisor => tile.call(ENTRY, 0),
+                Mode::Worker => tile.launch(context, ENTRY, 0),
+            }
+            tile
+        });
         let data = Region {
             name: String::new(),
             range: REGION1..END,
@@ -76,8 +79,8 @@ impl<'a> Trial<'a> {
             initialised: true,
         };
         let checker =
-            Checker::new(&tile, Layout::new(vec![data], Vec::new(), 0), Registers::WRITABLE);
-        let mut trial = Self { tiles: [tile.clone(), tile], checker, context, dice };
+            Checker::new(&tiles[0], Layout::new(vec![data], Vec::new(), 0), Registers::WRITABLE);
+        let mut trial = Self { tiles, checker, context, dice };
         trial.fill_registers(instruction);
         match instruction.operation().family() {
             Family::Load | Family::Store | Family::Pace => trial.fill_memory(),
@@ -115,7 +118,9 @@ impl<'a> Trial<'a> {
                     "next" => (second, 8),
                     "addresses" => ([first | third << 21, second | third >> 11 << 21][word], 8),
                     "delta" if instruction.operation() == Operation::Ldb16b16 => (8 << 16, 8),
-                    "delta" | "offset" | "vertex" => (0, 8),
+                    "delta" | "offset" => (0, 8),
+                    // An undefined vertex is only followed into the workers.
+                    "vertex" => (0, 1 << 20),
                     "target" | "entry" => (BASE, 8),
                     _ => (self.dice.number(), 2),
                 };
