@@ -51,6 +51,7 @@ fn a_changed_or_missing_file_is_written_and_the_case_is_untouched() {
     let case =
         expecting("[expect]\ny={file='y.npy'}\nlast={buffer='y',offset=4,file='new/l.npy'}\n");
     let sandbox = Sandbox::new(DOUBLE, &case).with_ones("y.npy");
+    sandbox.ipusim("test").exits(2).says("`--bless` records");
     sandbox.bless("");
     assert_eq!(
         (sandbox.values("y.npy"), sandbox.values("new/l.npy")),

@@ -63,6 +63,15 @@ fn outputs_are_compared_with_each_other_within_any_tolerance() {
 }
 
 #[test]
+fn a_program_without_buffers_is_compared_by_its_data_objects() {
+    let old = "main: setzi $m0, result\nst32 $mzero, $m0, 0\nexitz $mzero\n\
+               .data\n.p2align 2\nresult: .word 7\n.size result, 4\n";
+    versions(old, old, "").diff("").exits(0).prints("equal: result");
+    versions(old, &old.replace("st32", "ld32"), "").diff("").exits(1).prints("different: result");
+    versions(old, "main: exitz $mzero\n", "").diff("").exits(0).prints("no buffers to compare");
+}
+
+#[test]
 fn a_fault_fails_and_bad_input_is_refused() {
     let faulty = DOUBLE.replace("$m0", "$m5");
     versions(DOUBLE, &faulty, DOUBLE_CASE)

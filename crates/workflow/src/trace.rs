@@ -100,8 +100,8 @@ struct Tracer<'a> {
     show: &'a mut dyn FnMut(Step) -> ControlFlow<()>,
     /// Whether each context is between the marks in the code.
     inside: [bool; Context::COUNT],
-    /// The state before a group that is to be shown.
-    earlier: Option<Unnamed>,
+    /// The state before a group that is to be shown, and what it is about to put in CSRs.
+    earlier: Option<(Unnamed, Vec<String>)>,
 }
 
 /// State that instructions write without naming it.
@@ -138,20 +138,21 @@ impl Observer for Tracer<'_> {
         let shown = *inside
             && (contexts.is_empty() || contexts.contains(&turn.context))
             && !matches!(from, Some(Mark::Cycle(cycle)) if turn.cycle < *cycle);
-        self.earlier = shown.then(|| Unnamed::of(tile, turn.context));
+        let puts = group.iter().filter_map(|&it| control_register(tile, turn.context, it));
+        self.earlier = shown.then(|| (Unnamed::of(tile, turn.context), puts.collect()));
         ControlFlow::Continue(())
     }
 
     fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
-        let Some(earlier) = self.earlier.take() else { return ControlFlow::Continue(()) };
+        let Some((earlier, mut writes)) = self.earlier.take() else {
+            return ControlFlow::Continue(());
+        };
         let Retired { turn, instructions, accesses, .. } = retired;
-        let mut writes = Vec::new();
         for &instruction in instructions {
             let registers = instruction.writes().iter().filter(|it| it.is_writable());
             writes.extend(
                 registers.map(|it| register(instruction, it, tile.register(turn.context, it))),
             );
-            writes.extend(control_register(tile, turn.context, instruction));
         }
         let stores = accesses.iter().filter(|access| access.direction == Direction::Store);
         writes.extend(stores.map(|store| self.store(tile, store.address, store.bytes)));
@@ -217,6 +218,7 @@ fn result_type(mnemonic: &str) -> Option<DType> {
     [DType::F16, DType::F32].into_iter().find(|dtype| name.starts_with(dtype.name()))
 }
 
+/// The value put, rather than the one read back: some CSRs are commands, and read as zero.
 fn control_register(tile: &Tile, context: Context, instruction: Instruction) -> Option<String> {
     let index = match instruction.operation() {
         Operation::Put => instruction.operand(0) as u16,
@@ -224,5 +226,5 @@ fn control_register(tile: &Tile, context: Context, instruction: Instruction) -> 
         _ => return None,
     };
     let name = Csr::by_index(tile.arch(), context.mode(), index)?.name;
-    Some(format!("${name} = {:#x}", tile.csr(context, index)?))
+    Some(format!("${name} = {:#x}", tile.register(context, instruction.reads().iter().next()?)))
 }

@@ -223,6 +223,9 @@ impl Answer<'_> {
                 "{BAD}{word}{BAD:#}: the old version {old} and the new one {new}{inputs}"
             );
         }
+        if comparison.compared().next().is_none() {
+            return format!("{GOOD}finished{GOOD:#}: the case has no buffers to compare");
+        }
         if self.equal {
             let names = comparison.compared().collect::<Vec<_>>().join(", ");
             let how = if tolerant { "within the tolerance" } else { "bit for bit" };

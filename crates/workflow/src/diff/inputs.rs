@@ -17,14 +17,17 @@ pub enum Style {
     Negative,
     AnyBits,
     Edges,
+    /// Powers of two, other numbers with few digits, and their neighbours: thresholds and ties.
+    Round,
 }
 
-const STYLES: [Style; 6] = [
+const STYLES: [Style; 7] = [
     Style::Moderate,
     Style::AnyBits,
     Style::Negative,
     Style::Scaled,
     Style::Edges,
+    Style::Round,
     Style::Resampled,
 ];
 
@@ -53,6 +56,7 @@ pub fn draw(like: &Array, style: Style, edge_odds: f64, finite: bool, rng: &mut 
         Style::Moderate | Style::Scaled => number.signed(number.below(bound, rng), rng.bool()),
         Style::Negative => number.signed(number.below(bound, rng), true),
         Style::AnyBits => rng.u64(..) & number.all(),
+        Style::Round => number.round(rng),
         Style::Edges => edges[rng.usize(..edges.len())],
     };
     let elements = own.iter().map(|_| Some(element()).filter(|it| !finite || is_finite(it)));
@@ -123,6 +127,17 @@ impl Number {
         rng.u64(self.exponent.map_or(0, |step| bound.saturating_sub(4 * step))..=bound)
     }
 
+    fn round(self, rng: &mut Rng) -> u64 {
+        let (magnitude, digits) = match self.exponent {
+            Some(step) => (rng.u64(..self.sign), step.ilog2()),
+            None => (self.below(self.any_magnitude(rng), rng), self.sign.ilog2()),
+        };
+        let digits = digits.min(magnitude.max(1).ilog2());
+        let cut = if rng.bool() { digits } else { rng.u32(..=digits) };
+        let nudged = (magnitude >> cut << cut).saturating_add_signed([-1, 0, 0, 1][rng.usize(..4)]);
+        self.signed(nudged.min(self.sign - 1), rng.bool())
+    }
+
     fn edges(self) -> Vec<u64> {
         let (sign, one) = (self.sign, self.one());
         let Some(step) = self.exponent else {
@@ -153,7 +168,7 @@ mod tests {
     #[test]
     fn the_edges_of_each_kind_of_type_come_up() {
         for (dtype, edges) in [
-            (DType::F16, &[0x8000, 0x0001, 0x03ff, 0x7bff, 0xfc00, 0x7e00, 0x7c01][..]),
+            (DType::F16, &[0x8000, 0x0001, 0x03ff, 0x7bff, 0xfc00, 0x7e00, 0x7c01, 0x6000][..]),
             (DType::F32, &[0x8000_0000, 0x0080_0000, 0x7f7f_ffff, 0x7f80_0000]),
             (DType::F143, &[0x80, 0x7f, 0x01]),
             (DType::I32, &[0, 0x7fff_ffff, 0x8000_0000, 0xffff_ffff, 0xffff]),

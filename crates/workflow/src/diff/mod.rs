@@ -95,7 +95,7 @@ impl Diff {
     }
 
     fn compare_loaded(&self, loaded: Pair, limit: u64) -> Result<Comparison, Error> {
-        let views = views::of(&loaded[0], &self.only)?;
+        let views = views::of(&loaded, &self.only)?;
         let [old, mut new] = snapshots(&loaded, &views, limit)?;
         let failures = [old.failure, new.failure];
         let mut undefined = 0;

@@ -9,7 +9,7 @@ use ipusim::{
     DType, Error, Expectation,
     internal::{self, Loaded, PlacedBuffer},
 };
-use ipusim_program::Diagnostic;
+use ipusim_program::{Diagnostic, Program, SectionKind, Symbol};
 
 pub struct View {
     pub name: String,
@@ -69,8 +69,29 @@ impl View {
     }
 }
 
+/// The writable objects that have the same name and size in both programs. They are the outputs of
+/// a program that takes no buffers.
+fn shared_objects(old: &Program, new: &Program) -> Vec<View> {
+    let is_shared = |it: &&Symbol| {
+        matches!(old.segments()[it.segment].kind(), SectionKind::Data | SectionKind::Bss)
+            && it.size > 0
+            && old.symbol(&it.name).is_some_and(|first| first.address == it.address)
+            && old.segments()[it.segment].range().end - it.address >= it.size
+            && new.symbol(&it.name).is_some_and(|other| other.size == it.size)
+    };
+    let view = |it: &Symbol| View {
+        name: it.name.clone(),
+        buffer: it.name.clone(),
+        offset: 0,
+        dtype: DType::U8,
+        shape: vec![it.size as usize],
+        expected: false,
+    };
+    old.symbols().iter().filter(is_shared).map(view).collect()
+}
+
 /// The views of a case or, if there are names in `only`, those that they stand for.
-pub fn of(loaded: &Loaded, only: &[String]) -> Result<Vec<View>, Error> {
+pub fn of([loaded, new]: &[Loaded; 2], only: &[String]) -> Result<Vec<View>, Error> {
     let mut views: Vec<View> = loaded.case.expect.iter().map(View::expected).collect();
     for buffer in &loaded.map.buffers {
         let within = views.iter().filter(|view| view.buffer == buffer.name);
@@ -84,8 +105,7 @@ pub fn of(loaded: &Loaded, only: &[String]) -> Result<Vec<View>, Error> {
         }
     }
     if views.is_empty() {
-        let help = "add `[buffers]`, or an `[expect]` entry for a data symbol";
-        return Err(crate::refusal("the case has no outputs to compare", help));
+        views = shared_objects(loaded.linked(), new.linked());
     }
     let is_view = |name: &String| views.iter().any(|view| view.name == *name);
     let is_buffer = |name: &String| views.iter().any(|view| view.buffer == *name);

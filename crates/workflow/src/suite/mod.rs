@@ -18,7 +18,7 @@ use std::{
 
 use ipusim::{
     Build, Case, Error, Options, Program, Source,
-    internal::{Document, Loaded, Node, Value},
+    internal::{self, Document, Loaded, Node, Value},
 };
 use rayon::{ThreadPoolBuilder, prelude::*};
 
@@ -112,7 +112,7 @@ impl Pass<'_> {
     fn outcome(&self, file: &CaseFile) -> Result<Outcome, Error> {
         let mut document = Document::read(&file.path)?;
         let blanks = if self.suite.bless { bless::fill_blanks(&mut document) } else { Vec::new() };
-        let case = self.suite.case(document)?;
+        let case = self.suite.case(document).map_err(|error| advise(error, &file.path))?;
         if case.build.sources.is_empty() {
             if file.named {
                 return Err(refusal("the case names no source", "give one with `--source FILE`"));
@@ -139,6 +139,18 @@ impl Pass<'_> {
         drop(assemblies);
         assembly.get_or_init(|| build.assemble()).clone()
     }
+}
+
+/// Mentions blessing if that is all that an unreadable case lacks.
+fn advise(error: Error, case: &Path) -> Error {
+    let Ok(mut document) = Document::read(case) else { return error };
+    if bless::fill_blanks(&mut document).is_empty() || document.into_case().is_err() {
+        return error;
+    }
+    let mut errors = internal::diagnostics(&error).clone();
+    let help = "`--bless` records what the codelet produces";
+    errors.0.iter_mut().for_each(|error| error.help.push(help.into()));
+    internal::error(errors)
 }
 
 /// The array files that a case names, even if some of them cannot be read.
