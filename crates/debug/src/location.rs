@@ -8,7 +8,7 @@ use ipusim_program::{Program, SectionKind, Site, SourceFile};
 use crate::{
     Session,
     error::{Error, Result, quote, refuse},
-    frame::levels,
+    frame::{levels, opening_level},
     view::file_name,
 };
 
@@ -78,8 +78,8 @@ impl Session {
 
     /// The statement that a spot stands for.
     pub(crate) fn site_of(&self, spot: Spot) -> Option<&Site> {
-        let levels = levels(self.program(), spot.address);
-        spot.level.and_then(|level| levels.get(level)).or(levels.last()).copied()
+        let level = spot.level.unwrap_or_else(|| opening_level(self.program(), spot.address));
+        levels(self.program(), spot.address).into_iter().take(level + 1).next_back()
     }
 
     /// The sources whose path is `name` or ends in it. With no name, that of the selected frame.

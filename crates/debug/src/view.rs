@@ -3,7 +3,11 @@
 use std::path::Path;
 
 use ipusim::{Array, DType};
-use ipusim_isa::{Instruction, Kind, Register, Registers, csr::Csr, memory};
+use ipusim_isa::{
+    Instruction, Kind, Mode, Operation, Register, Registers,
+    csr::{self, Csr},
+    memory,
+};
 use ipusim_program::{Site, SourceFile};
 use ipusim_tile::{Context, Direction, State, Turn};
 
@@ -78,14 +82,13 @@ impl Session {
     /// The text of each word of an issue group, which is empty outside memory.
     pub(crate) fn disassemble(&self, address: u32) -> Vec<String> {
         let word = self.tile().read(address, 4).and_then(|bytes| bytes.try_into().ok());
+        let mode = self.program().mode_at(address).unwrap_or(Mode::Worker);
+        let text = |instruction| self.instruction(instruction, mode);
         match self.tile().group_at(address).as_deref() {
             Ok(&[main, aux]) => {
-                vec![
-                    format!("{{ {} ;", self.instruction(main)),
-                    format!("{} }}", self.instruction(aux)),
-                ]
+                vec![format!("{{ {} ;", text(main)), format!("{} }}", text(aux))]
             }
-            Ok(&[solo]) => vec![self.instruction(solo)],
+            Ok(&[solo]) => vec![text(solo)],
             _ => word
                 .map(|word| format!(".word {:#010x}", u32::from_le_bytes(word)))
                 .into_iter()
@@ -93,12 +96,22 @@ impl Session {
         }
     }
 
-    fn instruction(&self, instruction: Instruction) -> String {
-        let target = instruction.form.operands.iter().position(|it| it.kind == Kind::Target);
-        match target.and_then(|position| self.symbolic(4 * instruction.operand(position) as u32)) {
-            Some(name) => format!("{instruction} <{name}>"),
-            None => instruction.to_string(),
-        }
+    /// With the name of any label or control register that it gives by number.
+    fn instruction(&self, instruction: Instruction, mode: Mode) -> String {
+        let upper = matches!(instruction.operation(), Operation::Uget | Operation::Uput);
+        let name = instruction.form.operands.iter().find_map(|operand| {
+            let value = operand.extract(instruction.word) as u32;
+            match operand.kind {
+                Kind::Target => self.symbolic(4 * value),
+                Kind::Csr => {
+                    let index = value as u16 + if upper { csr::UPPER } else { 0 };
+                    Csr::by_index(self.tile().arch(), mode, index)
+                        .map(|csr| format!("${}", csr.name))
+                }
+                _ => None,
+            }
+        });
+        name.map_or_else(|| instruction.to_string(), |name| format!("{instruction} <{name}>"))
     }
 
     /// `softmax.S:103`, or the address if there is no source.
@@ -160,8 +173,9 @@ impl Session {
                     self.describe_turn(*turn)
                 )]
             }
-            Stop::Exception(finding) | Stop::CycleLimit(finding) => vec![rendered(finding)],
-            Stop::Findings(findings) => findings.iter().map(rendered).collect(),
+            Stop::Exception(findings) | Stop::CycleLimit(findings) | Stop::Findings(findings) => {
+                findings.iter().map(rendered).collect()
+            }
             Stop::Finished(report) => (report.findings.iter().map(rendered))
                 .chain(report.mismatches.iter().map(ToString::to_string))
                 .chain([format!(
@@ -200,18 +214,24 @@ pub(crate) fn fields(csr: &Csr, value: u32) -> String {
     named.map(|field| format!("{} {}", field.name, field.of(value))).collect::<Vec<_>>().join(", ")
 }
 
-/// `1 -> 2`, or the same for each element that differs.
+/// `1 -> 2`, or the same for each element that differs. What looks like an address or a bit pattern
+/// is in hexadecimal.
 pub(crate) fn describe_change(old: &Array, new: &Array) -> String {
     const MOST: usize = 8;
-    let plain = Format::default();
+    let is_pattern = |bits: u64| match new.dtype() {
+        DType::I32 => memory::contains(bits as u32),
+        dtype => matches!(dtype, DType::U32 | DType::U64) && bits > 0xffff,
+    };
+    let format =
+        if old.bits().chain(new.bits()).any(is_pattern) { Format::HEX } else { Format::default() };
     if old == new {
         return if new.len() > MOST {
             "unchanged".into()
         } else {
-            format!("still {}", plain.array(new))
+            format!("still {}", format.array(new))
         };
     } else if new.len() <= 4 {
-        return format!("{} -> {}", plain.array(old), plain.array(new));
+        return format!("{} -> {}", format.array(old), format.array(new));
     }
     let index = |mut flat: usize| {
         let inner_first = new.shape().iter().rev().map(|axis| {
@@ -221,7 +241,7 @@ pub(crate) fn describe_change(old: &Array, new: &Array) -> String {
         });
         inner_first.collect::<Vec<_>>().into_iter().rev().collect::<Vec<_>>()
     };
-    let show = |bits| new.dtype().show(bits);
+    let show = |bits| format.element(new.dtype(), bits);
     let differing = old.bits().zip(new.bits()).enumerate().filter(|(_, (old, new))| old != new);
     let changes =
         differing.map(|(at, (old, new))| format!("{:?} {} -> {}", index(at), show(old), show(new)));

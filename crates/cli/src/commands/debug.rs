@@ -7,7 +7,10 @@ use std::{
 };
 
 use ipusim::Error;
-use ipusim_debug::{Console, Session, script, terminal};
+use ipusim_debug::{
+    Console, Session, script,
+    terminal::{self, Interrupt},
+};
 
 use crate::{
     Failure, Outcome, Verdict,
@@ -45,19 +48,22 @@ pub fn execute(args: Args) -> Outcome {
     let mut options = args.limit.options();
     options.check = args.check;
     let mut console = Console::new(Session::new(args.inputs.load()?, args.tile, &options)?);
+    let interrupt = Interrupt::install()?;
 
     let played = match &args.script {
         Some(path) => {
             let name = path.display().to_string();
             let file = File::open(path).map_err(|error| unreadable(&name, error))?;
-            play(&mut console, &name, BufReader::new(file))?
+            play(&mut console, &interrupt, &name, BufReader::new(file))?
         }
         None if on_terminal => Played::default(),
-        None => play(&mut console, "<stdin>", io::stdin().lock())?,
+        None => play(&mut console, &interrupt, "<stdin>", io::stdin().lock())?,
     };
     match played {
         Played { quit: false, .. } if args.tui => terminal::screen(console)?,
-        Played { quit: false, .. } if on_terminal => terminal::prompt(console)?,
+        Played { quit: false, .. } if on_terminal => {
+            interrupt.catching(|pause| terminal::prompt(console, pause))?
+        }
         Played { failures: 0, .. } => {}
         Played { failures, .. } => {
             Err(Error::new(format!("{} failed", counted(failures, "command"))))?
@@ -73,10 +79,16 @@ struct Played {
 }
 
 /// A command that fails is reported, and the script goes on.
-fn play(console: &mut Console, name: &str, input: impl BufRead) -> Result<Played, Failure> {
+fn play(
+    console: &mut Console,
+    interrupt: &Interrupt,
+    name: &str,
+    input: impl BufRead,
+) -> Result<Played, Failure> {
     let mut failures = 0;
     for (line, number) in script::lines(input).zip(1..) {
-        match console.execute(&line.map_err(|error| unreadable(name, error))?, &mut || false) {
+        let line = line.map_err(|error| unreadable(name, error))?;
+        match interrupt.catching(|pause| console.execute(&line, pause)) {
             Ok(reply) if reply.quit => return Ok(Played { failures, quit: true }),
             Ok(reply) => reply.lines.iter().try_for_each(output::print)?,
             Err(error) => {

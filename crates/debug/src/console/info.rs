@@ -8,6 +8,7 @@ use super::{BOLD, Console, command::Topic};
 use crate::{
     Format, Place, Session,
     error::{Result, quote, refuse},
+    expression::Operand,
     place::{Bank, describe_type},
     view::{brief, fields, halves, registers_of, table},
 };
@@ -82,6 +83,7 @@ fn register_table(session: &Session, registers: &[Register]) -> Vec<String> {
     let row = |&register: &Register| {
         let bits = session.tile().register(context, register);
         let (decimal, meaning) = match register {
+            _ if session.is_undefined(context, register) => (String::new(), "undefined".into()),
             Register::M(_) => (
                 (bits as i32).to_string(),
                 session.loaded().describe_address(bits).unwrap_or_default(),
@@ -141,8 +143,7 @@ fn accumulators(session: &Session) -> Result<Vec<String>> {
 fn weights(session: &Session, format: Format) -> Result<Vec<String>> {
     let all = Place::weights();
     let line = |unit| {
-        let value =
-            crate::expression::Operand::Place(all.index(unit as i64)?).value(session.tile())?;
+        let value = Operand::Place(all.index(unit as i64)?).value(session.tile())?;
         Ok(vec![format!("$CWEI[{unit}]"), format.show(&value)?])
     };
     Ok(table(&(0..all.shape[0]).map(line).collect::<Result<Vec<_>>>()?, |_| false))

@@ -3,6 +3,7 @@
 use std::{ops::RangeInclusive, sync::Arc};
 
 use ipusim::DType;
+use ipusim_isa::memory;
 use ipusim_program::SourceFile;
 
 use super::{BOLD, Console, DIM};
@@ -99,15 +100,9 @@ impl Console {
         Ok((span.file().clone(), span.line()))
     }
 
-    pub(super) fn group_line(&self, address: u32) -> Option<String> {
-        let text =
-            Some(self.session.disassemble(address)).filter(|words| !words.is_empty())?.join(" ");
-        let line = format!("{}:  {text}", self.session.labelled(address));
-        Some(if address == self.session.frame().pc {
-            format!("{BOLD}=> {line}{BOLD:#}")
-        } else {
-            format!("   {line}")
-        })
+    /// The issue group at an address, if that is in memory.
+    pub(super) fn group_line(&self, address: u32) -> Vec<String> {
+        self.groups(address, u32::MAX, 1).unwrap_or_default()
     }
 
     /// By default, from the label before the location to the one after it.
@@ -141,16 +136,17 @@ impl Console {
     }
 
     fn groups(&self, start: u32, end: u32, most: usize) -> Result<Vec<String>> {
-        let lines: Vec<_> = self
-            .group_addresses(start)
-            .take_while(|&at| at < end)
-            .take(most)
-            .filter_map(|at| self.group_line(at))
-            .collect();
-        if lines.is_empty() {
+        let (session, here) = (&self.session, self.session.frame().pc);
+        let row = |address| {
+            let (mark, label) =
+                (if address == here { "=>" } else { "  " }, session.labelled(address));
+            vec![format!("{mark} {label}:"), session.disassemble(address).join(" ")]
+        };
+        let addresses = self.group_addresses(start).take_while(|&at| at < end.min(memory::END));
+        if !memory::contains(start) || end <= start || most == 0 {
             refuse!("there are no instructions at {start:#x}");
         }
-        Ok(lines)
+        Ok(table(&addresses.take(most).map(row).collect::<Vec<_>>(), |_| false))
     }
 
     fn group_addresses(&self, start: u32) -> impl Iterator<Item = u32> {

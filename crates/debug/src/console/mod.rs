@@ -159,6 +159,14 @@ impl Console {
                 let whole = value.data.bits().next().filter(|_| value.data.bytes().len() == 4);
                 whole.map_or(String::new(), |bits| fields(csr, bits as u32))
             }
+            Some(place)
+                if place
+                    .register_set()
+                    .iter()
+                    .any(|it| self.session.is_undefined(place.context, it)) =>
+            {
+                "undefined".into()
+            }
             Some(place) if place.address().is_some() && !place.shape.is_empty() => {
                 describe_type(place.dtype, &place.shape).to_string()
             }

@@ -36,7 +36,7 @@ impl Console {
         if self.verbose {
             let frame = self.session.frame();
             let shows_group = by_group && frame.site.is_some() && !matches!(stop, Stop::Exited);
-            lines.extend(self.group_line(frame.pc).filter(|_| shows_group));
+            lines.extend(self.group_line(frame.pc).into_iter().filter(|_| shows_group));
             lines.extend(self.changes());
         }
         lines.extend(self.displayed());

@@ -69,7 +69,10 @@ impl Settings {
         build.arch = self.arch.as_deref().map_or(Ok(build.arch), str::parse)?;
         case.entry = self.entry.clone().or(case.entry);
         let mut options = Options::default();
-        (options.check, options.max_cycles) = (self.check, self.max_cycles);
+        options.check = self.check;
+        // An editor can pause a runaway, so it gets no limit that nobody asked for.
+        let unlimited = (!self.no_debug).then_some(u64::MAX);
+        options.max_cycles = self.max_cycles.or(case.max_cycles).or(unlimited);
         Session::new(Loaded::new(&case.build.assemble()?, &case)?, self.tile, &options)
     }
 }

@@ -121,8 +121,9 @@ impl Adapter {
 
 fn finding_of(stop: &Stop) -> Option<&Finding> {
     match stop {
-        Stop::Exception(finding) | Stop::CycleLimit(finding) => Some(finding),
-        Stop::Findings(findings) => findings.first(),
+        Stop::Exception(findings) | Stop::CycleLimit(findings) | Stop::Findings(findings) => {
+            findings.last()
+        }
         _ => None,
     }
 }

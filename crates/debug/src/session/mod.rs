@@ -10,6 +10,7 @@ use ipusim::{
     Array, DType, Finding, Options, Report,
     internal::{Loaded, Sanitizer},
 };
+use ipusim_isa::Register;
 use ipusim_program::Program;
 use ipusim_tile::{Context, Direction, State, Tile, Turn};
 
@@ -53,11 +54,12 @@ pub enum Stop {
         new: Array,
     },
     /// The state is from before the instruction. Going on raises it again, unless that changes.
-    Exception(Box<Finding>),
+    /// Here and at the cycle limit, any causes that the sanitizers see are listed first.
+    Exception(Vec<Finding>),
     /// The state is from before the instruction. Going on passes it.
     Findings(Vec<Finding>),
     /// Going on allows as many cycles again.
-    CycleLimit(Box<Finding>),
+    CycleLimit(Vec<Finding>),
     Finished(Box<Report>),
     /// There is nothing before this.
     Start,
@@ -112,6 +114,12 @@ impl Session {
     /// The memory that going back takes.
     pub fn history_bytes(&self) -> usize {
         self.history.bytes()
+    }
+
+    /// Whether the sanitizers are on and hold any bit of a register to be undefined.
+    pub(crate) fn is_undefined(&self, context: Context, register: Register) -> bool {
+        let sanitizer = self.history.now().sanitizer.as_ref();
+        sanitizer.is_some_and(|it| it.undefined_bits(context, register) != 0)
     }
 
     pub fn context(&self) -> Context {

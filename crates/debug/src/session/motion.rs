@@ -1,6 +1,6 @@
 //! Moving through the run. All seven contexts always move together, in their true order.
 
-use ipusim::{Array, Finding};
+use ipusim::{Array, Finding, Report};
 use ipusim_tile::{self as tile, Context, Fault, Retired, State, Tile, Turn};
 
 use super::{
@@ -178,8 +178,8 @@ impl Session {
             return Some(arrival);
         }
         (turn.cycle >= plan.deadline).then(|| {
-            let finding = self.explain(&tile::Stop::CycleLimit);
-            Arrival(Stop::CycleLimit(finding), Some(self.active_context()), None)
+            let findings = self.explain(&tile::Stop::CycleLimit);
+            Arrival(Stop::CycleLimit(findings), Some(self.active_context()), None)
         })
     }
 
@@ -189,29 +189,28 @@ impl Session {
     }
 
     fn hit_breakpoint(&mut self, turn: Turn) -> Option<Arrival> {
-        let mut first = None;
-        // Backwards, because a hit may delete its point, and so that the lowest number is reported.
-        for index in (0..self.points.list.len()).rev() {
-            let point = &self.points.list[index];
-            if let Some(arrival) = breakpoint(point, self.tile(), turn)
-                && self.count_hit(index)
-            {
-                first = Some(arrival);
-            }
-        }
-        first
+        let points = self.points.list.iter().enumerate();
+        let hits =
+            points.filter_map(|(index, it)| Some((index, breakpoint(it, self.tile(), turn)?)));
+        self.count_hits(hits.collect())
     }
 
-    /// Whether the hit stops the run.
-    fn count_hit(&mut self, index: usize) -> bool {
-        let point = &mut self.points.list[index];
-        point.hits += 1;
-        let stops = point.filter.ignore == 0;
-        point.filter.ignore = point.filter.ignore.saturating_sub(1);
-        if stops && point.filter.temporary {
-            self.points.list.remove(index);
+    /// Counts a hit for each point, given by its place, and gives the first that is not to be passed.
+    fn count_hits<T>(&mut self, hits: Vec<(usize, T)>) -> Option<T> {
+        let mut first = None;
+        // Backwards, because a hit may delete its point.
+        for (index, hit) in hits.into_iter().rev() {
+            let point = &mut self.points.list[index];
+            point.hits += 1;
+            if point.filter.ignore > 0 {
+                point.filter.ignore -= 1;
+                continue;
+            } else if point.filter.temporary {
+                self.points.list.remove(index);
+            }
+            first = Some(hit);
         }
-        stops
+        first
     }
 
     fn take_turn(&mut self, plan: &Plan, turn: Turn, samples: &mut Samples) -> Option<Arrival> {
@@ -227,9 +226,7 @@ impl Session {
         {
             return Some(self.findings(known, turn));
         }
-        if let Some((index, stop)) = fired
-            && self.count_hit(index)
-        {
+        if let Some(stop) = self.count_hits(fired) {
             return Some(stop.into());
         }
         self.after_turn(plan.goal.as_ref().filter(|goal| goal.context == turn.context)?)
@@ -261,7 +258,7 @@ impl Session {
                 level.map(|level| Arrival(Stop::Arrived, Some(turn.context), Some(level)));
             sample(points, &now.tile, turn, &mut samples);
             let fired = history.replay(|now, retired| fired(points, &now.tile, retired, &samples));
-            fired.map(|(_, stop)| stop.into()).or(hit).or(arrived)
+            fired.into_iter().next().map(|(_, stop)| stop.into()).or(hit).or(arrived)
         });
         (self.checked, self.reported) = (Some(self.history.cycle()), None);
         match search {
@@ -271,20 +268,34 @@ impl Session {
         }
     }
 
-    /// The selected context if it is running, or else one that is.
+    /// The selected context if it is a running worker, or else whichever is about to issue.
     fn active_context(&self) -> Context {
-        let running = self.tile().state(self.context) == State::Running;
-        self.tile().upcoming().filter(|_| !running).map_or(self.context, |turn| turn.context)
+        let stays = self.context != Context::SUPERVISOR
+            && self.tile().state(self.context) == State::Running;
+        self.tile().upcoming().filter(|_| !stays).map_or(self.context, |turn| turn.context)
     }
 
-    fn explain(&self, stop: &tile::Stop) -> Box<Finding> {
-        Box::new(self.loaded.explain_stop(self.tile(), stop).expect("it is a fault or a limit"))
+    /// The report of a run that ends here, with `earlier` before the sanitizers' last findings.
+    fn report(&self, stop: &tile::Stop, mut earlier: Vec<Finding>) -> Report {
+        let sanitizer = self.history.now().sanitizer.clone();
+        earlier.extend(
+            sanitizer.into_iter().flat_map(|it| it.finish(&self.loaded, self.tile(), stop)),
+        );
+        self.loaded.report(self.tile(), self.tile_id, stop, earlier)
+    }
+
+    /// Any causes that the sanitizers see, and then the fault or the limit itself.
+    fn explain(&self, stop: &tile::Stop) -> Vec<Finding> {
+        self.report(stop, Vec::new()).findings
     }
 
     fn exception(&self, fault: Fault) -> Arrival {
         let context = fault.context;
-        let stop = Stop::Exception(self.explain(&tile::Stop::Fault(fault)));
-        Arrival(stop, Some(context), Some(INNERMOST))
+        Arrival(
+            Stop::Exception(self.explain(&tile::Stop::Fault(fault))),
+            Some(context),
+            Some(INNERMOST),
+        )
     }
 
     fn findings(&mut self, known: usize, turn: Turn) -> Arrival {
@@ -298,12 +309,7 @@ impl Session {
         let late =
             now.tile.cycle() > self.cycle_limit && loaded.case.max_cycles == Some(self.cycle_limit);
         let stop = if late { tile::Stop::CycleLimit } else { tile::Stop::Finished };
-        let mut findings = now.findings.clone();
-        findings.extend(
-            now.sanitizer.iter().flat_map(|it| it.clone().finish(loaded, &now.tile, &stop)),
-        );
-        let report = loaded.report(&now.tile, self.tile_id, &stop, findings);
-        Stop::Finished(Box::new(report))
+        Stop::Finished(Box::new(self.report(&stop, now.findings.clone())))
     }
 }
 
@@ -320,15 +326,17 @@ fn sample(points: &[Point], tile: &Tile, turn: Turn, samples: &mut Samples) {
     samples.extend(points.iter().map(|point| point.sample(tile, turn)));
 }
 
-/// The first watchpoint that a turn set off, and its place in `points`.
+/// The watchpoints that a turn set off, by their place in `points`.
 fn fired(
     points: &[Point],
     tile: &Tile,
     retired: &Retired,
     samples: &Samples,
-) -> Option<(usize, Stop)> {
-    let mut watched = points.iter().zip(samples).enumerate();
-    watched.find_map(|(index, (point, before))| {
-        Some((index, point.fires(tile, retired, before.as_ref())?))
-    })
+) -> Vec<(usize, Stop)> {
+    let watched = points.iter().zip(samples).enumerate();
+    watched
+        .filter_map(|(index, (point, before))| {
+            Some((index, point.fires(tile, retired, before.as_ref())?))
+        })
+        .collect()
 }

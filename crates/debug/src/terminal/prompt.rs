@@ -1,27 +1,18 @@
 //! A prompt with line editing, history and completion.
 
-use std::{
-    io::{self, Write},
-    sync::{
-        Arc,
-        atomic::{AtomicBool, Ordering},
-    },
-};
+use std::io::{self, Write};
 
 use anstyle::AnsiColor;
 use rustyline::{
     CompletionType, Config, Editor, Helper, completion::Completer, error::ReadlineError,
     highlight::Highlighter, hint::Hinter, history::MemHistory, validate::Validator,
 };
-use signal_hook::consts::SIGINT;
 
 use super::PROMPT;
-use crate::Console;
+use crate::{Console, Pause};
 
-/// Reads and runs commands until the user leaves. Ctrl-C interrupts a command, or drops a line.
-pub fn prompt(mut console: Console) -> io::Result<()> {
-    let interrupted = Arc::new(AtomicBool::new(false));
-    signal_hook::flag::register(SIGINT, interrupted.clone())?;
+/// Reads and runs commands until the user leaves. Ctrl-C at the prompt drops the line.
+pub fn prompt(mut console: Console, interrupted: Pause) -> io::Result<()> {
     let config =
         Config::builder().auto_add_history(true).completion_type(CompletionType::List).build();
     let history = MemHistory::with_config(&config);
@@ -36,8 +27,9 @@ pub fn prompt(mut console: Console) -> io::Result<()> {
             Err(error) => return Err(io::Error::other(error)),
         };
         let Completing(console) = editor.helper_mut().expect("it was set above");
-        interrupted.store(false, Ordering::Relaxed);
-        match console.execute_typed(&line, &mut || interrupted.load(Ordering::Relaxed)) {
+        // One that came too late for the last command is not meant for this one.
+        interrupted();
+        match console.execute_typed(&line, interrupted) {
             Ok(reply) if reply.quit => return Ok(()),
             Ok(reply) => show(&reply.lines)?,
             Err(error) => {
