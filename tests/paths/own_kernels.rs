@@ -86,7 +86,7 @@ fn a_case_that_the_file_has_no_kernel_for_is_not_counted() {
     let cast = Cast { format: Format::MaxNorm, values: vec![f16::ONE], scale: f16::ONE };
     cast.case().write(&sandbox.path("cast"));
     sandbox.ipusim("paths cast/case.toml --kernel k.wat").refuses("no kernel for any");
-    let ran = sandbox.ipusim("paths case.toml cast/case.toml --kernel k.wat");
+    let ran = sandbox.ipusim("paths . --kernel k.wat");
     ran.exits(0).prints("1 passed").says("no kernel for 1 of the cases");
 }
 

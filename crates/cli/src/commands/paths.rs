@@ -6,6 +6,7 @@ use anstyle::Style;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use ipusim::Error;
 use ipusim_paths::{Gpu, Kernel, Measure, Problem, Row, Runner, Status, Target};
+use ipusim_workflow::suite::Selection;
 use rayon::prelude::*;
 
 use crate::{
@@ -15,7 +16,7 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Cases of the attention softmax or of a GF8 cast
+    /// Cases of the attention softmax or of a GF8 cast, or folders of them
     #[arg(value_name = "CASE", required = true)]
     cases: Vec<PathBuf>,
     /// Check only this path, and fail if it cannot run [default: all three]
@@ -39,8 +40,7 @@ fn target(name: String) -> Target {
 }
 
 pub fn execute(args: Args) -> Outcome {
-    let problems = args.cases.iter().map(|case| Problem::read(case));
-    let problems = problems.collect::<Result<Vec<_>, _>>()?;
+    let problems = args.problems()?;
     let runners = args.runners()?;
     let check = |problem| runners.par_iter().flat_map_iter(|it| it.check(problem)).collect();
     let by_case: Vec<Vec<Row>> = problems.par_iter().map(check).collect();
@@ -69,6 +69,19 @@ pub fn execute(args: Args) -> Outcome {
 }
 
 impl Args {
+    fn problems(&self) -> Result<Vec<Problem>, Error> {
+        let mut files = Vec::new();
+        for path in self.cases.iter().cloned() {
+            if path.is_dir() {
+                let found = Selection { paths: vec![path], ..Selection::default() }.cases()?;
+                files.extend(found.into_iter().map(|case| case.path));
+            } else {
+                files.push(path);
+            }
+        }
+        files.iter().map(|file| Problem::read(file)).collect()
+    }
+
     fn runners(&self) -> Result<Vec<Runner>, Error> {
         let gpu = if self.no_gpu { Gpu::Never } else { Gpu::IfPresent };
         let Some(file) = &self.kernel else {

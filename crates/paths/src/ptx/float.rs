@@ -168,7 +168,9 @@ impl Rules {
             _ => value,
         };
         let bits = self.round(value);
-        if self.flush && self.is_denormal(self.value(bits)) { bits & sign } else { bits }
+        // A result is tiny if it would be so at full precision, even where a denormal rounds up.
+        let is_tiny = || self.is_denormal(self.value(self.round(2.0 * value)) / 2.0);
+        if self.flush && is_tiny() { bits & sign } else { bits }
     }
 
     /// Rounds to nearest, then steps to the neighbour if that went the wrong way.
