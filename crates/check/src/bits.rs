@@ -94,7 +94,7 @@ fn shifted(
     shift: fn(u32, u32) -> u32,
     source: fn(usize, usize) -> usize,
 ) -> Value {
-    if y.undefined % 32 != 0 {
+    if !y.undefined.is_multiple_of(32) {
         return y.mixed(x, u32::MAX);
     }
     let count = y.bits % 32;

@@ -155,5 +155,5 @@ pub(crate) fn bytes_with(bits: u32) -> u8 {
 /// All the bits of these bytes.
 #[inline]
 pub(crate) fn bits_of(bytes: u8) -> u32 {
-    (u32::from(bytes) * 0x0020_4081 & 0x0101_0101) * 0xff
+    ((u32::from(bytes) * 0x0020_4081) & 0x0101_0101) * 0xff
 }

@@ -77,7 +77,7 @@ impl Step<'_> {
         // A broadcast first source is narrower than the second.
         let second_words = if shares_second { 0 } else { self.operand(2).words };
         let words = usize::from(self.operand(1).words.max(second_words));
-        let count = 32 * words >> from.trailing_zeros();
+        let count = (32 * words) >> from.trailing_zeros();
         self.write_lanes(to, |step, lane| {
             if lane >= count && !repeats {
                 return Taint::default();

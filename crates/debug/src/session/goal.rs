@@ -93,7 +93,7 @@ impl Goal {
     /// Whether the context is in a call or a `rpt` loop that is being stepped over.
     fn is_inside(&self, now: &Moment) -> bool {
         now.calls(self.context).len() > self.from.depth
-            || in_repeat(now, self.context) > self.in_repeat
+            || (in_repeat(now, self.context) && !self.in_repeat)
     }
 
     /// Whether `pc` is on another line, leaving out those more than `deepest` macros down.
