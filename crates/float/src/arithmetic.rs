@@ -2,6 +2,23 @@
 
 use crate::{Function, Word};
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Add,
+    Multiply,
+}
+
+impl Operator {
+    /// The host's IEEE operation on singles, with none of the IPU's rules.
+    #[inline(always)]
+    pub(crate) fn on_host<W: Word>(self, x: W, y: W) -> W {
+        match self {
+            Self::Add => x.zip_singles(y, |x, y| x + y),
+            Self::Multiply => x.zip_singles(y, |x, y| x * y),
+        }
+    }
+}
+
 /// Which of two numbers `min` and `max` keep.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Extreme {
@@ -63,9 +80,7 @@ pub trait Arithmetic<W: Word> {
     /// An accumulator on its way to a register, where an infinity reveals an earlier overflow.
     fn read_out(&mut self, accumulator: W) -> W;
 
-    fn add(&mut self, x: W, y: W) -> W;
-
-    fn multiply(&mut self, x: W, y: W) -> W;
+    fn apply(&mut self, operator: Operator, x: W, y: W) -> W;
 
     /// A product on its way to an accumulator, where overflow raises nothing.
     fn product(&mut self, x: W, y: W) -> W;
@@ -78,6 +93,22 @@ pub trait Arithmetic<W: Word> {
 
     /// Rounds two operands into one word of halves, as word `position` of the result.
     fn narrow(&mut self, operands: [W; 2], position: usize) -> W;
+
+    /// Applies `operator` to each half of two words, giving word `position` of the result.
+    #[inline(always)]
+    fn apply_to_halves(&mut self, operator: Operator, x: W, y: W, position: usize) -> W {
+        let (x, y) = (self.halves(x), self.halves(y));
+        let results = [self.apply(operator, x[0], y[0]), self.apply(operator, x[1], y[1])];
+        self.narrow(results, position)
+    }
+
+    /// Adds to an accumulator the [`dot`](Self::dot) of `x` and the four halves in `weights`.
+    #[inline(always)]
+    fn accumulate_weighted(&mut self, accumulator: W, x: [W; 4], weights: [u32; 2]) -> W {
+        let (low, high) = (self.halves(W::splat(weights[0])), self.halves(W::splat(weights[1])));
+        let dot = self.dot(x, [low[0], low[1], high[0], high[1]]);
+        self.accumulate(accumulator, dot)
+    }
 
     fn half_extreme(&mut self, extreme: Extreme, x: W, y: W) -> W;
 

@@ -4,7 +4,9 @@
 //! batch computes as the host does, and watches for an infinity, a NaN or a denormal single. In a
 //! lane that meets one the results mean nothing, and the caller repeats the work on the reference.
 
-use crate::{Arithmetic, Extreme, Format, Function, Host, Relation, Wide, Word, dot, order::rank};
+use crate::{
+    Arithmetic, Extreme, Format, Function, Host, Operator, Relation, Wide, Word, dot, order::rank,
+};
 
 /// Exponent fields, once the sign of a single has been shifted out.
 const LOWEST_NORMAL: u32 = 0x01 << 24;
@@ -123,24 +125,19 @@ impl Arithmetic<Wide> for Batch {
     }
 
     #[inline(always)]
-    fn add(&mut self, x: Wide, y: Wide) -> Wide {
-        self.single(x.zip_singles(y, |x, y| x + y))
-    }
-
-    #[inline(always)]
-    fn multiply(&mut self, x: Wide, y: Wide) -> Wide {
-        self.single(x.zip_singles(y, |x, y| x * y))
+    fn apply(&mut self, operator: Operator, x: Wide, y: Wide) -> Wide {
+        self.single(operator.on_host(x, y))
     }
 
     #[inline(always)]
     fn product(&mut self, x: Wide, y: Wide) -> Wide {
-        self.multiply(x, y)
+        self.apply(Operator::Multiply, x, y)
     }
 
     #[inline(always)]
     fn accumulate(&mut self, accumulator: Wide, x: Wide) -> Wide {
         let accumulator = self.single(accumulator);
-        self.add(accumulator, x)
+        self.apply(Operator::Add, accumulator, x)
     }
 
     #[inline(always)]
@@ -159,6 +156,23 @@ impl Arithmetic<Wide> for Batch {
     #[inline(always)]
     fn narrow(&mut self, operands: [Wide; 2], _position: usize) -> Wide {
         self.finite_halves(self.host.narrow(operands))
+    }
+
+    /// Only the result is checked: an operand that is not finite makes it so too, and halves
+    /// never make a denormal single.
+    #[inline(always)]
+    fn apply_to_halves(&mut self, operator: Operator, x: Wide, y: Wide, _position: usize) -> Wide {
+        let host = self.host;
+        let (x, y) = (host.widen_in_order(x), host.widen_in_order(y));
+        let results = [operator.on_host(x[0], y[0]), operator.on_host(x[1], y[1])];
+        self.finite_halves(host.narrow_in_order(results))
+    }
+
+    /// A weight that is not finite shows in the sum.
+    #[inline(always)]
+    fn accumulate_weighted(&mut self, accumulator: Wide, x: [Wide; 4], weights: [u32; 2]) -> Wide {
+        let dot = self.dot(x, self.host.widen_for_all(weights));
+        self.accumulate(accumulator, dot)
     }
 
     #[inline(always)]

@@ -4,7 +4,7 @@
 //! precision, so sums and products still come out correctly rounded.
 
 use crate::{
-    Arithmetic, Draw, Extreme, Flags, Format, Function, Relation, Word, dot,
+    Arithmetic, Draw, Extreme, Flags, Format, Function, Operator, Relation, Word, dot,
     format::{Noise, flush},
     join_halves, split_halves,
 };
@@ -125,13 +125,8 @@ impl Arithmetic<u32> for Fpu {
     }
 
     #[inline]
-    fn add(&mut self, x: u32, y: u32) -> u32 {
-        self.single_result(x.zip_singles(y, |x, y| x + y), &[x, y], Flags::OVERFLOW)
-    }
-
-    #[inline]
-    fn multiply(&mut self, x: u32, y: u32) -> u32 {
-        self.single_result(x.zip_singles(y, |x, y| x * y), &[x, y], Flags::OVERFLOW)
+    fn apply(&mut self, operator: Operator, x: u32, y: u32) -> u32 {
+        self.single_result(operator.on_host(x, y), &[x, y], Flags::OVERFLOW)
     }
 
     #[inline]

@@ -19,7 +19,7 @@ mod order;
 mod random;
 mod word;
 
-pub use arithmetic::{Arithmetic, Extreme, Relation};
+pub use arithmetic::{Arithmetic, Extreme, Operator, Relation};
 pub use batch::Batch;
 pub use flags::Flags;
 pub use format::{Format, flush};

@@ -31,11 +31,31 @@ pub const fn element(address: u32) -> u32 {
     }
 }
 
+/// Whether two addresses in memory have the same [`element`], with less work.
+#[inline(always)]
+pub const fn share_an_element(first: u32, second: u32) -> bool {
+    let telling = if first < REGION1 { !(ELEMENT_BYTES - 1) } else { !(2 * ELEMENT_BYTES - 1) | 8 };
+    (first ^ second) & telling == 0
+}
+
 #[cfg(test)]
 mod tests {
+    use super::*;
+
+    #[test]
+    fn the_short_test_for_a_shared_element_agrees_with_their_numbers() {
+        let starts = (BASE..END).step_by(ELEMENT_BYTES as usize);
+        let addresses = starts.flat_map(|start| [0, 7, 8, 16, 0x2000, 0x3fff].map(|it| start + it));
+        for first in addresses.clone() {
+            for second in addresses.clone() {
+                assert_eq!(share_an_element(first, second), element(first) == element(second));
+            }
+        }
+    }
+
     #[test]
     fn region_1_alternates_between_two_elements() {
         let addresses = [0x4c000, 0x7fff8, 0x80000, 0x80008, 0x80010, 0x88000, 0xe7ff8];
-        assert_eq!(addresses.map(super::element), [0, 12, 13, 14, 13, 15, 38]);
+        assert_eq!(addresses.map(element), [0, 12, 13, 14, 13, 15, 38]);
     }
 }

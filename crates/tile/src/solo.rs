@@ -145,7 +145,7 @@ impl Core for Solo<'_> {
     }
 
     fn require_apart(&mut self, first: u32, second: u32) -> Step {
-        if memory::element(first) == memory::element(second) {
+        if memory::share_an_element(first, second) {
             return Err(self.fault(Cause::Conflict { first, second }));
         }
         Ok(())

@@ -102,6 +102,35 @@ impl Host {
     }
 
     #[inline(always)]
+    pub(crate) fn widen_in_order(self, word: Wide) -> [Wide; 2] {
+        let [first, second]: [__m128i; 2] = vector(word);
+        unsafe { [wide(_mm256_cvtph_ps(first)), wide(_mm256_cvtph_ps(second))] }
+    }
+
+    #[inline(always)]
+    pub(crate) fn narrow_in_order(self, [first, second]: [Wide; 2]) -> Wide {
+        unsafe {
+            let first = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(vector(self.pin(first)));
+            let second = _mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(vector(self.pin(second)));
+            wide(opaque(_mm256_setr_m128i(first, second)))
+        }
+    }
+
+    #[inline(always)]
+    pub(crate) fn widen_for_all(self, words: [u32; 2]) -> [Wide; 4] {
+        unsafe {
+            let twice = _mm256_cvtph_ps(_mm_set1_epi64x(bytemuck::cast(words)));
+            let twice = opaque(_mm256_castps_si256(twice));
+            [
+                wide(_mm256_shuffle_epi32::<0x00>(twice)),
+                wide(_mm256_shuffle_epi32::<0x55>(twice)),
+                wide(_mm256_shuffle_epi32::<0xaa>(twice)),
+                wide(_mm256_shuffle_epi32::<0xff>(twice)),
+            ]
+        }
+    }
+
+    #[inline(always)]
     pub(crate) fn sum_as_doubles<const N: usize>(self, terms: [Wide; N]) -> Wide {
         unsafe {
             let (mut low, mut high) = (_mm256_set1_pd(-0.0), _mm256_set1_pd(-0.0));

@@ -34,6 +34,7 @@ mod tests {
             }
             same!(pin(x), overlap(x.map(|x| x & 1), y), blend(mask, x, y), split(pairs), widen(x));
             same!(narrow([x, y]), sum_as_doubles([x, y, x]), look_up(table, x), greater_halves(x, y));
+            same!(widen_in_order(x), narrow_in_order([x, y]), widen_for_all([x.0[0], y.0[0]]));
         }
     }
 }

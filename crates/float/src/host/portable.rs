@@ -7,6 +7,16 @@ use crate::{Format, Wide, Word, join_halves, order::rank, split_halves};
 #[derive(Clone, Copy, Debug)]
 pub struct Host(());
 
+#[inline(always)]
+fn single(half: u32) -> u32 {
+    f16::from_bits(half as u16).to_f32().to_bits()
+}
+
+#[inline(always)]
+fn half(single: u32) -> u32 {
+    f16::from_f32(f32::from_bits(single)).to_bits().into()
+}
+
 impl Host {
     pub fn detect() -> Option<Self> {
         Some(Self(()))
@@ -50,14 +60,33 @@ impl Host {
     /// The low and the high halves as singles.
     #[inline(always)]
     pub(crate) fn widen(self, word: Wide) -> [Wide; 2] {
-        [0, 16].map(|shift| word.map(|x| f16::from_bits((x >> shift) as u16).to_f32().to_bits()))
+        [0, 16].map(|shift| word.map(|x| single(x >> shift)))
     }
 
     /// Rounds to nearest even, with overflow to infinity.
     #[inline(always)]
     pub(crate) fn narrow(self, [lows, highs]: [Wide; 2]) -> Wide {
-        let half = |bits| f16::from_f32(f32::from_bits(bits)).to_bits().into();
         lows.zip(highs, |low, high| join_halves([half(low), half(high)]))
+    }
+
+    /// The sixteen halves as singles, in their order in memory, which needs no shuffle.
+    #[inline(always)]
+    pub(crate) fn widen_in_order(self, word: Wide) -> [Wide; 2] {
+        let at = |index: usize| single(split_halves(word.0[index / 2])[index % 2]);
+        [0, 8].map(|first| Wide(std::array::from_fn(|lane| at(first + lane))))
+    }
+
+    /// Undoes [`Host::widen_in_order`], rounding as [`Host::narrow`] does.
+    #[inline(always)]
+    pub(crate) fn narrow_in_order(self, singles: [Wide; 2]) -> Wide {
+        let at = |index: usize| half(singles[index / 8].0[index % 8]);
+        Wide(std::array::from_fn(|lane| join_halves([at(2 * lane), at(2 * lane + 1)])))
+    }
+
+    /// Four halves as singles, each in every lane.
+    #[inline(always)]
+    pub(crate) fn widen_for_all(self, [low, high]: [u32; 2]) -> [Wide; 4] {
+        [low, low >> 16, high, high >> 16].map(|bits| Wide::splat(single(bits)))
     }
 
     /// Adds singles in order as doubles, and rounds the total to a single.

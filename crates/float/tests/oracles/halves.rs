@@ -2,7 +2,7 @@
 
 use std::cmp::Ordering;
 
-use ipusim_float::{Arithmetic, Draw, Extreme, Flags, FloatClass, Format, Fpu, Relation};
+use ipusim_float::{Arithmetic, Draw, Extreme, Flags, FloatClass, Format, Fpu, Operator, Relation};
 use rustc_apfloat::{
     Float, FloatConvert, StatusAnd,
     ieee::{Half, Single},
@@ -16,19 +16,17 @@ const EDGES: [u32; 16] = [
     0xfbff, 0x7c00, 0xfe01, 0x7c01,
 ];
 
-fn pairs() -> impl Iterator<Item = (u32, u32)> {
+pub fn pairs() -> impl Iterator<Item = (u32, u32)> {
     EDGES.into_iter().flat_map(|x| every_half().map(move |y| (x, y)))
 }
 
-fn check_arithmetic(ours: fn(&mut Fpu, u32, u32) -> u32, ieee: fn(Half, Half) -> StatusAnd<Half>) {
+/// The simulator subtracts by adding with `sign` flipped.
+fn check_arithmetic(operator: Operator, sign: u32, ieee: fn(Half, Half) -> StatusAnd<Half>) {
     for (x, y) in pairs() {
         let exact = spoiled_by(&[half(x), half(y)]).ok_or_else(|| ieee(half(x), half(y)));
         for nan_on_overflow in [false, true] {
-            let actual = simulate(nan_on_overflow, |fpu| {
-                let [x, y] = fpu.halves(x | y << 16);
-                let result = ours(fpu, x, y);
-                fpu.to_half(result, 0)
-            });
+            let actual =
+                simulate(nan_on_overflow, |fpu| fpu.apply_to_halves(operator, x, y ^ sign, 0));
             let expected = match exact {
                 // IPU: there is one NaN, whatever the operands' payloads.
                 Ok(flags) => (HALF_NAN, flags),
@@ -41,17 +39,17 @@ fn check_arithmetic(ours: fn(&mut Fpu, u32, u32) -> u32, ieee: fn(Half, Half) ->
 
 #[test]
 fn addition() {
-    check_arithmetic(Fpu::add, |x, y| x + y);
+    check_arithmetic(Operator::Add, 0, |x, y| x + y);
 }
 
 #[test]
 fn subtraction() {
-    check_arithmetic(|fpu, x, y| fpu.add(x, y ^ 1 << 31), |x, y| x - y);
+    check_arithmetic(Operator::Add, 0x8000, |x, y| x - y);
 }
 
 #[test]
 fn multiplication() {
-    check_arithmetic(Fpu::multiply, |x, y| x * y);
+    check_arithmetic(Operator::Multiply, 0, |x, y| x * y);
 }
 
 #[test]

@@ -3,6 +3,7 @@
 //! `rustc_apfloat` gives IEEE 754 results. Each place where the IPU departs from them is marked
 //! "IPU:".
 
+mod batch;
 mod functions;
 mod halves;
 mod quarters;

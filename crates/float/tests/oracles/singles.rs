@@ -1,6 +1,6 @@
 //! Operations on singles, with edge values and random ones.
 
-use ipusim_float::{Arithmetic, Flags, Fpu};
+use ipusim_float::{Arithmetic, Flags, Fpu, Operator};
 use proptest::{prelude::*, sample::select};
 use rustc_apfloat::{
     Float, FloatConvert, Round, Status, StatusAnd,
@@ -61,8 +61,8 @@ proptest! {
     #[test]
     fn arithmetic(x in single(), y in single()) {
         let (a, b) = (operand(x), operand(y));
-        prop_assert_eq!(binary(Fpu::add, x, y), outcome(a + b));
-        prop_assert_eq!(binary(Fpu::multiply, x, y), outcome(a * b));
+        prop_assert_eq!(binary(|fpu, x, y| fpu.apply(Operator::Add, x, y), x, y), outcome(a + b));
+        prop_assert_eq!(binary(|fpu, x, y| fpu.apply(Operator::Multiply, x, y), x, y), outcome(a * b));
         prop_assert_eq!(binary(Fpu::divide, x, y), outcome(a / b));
     }
 

@@ -255,9 +255,7 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn require_apart(&mut self, first: Wide, second: Wide) -> Step {
-        self.require_none(
-            first.zip(second, |x, y| (memory::element(x) == memory::element(y)).into()),
-        )
+        self.require_none(first.zip(second, |x, y| memory::share_an_element(x, y).into()))
     }
 
     #[inline(always)]

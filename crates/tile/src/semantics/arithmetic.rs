@@ -1,8 +1,8 @@
 //! Floating-point arithmetic, comparisons and functions, lane by lane.
 
 use ipusim_float::{
-    Arithmetic, Extreme::*, Flags, FloatClass, Format, Function, Relation::*, Word, join_halves,
-    split_halves,
+    Arithmetic, Extreme::*, Flags, FloatClass, Format, Function, Operator::*, Relation::*, Word,
+    join_halves, split_halves,
 };
 use ipusim_isa::Caveats;
 
@@ -48,29 +48,27 @@ macro_rules! wordwise {
     )+};
 }
 
-/// The four instructions, two for halves and two for singles, for a formula over operands.
+/// The four instructions, two for halves and two for singles, that apply an operator to two
+/// sources. `signs` has the sign bits of a word, which those sources may first have changed.
 macro_rules! arithmetic {
-    ($($f16v2:ident, $f16v4:ident, $f32:ident, $f32v2:ident: |$fpu:ident, $x:ident, $y:ident| $result:expr;)+) => {$(
-        wordwise! { rounding_fpu: $f16v2, $f16v4: |$fpu, x, y, word| {
-            let (x, y) = ($fpu.halves(x), $fpu.halves(y));
-            let results = words!(2, |lane| {
-                let ($x, $y) = (x[lane], y[lane]);
-                $result
-            });
-            $fpu.narrow(results, word)
+    ($($f16v2:ident, $f16v4:ident, $f32:ident, $f32v2:ident: |$x:ident, $y:ident, $signs:pat_param| $operator:ident($first:expr, $second:expr);)+) => {$(
+        wordwise! { rounding_fpu: $f16v2, $f16v4: |fpu, $x, $y, word| {
+            let $signs = HALF_SIGNS;
+            fpu.apply_to_halves($operator, $first, $second, word)
         }; }
-        wordwise! { fpu: $f32, $f32v2: |$fpu, x, y| {
-            let ($x, $y) = ($fpu.single(x), $fpu.single(y));
-            $result
+        wordwise! { fpu: $f32, $f32v2: |fpu, $x, $y| {
+            let $signs = SIGN;
+            let (x, y) = (fpu.single($first), fpu.single($second));
+            fpu.apply($operator, x, y)
         }; }
     )+};
 }
 
 arithmetic! {
-    f16v2add, f16v4add, f32add, f32v2add: |fpu, x, y| fpu.add(x, y);
-    f16v2sub, f16v4sub, f32sub, f32v2sub: |fpu, x, y| fpu.add(x, y.map(|bits| bits ^ SIGN));
-    f16v2mul, f16v4mul, f32mul, f32v2mul: |fpu, x, y| fpu.multiply(x, y);
-    f16v2absadd, f16v4absadd, f32absadd, f32v2absadd: |fpu, x, y| fpu.add(magnitude(x), magnitude(y));
+    f16v2add, f16v4add, f32add, f32v2add: |x, y, _| Add(x, y);
+    f16v2sub, f16v4sub, f32sub, f32v2sub: |x, y, signs| Add(x, y.map(|y| y ^ signs));
+    f16v2mul, f16v4mul, f32mul, f32v2mul: |x, y, _| Multiply(x, y);
+    f16v2absadd, f16v4absadd, f32absadd, f32v2absadd: |x, y, signs| Add(x.map(|x| x & !signs), y.map(|y| y & !signs));
 }
 
 wordwise! { fpu:
@@ -118,7 +116,7 @@ pub fn f16v2sum<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: Reg<W>) -> S
     let (x, mut fpu) = (cx.read(x), cx.fpu());
     let sums = words!(W, |word| {
         let [low, high] = fpu.halves(x[word]);
-        fpu.add(low, high)
+        fpu.apply(Add, low, high)
     });
     cx.settle(fpu)?;
     cx.write(dst, sums)

@@ -100,8 +100,8 @@ impl Plan {
     }
 
     #[inline(always)]
-    fn weights<C: Core, const W: usize>(self, cx: &C, unit: usize) -> [C::Word; W] {
-        words!(W, |word| Word::splat(cx.weight(8 * (8 * self.set + unit) + self.weight + word)))
+    fn weights<const W: usize>(self, cx: &impl Core, unit: usize) -> [u32; W] {
+        words!(W, |word| cx.weight(8 * (8 * self.set + unit) + self.weight + word))
     }
 
     /// What moves into a unit: from the next engine, or from outside.
@@ -166,16 +166,15 @@ fn narrow_sums<C: Core>(
     if input == Input::Halves {
         let x: [_; 4] = operands(fpu, cx.read(x));
         for (unit, sum) in units {
-            let weights = operands(fpu, plan.weights::<C, 2>(cx, unit));
-            let dot = fpu.dot(x, weights);
-            *sum = fpu.accumulate(plan.addend(cx, unit, partials), dot);
+            let addend = plan.addend(cx, unit, partials);
+            *sum = fpu.accumulate_weighted(addend, x, plan.weights(cx, unit));
         }
     } else {
         let formats = cx.get(Row::FP_NFMT);
         let scale = cx.get(Row::FP_SCL).map(|scale| ((127 + scale_exponent(scale)) as u32) << 23);
         let x = quarters(fpu, cx.read(x), formats.map(|formats| formats >> 1));
         for (unit, sum) in units {
-            let weights = quarters(fpu, plan.weights(cx, unit), formats);
+            let weights = quarters(fpu, plan.weights(cx, unit).map(Word::splat), formats);
             let dot = fpu.dot(x, weights);
             let scaled = fpu.product(dot, scale);
             *sum = fpu.accumulate(plan.addend(cx, unit, partials), scaled);
@@ -239,7 +238,7 @@ fn single_step<C: Core, const SETS: usize>(
     let mut sums = [[Word::splat(0); 8]; SETS];
     for (plan, sums) in plans.into_iter().zip(&mut sums) {
         for (unit, sum) in sums.iter_mut().enumerate().take(plan.units()) {
-            let weight = fpu.single(plan.weights::<C, 1>(cx, unit)[0]);
+            let weight = fpu.single(Word::splat(plan.weights::<1>(cx, unit)[0]));
             let product = fpu.product(inputs[plan.set], weight);
             *sum = fpu.accumulate(plan.addend(cx, unit, &partials), product);
         }
