@@ -41,7 +41,8 @@ fn assert_first<'a>(
     assert!(!report.passed());
     assert_eq!(finding.location.file.as_deref().map(Path::new), Some(source));
     if RACES.contains(&kind) {
-        assert_ne!(finding.related[0].context, finding.location.context, "{finding}");
+        let shares_a_worker = finding.related[0].context == finding.location.context;
+        assert_eq!(shares_a_worker, source.ends_with("same-worker-by-luck.S"), "{finding}");
     }
     finding
 }

@@ -4,6 +4,9 @@
 //! accesses are ordered if a sync lies between them, or if one is the supervisor's and precedes the
 //! other's launch. That does not depend on the order in which the tile happened to run them.
 //!
+//! Two launches that happen to share a worker are not ordered by that, unless the code has asked
+//! which worker it is on: only then could it have kept apart from itself on another.
+//!
 //! A load races only if its value is used, since pipelined loops read ahead into their neighbours'
 //! data. So each value carries the set of recent loads that it depends on, and a load is entered in
 //! its word's history when such a value is stored or decides something.
@@ -13,6 +16,9 @@ use ipusim_tile::Context;
 
 use crate::Place;
 
+/// Marks an access that would have been the same on any other worker.
+const ON_ANY_WORKER: u8 = 8;
+
 /// One access to a word: when, by whom, and to which bytes.
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Stamp {
@@ -20,7 +26,7 @@ pub(crate) struct Stamp {
     phase: u32,
     /// The launches in this phase, up to a worker's own. It sticks at its maximum.
     launches: u8,
-    /// The context's index, and above it a bit for each byte.
+    /// The context's index, [`ON_ANY_WORKER`], and above those a bit for each byte.
     context_and_bytes: u8,
     /// In words from the base of memory.
     pc: u16,
@@ -43,7 +49,13 @@ impl Stamp {
     }
 
     pub fn handed_to(self, worker: Context) -> Self {
-        Self { context_and_bytes: worker.index() as u8, ..self }
+        Self { context_and_bytes: worker.index() as u8 | ON_ANY_WORKER, ..self }
+    }
+
+    #[inline]
+    pub fn tied_to_its_worker(self, is_tied: bool) -> Self {
+        let dropped = if is_tied { ON_ANY_WORKER } else { 0 };
+        Self { context_and_bytes: self.context_and_bytes & !dropped, ..self }
     }
 
     #[inline]
@@ -54,7 +66,15 @@ impl Stamp {
 
     #[inline]
     fn context_index(self) -> usize {
-        usize::from(self.context_and_bytes % 16)
+        usize::from(self.context_and_bytes % ON_ANY_WORKER)
+    }
+
+    /// Whether the two are in one context however the launches are timed.
+    #[inline]
+    fn shares_context(self, other: Self) -> bool {
+        let is_by_chance = self.context_and_bytes & other.context_and_bytes & ON_ANY_WORKER != 0
+            && self.launches != other.launches;
+        self.context_index() == other.context_index() && !is_by_chance
     }
 
     #[inline]
@@ -80,7 +100,7 @@ impl Stamp {
                 && (first.launches < second.launches || second.launches == u8::MAX)
         };
         self.phase == other.phase
-            && self.context_index() != other.context_index()
+            && !self.shares_context(other)
             && !launches(self, other)
             && !launches(other, self)
     }
@@ -92,7 +112,7 @@ impl Stamp {
 
     #[inline]
     fn continues(self, earlier: Self) -> bool {
-        self.phase == earlier.phase && self.context_index() == earlier.context_index()
+        self.phase == earlier.phase && self.shares_context(earlier)
     }
 
     /// Takes over the bytes of the same context's access, if nothing orders that one better.

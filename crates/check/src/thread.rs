@@ -29,6 +29,8 @@ pub(crate) struct Thread {
     pub loads: OpenLoads,
     pub time: Stamp,
     pub is_running: bool,
+    /// Whether it has ever read its number, which registers may have kept.
+    pub knows_itself: bool,
     pub own_memory: Range<u32>,
     /// The [`CALLEE_SAVED`] registers at entry, if the context started there.
     pub saved: Option<[Value; 2]>,
@@ -78,6 +80,7 @@ impl Thread {
             loads: OpenLoads::new(),
             time: Stamp::first(context),
             is_running,
+            knows_itself: false,
             own_memory,
             saved: None,
             astray: [None; 3],
@@ -114,6 +117,13 @@ impl Thread {
         self.adopt(tile, worker, Register::VERTEX_BASE);
         let base = &mut self.registers[Register::VERTEX_BASE.index()];
         base.absorb(Taint { loads: 0, ..vertex.whole() }, u32::MAX);
+    }
+
+    /// An access to some bytes of a word, at the present time.
+    #[inline]
+    pub fn stamp(&self, pc: u32, word: u32, bytes: u8) -> Stamp {
+        let is_tied = self.knows_itself || self.own_memory.contains(&word);
+        self.time.tied_to_its_worker(is_tied).access(pc, bytes)
     }
 
     /// The loads that each of the context's values depends on.

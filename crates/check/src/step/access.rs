@@ -53,7 +53,8 @@ impl Step<'_> {
         if undefined & bits_of(bytes) != 0 && spoiled & bytes == 0 {
             origin = self.never_written(address, bytes_with(undefined) & bytes, owned);
         }
-        let loads = self.thread.loads.open(address, self.thread.time.access(self.at.pc, bytes));
+        let stamp = self.thread.stamp(self.at.pc, address, bytes);
+        let loads = self.thread.loads.open(address, stamp);
         Value { undefined, origin, loads, ..value }
     }
 
@@ -103,7 +104,7 @@ impl Step<'_> {
         if self.thread.own_memory.contains(&address) {
             *self.shared.memory.spills.entry(address) = *value;
         }
-        let stamp = self.thread.time.access(self.at.pc, new);
+        let stamp = self.thread.stamp(self.at.pc, address, new);
         let cell = self.shared.memory.cell(address);
         cell.write(changed, value);
         let (rival, owned) = (cell.history.store(stamp), cell.owned);

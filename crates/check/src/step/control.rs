@@ -148,6 +148,10 @@ impl Step<'_> {
         let value = match index {
             csr::VERTEX_BASE if is_worker => copy_of(Register::VERTEX_BASE),
             csr::WORKER_BASE if is_worker => copy_of(Register::WORKER_BASE),
+            csr::WSR if is_worker => {
+                self.thread.knows_itself = true;
+                Value::default()
+            }
             csr::CCCSLOAD => self.thread.weight_pointer,
             csr::TAS => {
                 let tas = self.thread.tas;

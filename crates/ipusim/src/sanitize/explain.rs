@@ -140,12 +140,21 @@ pub(super) fn after_stride(words: Words, stride: Stride) -> Words {
         .help("a stride beyond -512 to 511 needs a `step` instruction")
 }
 
+/// The other side of a race, which can be a launch that only happened to get the same worker.
+fn rival(at: Executed, other: Executed) -> String {
+    let launch = if at.context == other.context { "another launch on " } else { "" };
+    format!("{launch}{}", who(other.context))
+}
+
 fn write_race(at: Executed, other: Executed, word: &str, disjoint: bool) -> Words {
-    let (first, second) = (who(other.context), who(at.context));
+    let (first, second) = (rival(at, other), who(at.context));
+    let both = match at.context == other.context {
+        true => format!("two launches that happen to share {second}"),
+        false => format!("{first} and {second}"),
+    };
     let what = if disjoint { "different bytes of the word at" } else { "to" };
-    let words =
-        Words::new(format!("{first} and {second} both store {what} {word}"), at, "stores here")
-            .related(other, format!("{first} stores here"));
+    let words = Words::new(format!("{both} both store {what} {word}"), at, "stores here")
+        .related(other, format!("{first} stores here"));
     if disjoint {
         words
             .note("each store puts back the rest of the word, which can undo the other")
@@ -158,7 +167,7 @@ fn write_race(at: Executed, other: Executed, word: &str, disjoint: bool) -> Word
 const WAIT: &str = "wait for the workers first, with `sync TEXCH_SYNCZONE_LOCAL`";
 
 fn read_race(at: Executed, direction: Direction, other: Executed, word: &str) -> Words {
-    let (this, that) = (who(at.context), who(other.context));
+    let (this, that) = (who(at.context), rival(at, other));
     let (message, opposite) = match direction {
         Direction::Load => {
             (format!("{this} reads {word} while {that} may be writing it"), Direction::Store)
