@@ -8,14 +8,21 @@ use std::{
 };
 
 const IPUSIM: &str = env!("CARGO_BIN_EXE_ipusim");
-/// How often each contender runs. Its best result counts, as the one least disturbed.
-const ROUNDS: usize = 9;
+const ROUNDS: usize = 21;
 /// How long a timed run of the simulator should take.
-const SECONDS: f64 = 0.1;
+const SECONDS: f64 = 0.05;
 
-/// The highest rate of each contender. They take turns, so that a busy host slows them alike.
-pub fn best<const N: usize>(contenders: [&dyn Fn() -> f64; N]) -> [f64; N] {
-    (0..ROUNDS).fold([0.0; N], |best, _| std::array::from_fn(|at| contenders[at]().max(best[at])))
+fn median(mut values: [f64; ROUNDS]) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[ROUNDS / 2]
+}
+
+/// The median rate of the first contender, and the others' rates at their median ratio to it.
+/// A shared host changes speed from second to second, so only runs that are side by side compare.
+pub fn rates<const N: usize>(contenders: [&dyn Fn() -> f64; N]) -> [f64; N] {
+    let rounds = [(); ROUNDS].map(|()| contenders.map(|rate| rate()));
+    let first = median(rounds.map(|rates| rates[0]));
+    std::array::from_fn(|at| first * median(rounds.map(|rates| rates[at] / rates[0])))
 }
 
 /// A case on disk. Every run also checks its results, or panics.

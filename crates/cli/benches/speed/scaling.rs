@@ -6,14 +6,14 @@ use ipusim::Array;
 
 use crate::{
     bench::{Bench, Target},
-    measure::{Job, best, command_rate, peak_mebibytes},
+    measure::{Job, command_rate, peak_mebibytes, rates},
 };
 
 const TILES: usize = 1472;
 
 pub fn latency(bench: &mut Bench) {
     let job = bench.softmax(8, 1);
-    let [rate] = best([&|| command_rate(&job.arguments(&[]))]);
+    let [rate] = rates([&|| command_rate(&job.arguments(&[]))]);
     bench.figure("assemble, run and check a softmax of 8 rows", 1e3 / rate, "ms");
 }
 
@@ -38,19 +38,19 @@ pub fn ten_times_the_work(bench: &mut Bench) {
         fs::write(&path, source(functions)).unwrap();
         ["asm".into(), path, "-o".into(), folder.join("out.o")]
     });
-    let rates = best([&|| command_rate(&small), &|| command_rate(&large)]);
+    let pair = rates([&|| command_rate(&small), &|| command_rate(&large)]);
     let memory = peak_mebibytes(&large) / peak_mebibytes(&small);
     bench.ratio(
         "assembling 10,000 functions against 1,000: time",
-        rates[0] / rates[1],
+        pair[0] / pair[1],
         Target::AtMost(12.0),
     );
     bench.ratio("  memory", memory, Target::AtMost(12.0));
 
     let [small, large] = [18, 180].map(|rows| bench.softmax(rows, 1));
-    let rates = best([&|| small.rate(&[]), &|| large.rate(&[])]);
+    let pair = rates([&|| small.rate(&[]), &|| large.rate(&[])]);
     let memory = peak_mebibytes(&large.arguments(&[])) / peak_mebibytes(&small.arguments(&[]));
-    bench.ratio("simulating 180 rows against 18: time", rates[0] / rates[1], Target::AtMost(12.0));
+    bench.ratio("simulating 180 rows against 18: time", pair[0] / pair[1], Target::AtMost(12.0));
     bench.ratio("  memory", memory, Target::AtMost(12.0));
 }
 
@@ -77,14 +77,14 @@ fn chip_job(bench: &mut Bench) -> Job {
 pub fn chip(bench: &mut Bench) {
     let job = chip_job(bench);
     let [one, two] = ["1", "2"].map(|jobs| job.arguments(&["--tiles", "1472", "--jobs", jobs]));
-    let rates = best([&|| command_rate(&one), &|| command_rate(&two)]);
+    let pair = rates([&|| command_rate(&one), &|| command_rate(&two)]);
     let memory = peak_mebibytes(&two);
     bench.figure(
         "softmax of 8 rows on 1,472 tiles, whole command",
-        1e3 / rates[1],
+        1e3 / pair[1],
         "ms on two threads",
     );
-    bench.ratio("  two threads against one", rates[1] / rates[0], Target::AtLeast(1.6));
+    bench.ratio("  two threads against one", pair[1] / pair[0], Target::AtLeast(1.6));
     bench.figure("  peak memory", memory, "MiB");
     bench.ratio("  as a share of 1 GiB", memory / 1024.0, Target::AtMost(1.0));
 }

@@ -10,7 +10,7 @@ use ipusim_testkit::{
 
 use crate::{
     bench::{Bench, KEYS, Target, codelet},
-    measure::{Job, best},
+    measure::{Job, rates},
 };
 
 const C600_HERTZ: f64 = 1.5e9;
@@ -30,8 +30,8 @@ pub fn softmax(bench: &mut Bench) {
         let job = bench.softmax(rows, 1);
         let elements = (rows * KEYS) as f64;
         let [ours, native, emulated] =
-            best([&|| job.rate(&[]) * elements, &|| native.rate(&[rows, KEYS, 300]), &|| {
-                emulated.as_ref().map_or(0.0, |qemu| qemu.rate(&[rows, KEYS, 10]))
+            rates([&|| job.rate(&[]) * elements, &|| native.rate(&[rows, KEYS, 100]), &|| {
+                emulated.as_ref().map_or(0.0, |qemu| qemu.rate(&[rows, KEYS, 4]))
             }]);
         show_rates(bench, &format!("{rows} x {KEYS}"), &job, ours / elements);
         bench.figure("  elements", ours / 1e6, "M/s");
@@ -59,7 +59,7 @@ pub fn engines(bench: &mut Bench) {
         ("cast of all 65,536 bit patterns, shuffled", cast(bench, patterns.collect())),
         ("a x + y on 65,536 halves, in a rpt", bench.job(axpy, &fixtures().join("axpy/axpy.S"))),
     ] {
-        let [fast, exact] = best([&|| job.rate(&[]), &|| job.rate(&["--exact"])]);
+        let [fast, exact] = rates([&|| job.rate(&[]), &|| job.rate(&["--exact"])]);
         show_rates(bench, name, &job, fast);
         bench.ratio("  against --exact", fast / exact, Target::AtLeast(2.0));
     }
@@ -75,7 +75,7 @@ pub fn matmul(bench: &mut Bench) {
     let (job, native) = (product(bench, sizes), bench.native("native_matmul.c"));
     let work = (rows * depth * columns) as f64;
     let [ours, native] =
-        best([&|| job.rate(&[]) * work, &|| native.rate(&[rows, depth, columns, 15])]);
+        rates([&|| job.rate(&[]) * work, &|| native.rate(&[rows, depth, columns, 6])]);
     show_rates(bench, &format!("f16 AMP, {rows} x {depth} x {columns}"), &job, ours / work);
     bench.figure("  multiply-adds", ours / 1e6, "M/s");
     bench.ratio("  against a triple loop in C", ours / native, Target::AtLeast(0.5));
@@ -87,7 +87,7 @@ pub fn sanitizers(bench: &mut Bench) {
         ("cast", cast(bench, random_halves(65_536, 16.0, 1))),
         ("matrix product", product(bench, [96, 64, 64])),
     ] {
-        let [exact, checked] = best([&|| job.rate(&["--exact"]), &|| job.rate(&["--check"])]);
+        let [exact, checked] = rates([&|| job.rate(&["--exact"]), &|| job.rate(&["--check"])]);
         let instructions = job.report("instructions", &[]);
         bench.figure(&format!("{name}, --exact"), exact * instructions / 1e6, "M instructions/s");
         bench.ratio("  cost of --check", exact / checked, Target::AtMost(5.0));
