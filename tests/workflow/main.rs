@@ -3,6 +3,7 @@
 mod bless;
 mod diff;
 mod init;
+mod links;
 mod manual;
 mod profile;
 #[allow(dead_code)]

@@ -1,5 +1,6 @@
-//! Follows pages of the manual as a reader would: runs each `console` block, applies each `diff`
-//! block, and holds the output to what the page shows. `UPDATE_DOCS=1` rewrites the pages instead.
+//! Follows pages of the manual as a reader would: saves each block that starts with a file's name,
+//! applies each `diff` block, runs each `console` block, and holds the output to what the page shows.
+//! `UPDATE_DOCS=1` rewrites the pages instead.
 
 #![cfg(unix)]
 
@@ -24,6 +25,10 @@ impl Reader {
                 self.edit(patch);
                 text.into()
             }
+            Some(("asm" | "toml", contents)) if index % 2 == 1 => {
+                self.save(contents);
+                text.into()
+            }
             _ => text.into(),
         };
         page.split("```").enumerate().map(block).collect::<Vec<String>>().join("```")
@@ -44,6 +49,13 @@ impl Reader {
         let mut shell = Command::new("sh");
         shell.args(["-c", &script, env!("CARGO_BIN_EXE_ipusim")]).env_remove("CLICOLOR_FORCE");
         String::from_utf8(shell.current_dir(&self.folder).output().unwrap().stdout).unwrap()
+    }
+
+    fn save(&self, contents: &str) {
+        let heading: Vec<&str> = contents.lines().next().unwrap_or("").split(' ').collect();
+        if let ["//" | "#", name] = heading[..] {
+            fs::write(self.folder.join(name), contents).unwrap();
+        }
     }
 
     /// Applies one hunk, which `--- FILE` heads.
@@ -71,7 +83,7 @@ fn without_times(line: &str) -> String {
 }
 
 fn check(name: &str) {
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("docs").join(name);
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
     let (page, home) = (fs::read_to_string(&path).unwrap(), TempDir::new().unwrap());
     assert!(page.contains("```console\n$ "));
     let followed = Reader { folder: home.path().into() }.follow(&page);
@@ -89,16 +101,31 @@ fn check(name: &str) {
 }
 
 #[test]
+fn the_readme_is_true() {
+    check("README.md");
+}
+
+#[test]
 fn the_walk_through_is_true() {
-    check("walkthrough.md");
+    check("docs/walkthrough.md");
 }
 
 #[test]
 fn the_page_on_testing_is_true() {
-    check("testing.md");
+    check("docs/testing.md");
 }
 
 #[test]
 fn the_page_on_profiling_is_true() {
-    check("profiling.md");
+    check("docs/profiling.md");
+}
+
+#[test]
+fn the_page_on_cases_is_true() {
+    check("docs/cases.md");
+}
+
+#[test]
+fn the_page_on_the_assembler_is_true() {
+    check("docs/assembler.md");
 }
