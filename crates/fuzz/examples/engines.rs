@@ -74,7 +74,7 @@ fn prepare(tile: &mut Tile, settings: u8, floats: &[u8; 32], rest: &[u8]) {
         }
     }
     // The three traps, stochastic rounding and NaN on overflow.
-    let control = u32::from(has(2)) * 7 | u32::from(has(3)) << 19 | u32::from(has(4)) << 20;
+    let control = (u32::from(has(2)) * 7) | u32::from(has(3)) << 19 | u32::from(has(4)) << 20;
     tile.set_csr(Context::SUPERVISOR, csr::FP_ICTL, control);
     tile.set_register(Context::SUPERVISOR, Register::M(0), memory::BASE);
     if has(5) {
