@@ -1,7 +1,5 @@
 //! Stepping through a run.
 
-use std::slice;
-
 use ipusim::{
     Error, Finding, Progress,
     internal::{Loaded, Value},
@@ -49,8 +47,8 @@ impl Debugger {
             Stop::Breakpoint { problem: Some(problem), .. } => return Err(refuse(problem.clone())),
             Stop::Breakpoint { id, .. } => ("breakpoint", Some(*id), &[]),
             Stop::Watchpoint { id, .. } => ("watchpoint", Some(*id), &[]),
-            Stop::Exception(finding) => ("exception", None, slice::from_ref(finding)),
-            Stop::CycleLimit(finding) => ("cycle-limit", None, slice::from_ref(finding)),
+            Stop::Exception(findings) => ("exception", None, findings),
+            Stop::CycleLimit(findings) => ("cycle-limit", None, findings),
             Stop::Findings(findings) => ("finding", None, findings),
             Stop::Finished(_) => ("finished", None, &[]),
         };
