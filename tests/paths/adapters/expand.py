@@ -31,4 +31,5 @@ def to_python(template: str) -> str:
 if __name__ == "__main__":
     pairs = (setting.split("=") for setting in sys.argv[2:])
     settings = {name: int(value) for name, value in pairs}
-    exec(to_python(Path(sys.argv[1]).read_text()), settings)
+    # The template language is Python, so expanding a template is running it.
+    exec(to_python(Path(sys.argv[1]).read_text()), settings)  # noqa: S102
