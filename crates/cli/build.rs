@@ -10,7 +10,7 @@ use std::{
 fn main() -> io::Result<()> {
     println!("cargo::rerun-if-changed=asm-fixtures");
     let mut code = String::from("&[\n");
-    for folder in sorted_entries(&std::path::absolute("asm-fixtures")?)? {
+    for folder in sorted_entries(Path::new("asm-fixtures"))? {
         let files = files_under(&folder)?;
         let has = |file: &PathBuf, extension| file.extension().is_some_and(|it| it == extension);
         let source = files.iter().find(|file| has(file, "S") && file.parent() == Some(&folder));
@@ -22,7 +22,9 @@ fn main() -> io::Result<()> {
         code += &format!("Example {{ name: {name:?}, about: {about:?}, files: &[\n");
         for file in &files {
             let relative = file.strip_prefix(&folder).unwrap_or(file);
-            code += &format!("({relative:?}, include_bytes!({file:?})),\n");
+            // Checkouts that share a target folder share this output, so it names none of them.
+            let path = format!(r#"concat!(env!("CARGO_MANIFEST_DIR"), "/", {file:?})"#);
+            code += &format!("({relative:?}, include_bytes!({path})),\n");
         }
         code += "] },\n";
     }
