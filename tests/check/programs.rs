@@ -1,6 +1,7 @@
 //! Small programs. One in `programs/KIND/` has a line that ends in `// KIND`, and is correct with
-//! `FIXED` defined. A race may mark its `// other side`, and a first line may say what exception
-//! the program `Ends in:`. Those in `programs/quiet/` are correct as they are.
+//! `FIXED` defined. A race may mark its `// other side`, and is between two contexts unless a launch
+//! is marked `// same worker`. A first line may say what exception the program `Ends in:`. Those in
+//! `programs/quiet/` are correct as they are.
 
 use std::{
     fs,
@@ -32,6 +33,7 @@ fn marked_line(text: &str, mark: &str) -> Option<u32> {
 fn assert_first<'a>(
     report: &'a Report,
     source: &Path,
+    text: &str,
     kind: &str,
     line: Option<u32>,
 ) -> &'a Finding {
@@ -42,7 +44,7 @@ fn assert_first<'a>(
     assert_eq!(finding.location.file.as_deref().map(Path::new), Some(source));
     if RACES.contains(&kind) {
         let shares_a_worker = finding.related[0].context == finding.location.context;
-        assert_eq!(shares_a_worker, source.ends_with("same-worker-by-luck.S"), "{finding}");
+        assert_eq!(shares_a_worker, marked_line(text, "same worker").is_some(), "{finding}");
     }
     finding
 }
@@ -51,7 +53,7 @@ fn assert_pairs(kind: &str) {
     for source in sources_in(&program(kind)) {
         let (text, mut case) = (fs::read_to_string(&source).unwrap(), case_for(&source));
         let report = check(&case);
-        let finding = assert_first(&report, &source, kind, marked_line(&text, kind));
+        let finding = assert_first(&report, &source, &text, kind, marked_line(&text, kind));
         if let Some(line) = marked_line(&text, "other side") {
             assert_eq!(finding.related[0].line, Some(line), "{finding}");
         }
@@ -102,9 +104,10 @@ fn each_fault_program_is_reported_at_its_line_and_its_twin_is_silent() {
             assert_silent(&case);
             continue;
         }
-        let line = marked_line(&fs::read_to_string(&source).unwrap(), "fault");
+        let text = fs::read_to_string(&source).unwrap();
+        let line = marked_line(&text, "fault");
         match case.run(&options()) {
-            Ok(report) => _ = assert_first(&report, &source, kind, line),
+            Ok(report) => _ = assert_first(&report, &source, &text, kind, line),
             Err(error) => {
                 assert!(["rpt-misaligned", "rpt-branch", "rpt-solo"].contains(&kind), "{error}");
                 assert!(

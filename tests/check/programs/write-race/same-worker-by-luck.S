@@ -9,7 +9,7 @@ MAIN
 	sync TEXCH_SYNCZONE_LOCAL
 #endif
 	setzi $m0, second
-	run $m0, $mzero, 0
+	run $m0, $mzero, 0 // same worker
 	sync TEXCH_SYNCZONE_LOCAL
 	br $lr
 
