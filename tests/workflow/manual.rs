@@ -19,17 +19,15 @@ struct Reader {
 impl Reader {
     /// The page as it would be with today's output.
     fn follow(&mut self, page: &str) -> String {
-        let block = |(index, text): (usize, &str)| match text.split_once('\n') {
-            Some(("console", commands)) if index % 2 == 1 => self.console(commands),
-            Some(("diff", patch)) if index % 2 == 1 => {
-                self.edit(patch);
-                text.into()
+        let block = |(index, text): (usize, &str)| {
+            let is_fenced = index % 2 == 1;
+            match text.split_once('\n').filter(|_| is_fenced) {
+                Some(("console", commands)) => return self.console(commands),
+                Some(("diff", patch)) => self.edit(patch),
+                Some(("asm" | "toml", contents)) => self.save(contents),
+                _ => {}
             }
-            Some(("asm" | "toml", contents)) if index % 2 == 1 => {
-                self.save(contents);
-                text.into()
-            }
-            _ => text.into(),
+            text.into()
         };
         page.split("```").enumerate().map(block).collect::<Vec<String>>().join("```")
     }
