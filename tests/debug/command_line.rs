@@ -43,11 +43,17 @@ fn scripts_work_however_they_were_saved() {
         script.chars().map(|latin| latin as u8).collect(),
         utf16(&format!("\u{feff}{script}"), u16::to_le_bytes),
         utf16(&format!("\u{feff}{script}"), u16::to_be_bytes),
-        utf16(script, u16::to_le_bytes),
     ] {
         fs::write(&path, &saved).unwrap();
         assert_eq!(ipusim(&["debug", ROWS, "-x", path.to_str().unwrap()], "print 1"), clean);
         assert_eq!(ipusim(&["debug", ROWS], saved), clean);
+    }
+    for (saved, cause) in [
+        (utf16(script, u16::to_le_bytes), "UTF-16 with no byte-order mark"),
+        (b"\np caf\xe9".into(), "line 2: found bytes that are not UTF-8"),
+    ] {
+        let (status, _, errors) = ipusim(&["debug", ROWS], saved);
+        assert!(status == 2 && errors.contains(cause), "{errors}");
     }
 }
 

@@ -5,9 +5,10 @@ use std::io::{self, ErrorKind, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use ipusim_program::{Diagnostic, SourceFile, decode_text};
+use ipusim_program::{Diagnostic, SourceFile, UNDECODED, decode_text};
 
 use crate::limits::FILE_BYTES;
+use crate::report::stray_character;
 
 pub trait Files {
     /// Reads a file that a source names. `NotFound` sends the search on to the next folder.
@@ -61,6 +62,11 @@ pub(crate) fn source_file(path: &Path, bytes: &[u8]) -> Result<Arc<SourceFile>, 
     Ok(SourceFile::new(path.display().to_string(), text))
 }
 
+/// A file's name as Windows users write it, with `\` or `\\` between folders.
+pub(crate) fn with_slashes(name: &str) -> String {
+    name.replace(r"\\", "/").replace('\\', "/")
+}
+
 /// The places to try, in order, for a file that a source names.
 pub(crate) struct Search<'a> {
     pub name: &'a str,
@@ -92,12 +98,16 @@ impl<'a> Search<'a> {
     }
 
     pub fn not_found(&self) -> Diagnostic {
+        if self.name.contains(UNDECODED) {
+            return stray_character(UNDECODED);
+        }
         let show = |folder: &&Path| match folder.as_os_str().is_empty() {
             true => "the current folder".into(),
             false => folder.display().to_string(),
         };
         let folders: Vec<String> = self.folders.iter().map(show).collect();
         let error = Diagnostic::error(format!("cannot find `{}`", self.name))
+            .about(self.name)
             .help("add the folder that holds it with `-I DIR`");
         if folders.is_empty() {
             error

@@ -31,11 +31,12 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ipusim_isa::{Arch, memory};
-use ipusim_program::{Define, Diagnostic, Diagnostics, Object, SourceFile, is_elf, read_elf};
+use ipusim_program::{Define, Diagnostic, Diagnostics, Mentions, Object, SourceFile, is_elf, read_elf};
 
 pub use disassemble::disassemble;
 pub use encode::{mnemonics, syntaxes};
 pub use files::{Disk, Files};
+pub use preprocess::unmentioned_defines;
 
 type Result<T = (), E = Diagnostic> = std::result::Result<T, E>;
 
@@ -56,6 +57,7 @@ struct Session<'a> {
     report: report::Report,
     /// Every `#define` without parameters that the preprocessor has met.
     defines: Vec<Define>,
+    mentions: Mentions,
 }
 
 impl<'a> Session<'a> {
@@ -66,6 +68,7 @@ impl<'a> Session<'a> {
             budget: limits::Budget::new(),
             report: Default::default(),
             defines: Vec::new(),
+            mentions: Mentions::default(),
         }
     }
 }
@@ -102,6 +105,7 @@ pub fn assemble(
         sections,
         symbols,
         defines: session.defines.into(),
+        mentions: session.mentions,
         warnings,
     })
 }

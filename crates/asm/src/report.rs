@@ -1,6 +1,6 @@
 //! Collects the errors and warnings of one unit, and decides when to give up.
 
-use ipusim_program::{Diagnostic, Diagnostics, Severity, Site};
+use ipusim_program::{Diagnostic, Diagnostics, NotText, Severity, Site, UNDECODED};
 
 use crate::limits::FATAL;
 
@@ -53,12 +53,10 @@ impl Report {
     }
 }
 
-/// The code of an error whose message alone identifies its cause.
-pub const UNDEFINED: &str = "undefined";
-
+/// An undefined name is reported once, wherever it is used.
 fn says_the_same(a: &Diagnostic, b: &Diagnostic) -> bool {
     let span = |diagnostic: &Diagnostic| diagnostic.primary.as_ref().map(|at| at.site.span.clone());
-    a.message == b.message && (a.code == Some(UNDEFINED) || span(a) == span(b))
+    a.message == b.message && (a.undefined_name().is_some() || span(a) == span(b))
 }
 
 /// Gives a place to a diagnostic that has none yet.
@@ -83,6 +81,7 @@ pub fn stray_character(character: char) -> Diagnostic {
             };
             Diagnostic::error(format!("found {name} ({code})")).help(help)
         }
+        None if character == UNDECODED => Diagnostic::error(NotText::Undecoded.to_string()),
         None if character == '\x1b' => {
             Diagnostic::error(format!("found an escape character ({code})"))
                 .note("text copied from a terminal may carry its colour codes")

@@ -29,6 +29,30 @@ const VECTOR_TYPES: &str = "\
 #define VECTOR_AVAIL_SCALED_PTR128 1
 ";
 
+const KIB: u32 = 1024;
+const ADDRESS_BITS: u32 = (memory::END - 1).ilog2() + 1;
+
+/// The ISA's memory parameters. It counts `TMEM_ELEMSIZE` and `TMEM_SIZE` in KiB too, but PopLibs
+/// uses the first as bytes, and the second goes with it.
+const MEMORY: &[(&str, u32)] = &[
+    ("TMEM_BASE_ADDR", memory::BASE),
+    ("TMEM_REGION0_BASE_ADDR", memory::BASE),
+    ("TMEM_REGION1_BASE_ADDR", memory::REGION1),
+    ("TMEM_SIZE", memory::BYTES),
+    ("TMEM_ELEMSIZE", memory::ELEMENT_BYTES),
+    ("TMEM_REGION0_SIZE", (memory::REGION1 - memory::BASE) / KIB),
+    ("TMEM_REGION1_SIZE", (memory::END - memory::REGION1) / KIB),
+    ("TMEM_BASE_ADDR_WORD", memory::BASE / 4),
+    ("TMEM_SIZE_WORDS", memory::BYTES / 4),
+    ("TMEM_ATOMSIZE", u64::BITS),
+    ("TMEM_BYTE_ADDRESS_WIDTH", ADDRESS_BITS),
+    ("TMEM_WORD_ADDRESS_WIDTH", ADDRESS_BITS - 2),
+    ("TMEM_DWORD_ADDRESS_WIDTH", ADDRESS_BITS - 3),
+    ("TMEM_BYTE_MAX_ADDRESS_WIDTH", memory::ADDRESS_MASK.count_ones()),
+    ("TMEM_FULL_ADDRESS_MASK", memory::ADDRESS_MASK),
+    ("TMEM_NUM_REGIONS", 2),
+];
+
 pub fn predefined(arch: Arch) -> Arc<SourceFile> {
     let version = arch.name().trim_start_matches("ipu");
     let text = format!(
@@ -63,20 +87,14 @@ fn collect(arch: Arch) -> BTreeMap<String, u32> {
     let plain = [
         ("CTXT_WORKERS", WORKERS as u32),
         ("TEXCH_SYNCZONE_LOCAL", 2),
-        ("TMEM_BASE_ADDR", memory::BASE),
-        ("TMEM_REGION0_BASE_ADDR", memory::BASE),
-        ("TMEM_REGION1_BASE_ADDR", memory::REGION1),
-        ("TMEM_SIZE", memory::BYTES),
-        ("TMEM_ELEMSIZE", memory::ELEMENT_BYTES),
-        ("TMEM_BYTE_MAX_ADDRESS_WIDTH", memory::ADDRESS_MASK.count_ones()),
-        ("TMEM_FULL_ADDRESS_MASK", memory::ADDRESS_MASK),
         ("TSTACC_P0", 0),
         ("TSTACC_P1", 1),
         ("TISTACC_P0", 0),
         ("TISTACC_P1", 1),
     ];
     let mut constants = amp::constants();
-    constants.extend(plain.map(|(name, value)| (name.into(), value)));
+    let named = plain.into_iter().chain(MEMORY.iter().copied());
+    constants.extend(named.map(|(name, value)| (name.into(), value)));
     for register in csr::ALL.iter().filter(|register| register.since <= arch) {
         let spaces: &[&str] = match register.mode {
             Some(Mode::Supervisor) => &["S"],

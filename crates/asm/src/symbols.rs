@@ -7,7 +7,6 @@ use ipusim_program::{Binding, Diagnostic, Site, SymbolKind};
 
 use crate::Result;
 use crate::limits::{Meter, NESTING, SYMBOLIC_TERMS, SYMBOLS};
-use crate::report::UNDEFINED;
 use crate::syntax::{Binary, Unary};
 
 pub type SymbolId = usize;
@@ -317,7 +316,7 @@ impl Symbols {
         let defined =
             self.all.iter().filter(|symbol| symbol.site.is_some()).map(|symbol| &*symbol.name);
         let error = Diagnostic::error(format!("`{name}` is not defined"))
-            .code(UNDEFINED)
+            .code(Diagnostic::UNDEFINED)
             .suggest(name, known.chain(defined));
         match name.strip_prefix('$') {
             Some(bare) => {

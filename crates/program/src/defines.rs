@@ -1,10 +1,21 @@
 //! The history of a unit's `#define`s, so that a debugger can use the source's own names.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 use std::sync::Arc;
 
 use ipusim_isa::Register;
+
+use crate::SourceFile;
+
+/// Where a unit could have named a define that it was given.
+#[derive(Clone, Debug, Default)]
+pub struct Mentions {
+    /// The source and what it includes, without the built-in headers.
+    pub files: Vec<Arc<SourceFile>>,
+    /// Given names that no file need spell: `##` made them, or another given value holds them.
+    pub indirect: BTreeSet<Arc<str>>,
+}
 
 /// One `#define` without parameters.
 #[derive(Clone, Debug)]

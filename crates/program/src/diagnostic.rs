@@ -26,19 +26,29 @@ pub struct Diagnostic {
     pub code: Option<&'static str>,
     pub message: String,
     pub primary: Option<Box<Label>>,
-    pub related: Box<[Label]>,
     pub notes: Vec<String>,
     pub help: Vec<String>,
+    /// Boxed, because a diagnostic is the error of many small results.
+    pub(crate) details: Box<Details>,
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Details {
+    subject: Option<String>,
+    pub related: Vec<Label>,
 }
 
 impl Diagnostic {
+    /// The code of an error whose subject is a name that nothing defines.
+    pub const UNDEFINED: &str = "undefined";
+
     pub fn new(severity: Severity, message: impl Into<String>) -> Self {
         Self {
             severity,
             code: None,
             message: message.into(),
             primary: None,
-            related: Box::default(),
+            details: Box::default(),
             notes: Vec::new(),
             help: Vec::new(),
         }
@@ -70,9 +80,24 @@ impl Diagnostic {
     }
 
     /// Adds another place, such as an earlier definition or the other access of a race.
-    pub fn related(self, site: impl Into<Site>, label: impl Into<String>) -> Self {
-        let label = Label { site: site.into(), message: label.into() };
-        Self { related: self.related.into_iter().chain([label]).collect(), ..self }
+    pub fn related(mut self, site: impl Into<Site>, label: impl Into<String>) -> Self {
+        self.details.related.push(Label { site: site.into(), message: label.into() });
+        self
+    }
+
+    /// Records the name that it is about, so that no program has to read the message.
+    pub fn about(mut self, name: &str) -> Self {
+        self.details.subject = Some(name.into());
+        self
+    }
+
+    pub fn subject(&self) -> Option<&str> {
+        self.details.subject.as_deref()
+    }
+
+    /// The name that has no definition, if that is the fault.
+    pub fn undefined_name(&self) -> Option<&str> {
+        self.subject().filter(|_| self.code == Some(Self::UNDEFINED))
     }
 
     pub fn note(mut self, note: impl Into<String>) -> Self {
@@ -85,7 +110,7 @@ impl Diagnostic {
         self
     }
 
-    /// Adds "did you mean" if one of the candidates is near `name`.
+    /// Makes `name` the subject, and adds "did you mean" if one of the candidates is near it.
     pub fn suggest<S: AsRef<str>>(
         self,
         name: &str,
@@ -95,6 +120,7 @@ impl Diagnostic {
             Some(near) => self.help(format!("did you mean `{}`?", near.as_ref())),
             None => self,
         }
+        .about(name)
     }
 
     /// Rustc-style text, without a last newline.

@@ -17,7 +17,7 @@ mod source;
 mod suggest;
 mod text;
 
-pub use defines::{Define, Defines};
+pub use defines::{Define, Defines, Mentions};
 pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity};
 pub use elf::{is_elf, read_elf, write_elf};
 pub use link::link;
@@ -28,4 +28,4 @@ pub use program::{Entry, Program, Segment, Symbol};
 pub use relocation::{Relocation, RelocationError, RelocationKind};
 pub use source::{Expansion, ExpansionKind, Site, SourceFile, Span};
 pub use suggest::nearest;
-pub use text::{NotText, decode_text, name_lookalike};
+pub use text::{NotText, TextDecoder, UNDECODED, decode_text, name_lookalike, restore_undecoded};

@@ -33,7 +33,8 @@ pub fn link(objects: &[Object], arch: Arch) -> Result<Program, Diagnostics> {
         return Err(Diagnostics(linker.errors));
     }
     let warnings = objects.iter().flat_map(|object| object.warnings.iter().cloned()).collect();
-    Ok(Program { arch, symbols: linker.symbols(), segments: linker.segments, warnings, free })
+    let mentions = objects.iter().map(|object| object.mentions.clone()).collect();
+    Ok(Program { arch, symbols: linker.symbols(), segments: linker.segments, warnings, mentions, free })
 }
 
 #[derive(Default)]

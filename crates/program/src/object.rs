@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ipusim_isa::{Arch, Mode};
 
-use crate::{Define, Diagnostic, Relocation, Site};
+use crate::{Define, Diagnostic, Mentions, Relocation, Site};
 
 #[derive(Clone, Debug)]
 pub struct Object {
@@ -14,6 +14,7 @@ pub struct Object {
     pub sections: Vec<Section>,
     pub symbols: Vec<ObjectSymbol>,
     pub defines: Arc<[Define]>,
+    pub mentions: Mentions,
     pub warnings: Vec<Diagnostic>,
 }
 
@@ -22,8 +23,8 @@ impl Object {
     pub const MAX_BYTES: usize = 16 << 20;
 
     pub fn new(name: impl Into<String>, arch: Arch) -> Self {
-        let (sections, symbols, defines, warnings) = Default::default();
-        Self { name: name.into(), arch, sections, symbols, defines, warnings }
+        let (sections, symbols, defines, mentions, warnings) = Default::default();
+        Self { name: name.into(), arch, sections, symbols, defines, mentions, warnings }
     }
 }
 

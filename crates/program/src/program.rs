@@ -8,7 +8,7 @@ use std::sync::Arc;
 use ipusim_isa::{Arch, Mode};
 
 use crate::{
-    Binding, Define, Defines, Diagnostic, Diagnostics, Origin, Section, SectionKind, Site,
+    Binding, Define, Defines, Diagnostic, Diagnostics, Mentions, Origin, Section, SectionKind, Site,
     SourceFile, SymbolKind,
 };
 
@@ -18,6 +18,7 @@ pub struct Program {
     pub(crate) segments: Vec<Segment>,
     pub(crate) symbols: Vec<Symbol>,
     pub(crate) warnings: Vec<Diagnostic>,
+    pub(crate) mentions: Vec<Mentions>,
     pub(crate) free: u32,
 }
 
@@ -112,6 +113,11 @@ impl Program {
     /// What the assembler warned about.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
+    }
+
+    /// Those of each object.
+    pub fn mentions(&self) -> &[Mentions] {
+        &self.mentions
     }
 
     /// In order of address.

@@ -53,7 +53,7 @@ pub(crate) fn render(diagnostic: &Diagnostic, colour: bool) -> String {
     if let Some(code) = diagnostic.code {
         title = title.id(code);
     }
-    let calls = diagnostic.related.iter().filter_map(describe_calls);
+    let calls = diagnostic.details.related.iter().filter_map(describe_calls);
     let notes = diagnostic.notes.iter().map(|note| printable(note)).chain(calls);
     let main = Group::with_title(title)
         .elements(excerpts(diagnostic))
@@ -66,7 +66,7 @@ pub(crate) fn render(diagnostic: &Diagnostic, colour: bool) -> String {
 
 fn excerpts(diagnostic: &Diagnostic) -> Vec<Element<'_>> {
     let primary = diagnostic.primary.iter().map(|label| Mark::new(AnnotationKind::Primary, label));
-    let related = diagnostic.related.iter().map(|label| Mark::new(AnnotationKind::Context, label));
+    let related = diagnostic.details.related.iter().map(|label| Mark::new(AnnotationKind::Context, label));
     let mut clusters: Vec<Vec<Mark>> = Vec::new();
     for mark in primary.chain(related) {
         match clusters.iter_mut().find(|cluster| cluster[0].can_share_excerpt(&mark)) {

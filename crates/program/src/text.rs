@@ -1,48 +1,77 @@
-//! Text files as editors save them: any of the usual encodings and line ends.
+//! Text files as editors save them: UTF-8, or UTF-16 after a byte-order mark, with any line ends.
+//!
+//! No other encoding is guessed. Bytes that do not decode, such as Latin-1 letters, become
+//! [`UNDECODED`]. That is harmless in a comment, and each reader refuses it anywhere else.
 
-/// The bytes are not text in any encoding that editors use.
+/// What stands in the text for bytes that did not decode.
+pub const UNDECODED: char = char::REPLACEMENT_CHARACTER;
+
+/// Why a file cannot be read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("it holds binary data, not text")]
-pub struct NotText;
+pub enum NotText {
+    #[error(
+        "it holds NUL characters: it is binary data, UTF-32, or UTF-16 with no byte-order mark; \
+         save text as UTF-8"
+    )]
+    Nul,
+    /// For a reader that meets [`UNDECODED`] outside a comment.
+    #[error("found bytes that are not UTF-8, which only a comment may hold; save the file as UTF-8")]
+    Undecoded,
+}
 
-/// Decodes UTF-8, UTF-16 or Latin-1 (as Windows extends it), drops a byte-order mark and turns
-/// every kind of line end into `\n`.
+/// Drops a byte-order mark, and turns every kind of line end into `\n`.
 pub fn decode_text(bytes: &[u8]) -> Result<String, NotText> {
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [1..=0x7f, 0, ..] => decode_utf16(bytes, u16::from_le_bytes)?,
-        [0xfe, 0xff, ..] | [0, 1..=0x7f, ..] => decode_utf16(bytes, u16::from_be_bytes)?,
-        _ => decode_bytes(bytes),
-    };
-    if text.contains('\0') {
-        return Err(NotText);
+    TextDecoder::default().decode(bytes, true)
+}
+
+/// [`decode_text`] for input that comes in pieces, which may end anywhere.
+pub struct TextDecoder {
+    decoder: encoding_rs::Decoder,
+    after_return: bool,
+}
+
+impl Default for TextDecoder {
+    fn default() -> Self {
+        Self { decoder: encoding_rs::UTF_8.new_decoder(), after_return: false }
     }
-    let text = text.trim_start_matches('\u{feff}');
-    Ok(if text.contains('\r') {
-        text.replace("\r\n", "\n").replace('\r', "\n")
-    } else {
-        text.into()
-    })
 }
 
-fn decode_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Result<String, NotText> {
-    let (pairs, []) = bytes.as_chunks() else { return Err(NotText) };
-    char::decode_utf16(pairs.iter().copied().map(unit)).map(|c| c.or(Err(NotText))).collect()
-}
-
-/// Falls back byte by byte, because a UTF-8 file may have had Latin-1 pasted into it.
-fn decode_bytes(bytes: &[u8]) -> String {
-    let mut text = String::with_capacity(bytes.len());
-    for chunk in bytes.utf8_chunks() {
-        text.push_str(chunk.valid());
-        text.extend(chunk.invalid().iter().copied().map(windows_1252));
+impl TextDecoder {
+    /// No piece may follow the `last`.
+    pub fn decode(&mut self, bytes: &[u8], last: bool) -> Result<String, NotText> {
+        let room = self.decoder.max_utf8_buffer_length(bytes.len()).expect("input is bounded");
+        let mut decoded = String::with_capacity(room);
+        let _ = self.decoder.decode_to_string(bytes, &mut decoded, last);
+        if decoded.contains('\0') {
+            return Err(NotText::Nul);
+        }
+        let text = decoded.strip_prefix('\n').filter(|_| self.after_return).unwrap_or(&decoded);
+        if !decoded.is_empty() {
+            self.after_return = decoded.ends_with('\r');
+        }
+        Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
     }
-    text
 }
 
-fn windows_1252(byte: u8) -> char {
-    const FROM_0X80: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
-    let replaced = byte.checked_sub(0x80).and_then(|index| FROM_0X80.chars().nth(index.into()));
-    replaced.unwrap_or(byte.into())
+/// Encodes an edit of the file `original` as UTF-8, but gives its comments back the bytes that did
+/// not decode.
+pub fn restore_undecoded(edited: &str, original: &[u8]) -> Vec<u8> {
+    let line_tails = original.split(|byte| b"\r\n".contains(byte)).filter_map(|line| {
+        let start = String::from_utf8_lossy(line).find(UNDECODED)?;
+        Some((String::from_utf8_lossy(&line[start..]), &line[start..]))
+    });
+    let mut tails: std::collections::VecDeque<_> = line_tails.collect();
+    let mut bytes = Vec::new();
+    for line in edited.split_inclusive('\n') {
+        let content = line.trim_end_matches(['\r', '\n']);
+        let (head, tail) = content.split_at(content.find(UNDECODED).unwrap_or(content.len()));
+        let found = (!tail.is_empty()).then(|| tails.iter().position(|(text, _)| text == tail));
+        let saved = found.flatten().and_then(|index| tails.remove(index));
+        bytes.extend(head.as_bytes());
+        bytes.extend(saved.map_or(tail.as_bytes(), |(_, saved)| saved));
+        bytes.extend(&line.as_bytes()[content.len()..]);
+    }
+    bytes
 }
 
 /// Names a character that word processors and web pages put in place of an ASCII one, and gives
@@ -68,28 +97,38 @@ pub fn name_lookalike(character: char) -> Option<(&'static str, &'static str)> {
 mod tests {
     use super::*;
 
+    fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+        text.encode_utf16().flat_map(bytes).collect()
+    }
+
     #[test]
-    fn every_encoding_gives_the_same_text() {
-        let saved = "a “é”\r\nb\rc";
-        let utf16 = |mark: &str, bytes: fn(u16) -> [u8; 2]| -> Vec<u8> {
-            format!("{mark}{saved}").encode_utf16().flat_map(bytes).collect()
-        };
+    fn every_encoding_gives_the_same_text_whole_or_byte_by_byte() {
+        let marked = "\u{feff}a “é”\r\n\nb\rc";
         for bytes in [
-            saved.into(),
-            format!("\u{feff}{saved}").into(),
-            b"a \x93\xe9\x94\r\nb\rc".into(),
-            utf16("", u16::to_le_bytes),
-            utf16("", u16::to_be_bytes),
-            utf16("\u{feff}", u16::to_le_bytes),
-            utf16("\u{feff}", u16::to_be_bytes),
+            marked[3..].into(),
+            marked.into(),
+            utf16(marked, u16::to_le_bytes),
+            utf16(marked, u16::to_be_bytes),
         ] {
-            assert_eq!(decode_text(&bytes).as_deref(), Ok("a “é”\nb\nc"), "{bytes:x?}");
+            assert_eq!(decode_text(&bytes).as_deref(), Ok("a “é”\n\nb\nc"), "{bytes:x?}");
+            let mut decoder = TextDecoder::default();
+            let pieces = bytes.chunks(1).map(|byte| decoder.decode(byte, false).unwrap());
+            assert_eq!(pieces.collect::<String>(), "a “é”\n\nb\nc", "{bytes:x?}");
         }
     }
 
     #[test]
-    fn binary_data_is_refused() {
-        assert_eq!(decode_text(b"\x7fELF\x01\0\0"), Err(NotText));
-        assert_eq!(decode_text(b"\xff\xfea"), Err(NotText));
+    fn no_encoding_is_guessed() {
+        assert_eq!(decode_text(b"caf\xe9\nb").as_deref(), Ok("caf\u{fffd}\nb"));
+        assert_eq!(decode_text(b"\x7fELF\x01\0\0"), Err(NotText::Nul));
+        assert_eq!(decode_text(&utf16("nop", u16::to_le_bytes)), Err(NotText::Nul));
+    }
+
+    #[test]
+    fn an_edit_keeps_the_bytes_of_comments() {
+        let original = b"# \xe9\r\nn = 1 # \xe8\r\n# \xc3\xa9 \xe0 \xe2";
+        let edited = decode_text(original).unwrap().replace('1', "22").replace('\n', "\r\n");
+        let expected = b"# \xe9\r\nn = 22 # \xe8\r\n# \xc3\xa9 \xe0 \xe2";
+        assert_eq!(restore_undecoded(&edited, original), expected);
     }
 }

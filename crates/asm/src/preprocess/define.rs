@@ -52,6 +52,10 @@ impl Preprocessor<'_, '_> {
         };
         let body = self.body(body, parameters.as_ref())?;
         let provider = self.file().provider;
+        if provider == Provider::CommandLine {
+            let names = body.iter().filter(|it| it.kind == Kind::Name && it.word != name.word);
+            self.session.mentions.indirect.extend(names.map(|it| self.words.get(it.word).clone()));
+        }
         let text = Arc::clone(self.words.get(name.word));
         let mut new = Macro {
             name: Arc::new(MacroName { text, place: name.place }),

@@ -296,6 +296,9 @@ impl Preprocessor<'_, '_> {
         if let Some(kind) = lexer::single_token(&text) {
             let place = tokens[right - 1].place.to(tokens.remove(right).place);
             let word = self.words.intern(&text);
+            if self.macros.get(&word).is_some_and(|it| it.provider == Provider::CommandLine) {
+                self.session.mentions.indirect.insert(text.into());
+            }
             tokens[right - 1] = Token { kind, word, place, painted: false, ..tokens[right - 1] };
         }
         Ok(())

@@ -7,7 +7,7 @@ use ipusim_program::{Diagnostic, SourceFile};
 
 use super::lexer::{Kind, Token};
 use super::{Preprocessor, Provider, Result};
-use crate::files::{Search, source_file};
+use crate::files::{Search, source_file, with_slashes};
 use crate::limits::{Budget, INCLUDE_DEPTH};
 use crate::sdk;
 
@@ -73,7 +73,7 @@ impl Preprocessor<'_, '_> {
             _ => tokens,
         };
         let text = self.spell_all(tokens)?;
-        let between = |open, close| Some(text.strip_prefix(open)?.split_once(close)?.0.to_owned());
+        let between = |open, close| Some(with_slashes(text.strip_prefix(open)?.split_once(close)?.0));
         let quoted = between('"', '"').map(|name| (name, true));
         let name = quoted.or_else(|| Some((between('<', '>')?, false)));
         name.filter(|(name, _)| !name.is_empty())

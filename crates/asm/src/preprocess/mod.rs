@@ -11,6 +11,7 @@ mod include;
 mod lexer;
 #[cfg(test)]
 mod tests;
+mod unmentioned;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -23,6 +24,7 @@ use self::define::Macro;
 use self::directive::Conditional;
 use self::expand::Pending;
 use self::lexer::{Gap, Kind, Lexer, Token, Word, Words};
+pub use self::unmentioned::unmentioned_defines;
 use crate::report::{Report, locate};
 use crate::text::{Atlas, Place, Source, Text};
 use crate::{Result, Session, sdk};
@@ -113,6 +115,9 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
     }
 
     fn open(&mut self, file: Arc<SourceFile>, provider: Provider) {
+        if provider == Provider::Source {
+            self.session.mentions.files.push(Arc::clone(&file));
+        }
         self.open.push(OpenFile {
             index: self.atlas.files.len() as u32,
             provider,

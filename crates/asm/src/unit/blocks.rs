@@ -6,7 +6,7 @@ use std::rc::Rc;
 use ipusim_program::Diagnostic;
 
 use super::Unit;
-use crate::files::{Search, source_file};
+use crate::files::{Search, source_file, with_slashes};
 use crate::limits::Budget;
 use crate::macros::{Macro, Template, skip_comma, take_argument};
 use crate::reader::Excerpt;
@@ -118,16 +118,23 @@ impl Unit<'_, '_> {
         self.reader.enter_file(text)
     }
 
-    /// `name` is a string literal.
+    /// `name` is a string literal. If no file has the name that its escapes spell, each `\` in it
+    /// separates folders.
     pub(super) fn read_file(
         &mut self,
         statement: Statement,
         name: &str,
     ) -> Result<(PathBuf, Vec<u8>)> {
-        let bytes = parse_all(statement, name, syntax::string)?;
-        let name = String::from_utf8_lossy(&bytes);
-        let search = Search::new(&name, Some(statement.file()), &self.session.options.include);
-        let (path, bytes) = search.read(self.session.files)?.ok_or_else(|| search.not_found())?;
+        let escaped = parse_all(statement, name, syntax::string);
+        let escaped = escaped.map(|bytes| String::from_utf8_lossy(&bytes).into_owned());
+        let written = name.strip_prefix('"').and_then(|name| name.strip_suffix('"'));
+        let names = match written.filter(|name| name.contains('\\')).map(with_slashes) {
+            Some(path) => escaped.into_iter().chain([path]).collect(),
+            None => vec![escaped?],
+        };
+        let search = |name| Search::new(name, Some(statement.file()), &self.session.options.include);
+        let found = names.iter().find_map(|name| search(name).read(self.session.files).transpose());
+        let (path, bytes) = found.ok_or_else(|| search(&names[names.len() - 1]).not_found())??;
         self.session.budget.text.spend(bytes.len().max(Budget::LEAST_FILE_COST))?;
         Ok((path, bytes))
     }

@@ -2,12 +2,13 @@
 
 use std::str::FromStr;
 
-use ipusim_program::RelocationKind;
+use ipusim_program::{RelocationKind, UNDECODED};
 
 use super::Unit;
 use super::directives::operands;
 use super::finish::Reference;
 use crate::Result;
+use crate::report::stray_character;
 use crate::statement::Statement;
 use crate::syntax::{self, half_literal, items, parse_all};
 
@@ -107,6 +108,10 @@ impl Unit<'_, '_> {
 
     pub(super) fn strings(&mut self, statement: Statement, list: &str, ending: &[u8]) -> Result {
         self.emit_each(statement, list, |unit, item| {
+            if let Some(undecoded) = item.matches(UNDECODED).next() {
+                let error = statement.mark(stray_character(UNDECODED), undecoded, "");
+                return Err(error.help("or write each byte as an escape, such as `\\351`"));
+            }
             unit.sections.append(&parse_all(statement, item, syntax::strings)?, 1)?;
             unit.sections.append(ending, 1)
         })

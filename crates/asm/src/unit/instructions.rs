@@ -56,9 +56,15 @@ impl Unit<'_, '_> {
     }
 
     fn unknown_mnemonic(&self, statement: Statement, written: &str, operands: &str) -> Diagnostic {
-        let error = statement.error(written, format!("unknown instruction or macro `{written}`"));
+        let error = statement.error(written, format!("unknown instruction or macro `{written}`")).about(written);
         if written.eq_ignore_ascii_case("ret") {
             return error.help("`br $lr` returns from a call, and `exitz $mzero` ends a worker");
+        }
+        if is_narrow_store(&written.to_ascii_lowercase()) {
+            return error.note("a tile stores whole words: 32 or 64 bits, never 8 or 16").help(
+                "load the word with `ld32`, merge the new part into it, and store it with `st32`; \
+                 no other worker may write that word meanwhile",
+            );
         }
         let macros = self.macros.keys().map(|name| &**name);
         let error =
@@ -169,4 +175,11 @@ impl Unit<'_, '_> {
         self.sections.attribute(start, word.site, word.epoch, Some(word.mode));
         Ok(())
     }
+}
+
+/// A store of 8 or 16 bits, by analogy with the tile's loads or as other processors spell it.
+fn is_narrow_store(mnemonic: &str) -> bool {
+    let width = mnemonic.strip_prefix("st").map(|rest| rest.trim_start_matches(char::is_alphabetic));
+    width.is_some_and(|width| width.starts_with('8') || width.starts_with("16"))
+        || matches!(mnemonic, "sb" | "sh" | "stb" | "sth" | "strb" | "strh")
 }

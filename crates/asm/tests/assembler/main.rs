@@ -2,6 +2,7 @@
 
 mod diagnostics;
 mod directives;
+mod inputs;
 mod instructions;
 mod limits;
 mod linking;
