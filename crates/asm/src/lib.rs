@@ -31,7 +31,9 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ipusim_isa::{Arch, memory};
-use ipusim_program::{Define, Diagnostic, Diagnostics, Mentions, Object, SourceFile, is_elf, read_elf};
+use ipusim_program::{
+    Define, Diagnostic, Diagnostics, Mentions, Object, SourceFile, is_elf, read_elf,
+};
 
 pub use disassemble::disassemble;
 pub use encode::{mnemonics, syntaxes};

@@ -259,7 +259,7 @@ impl Template {
             self.body.range.len() + size_of_val(arguments) + size_of_val(self.holes.as_slice()),
         )?;
         let counter = counter.map_or("\\@".into(), |counter| counter.to_string());
-        let mut text = Text::new(Rc::clone(&body.atlas));
+        let mut text = Text::new(Rc::clone(&body.sites));
         let mut copied = self.body.range.start;
         for hole in &self.holes {
             let filling = match hole.filling {
@@ -271,7 +271,7 @@ impl Template {
             text.copy(body, copied..hole.start);
             let first = body.source_of(hole.start);
             let last =
-                body.atlas.lift(body.source_of(hole.end - 1).place, body.atlas.depth(first.place));
+                body.sites.lift(body.source_of(hole.end - 1).place, body.sites.depth(first.place));
             text.push(filling, Source { place: first.place.to(last), ..first });
             copied = hole.end;
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ipusim_program::{Diagnostic, Expansion, Site};
 
-use crate::text::{Place, Text};
+use crate::text::{CompactSite, Text};
 
 /// Functions that take a `part` want a slice of [`Statement::source`].
 #[derive(Clone, Copy)]
@@ -26,7 +26,7 @@ impl<'a> Statement<'a> {
     }
 
     /// Where the first and last bytes of `part` came from. An empty part gives the byte before it.
-    fn ends(&self, part: &str) -> (Place, Place) {
+    fn ends(&self, part: &str) -> (CompactSite, CompactSite) {
         let start = part.as_ptr().addr().wrapping_sub(self.text.string.as_ptr().addr());
         let Some(end) = start.checked_add(part.len()).filter(|&end| end <= self.text.string.len())
         else {
@@ -40,7 +40,7 @@ impl<'a> Statement<'a> {
     /// `$mCount` is underlined where it is used, and a statement in a macro where it is written.
     pub fn define_depth(&self) -> usize {
         let (first, last) = self.ends(self.source);
-        self.text.atlas.shared_depth(first, last)
+        self.text.sites.shared_depth(first, last)
     }
 
     pub fn site(&self) -> Site {
@@ -48,13 +48,13 @@ impl<'a> Statement<'a> {
     }
 
     pub fn site_of(&self, part: &str) -> Site {
-        let (atlas, depth) = (&self.text.atlas, self.define_depth());
+        let (sites, depth) = (&self.text.sites, self.define_depth());
         let (first, last) = self.ends(part);
-        let mut place = atlas.lift(first, depth).to(atlas.lift(last, depth));
+        let mut place = sites.lift(first, depth).to(sites.lift(last, depth));
         if part.is_empty() {
             place.start = place.end;
         }
-        atlas.site(place, self.expansion)
+        sites.site(place, self.expansion)
     }
 
     /// Which `#define`s held where it was written.
@@ -64,8 +64,8 @@ impl<'a> Statement<'a> {
 
     /// The file that it was written in.
     pub fn file(&self) -> &'a ipusim_program::SourceFile {
-        let atlas = &self.text.atlas;
-        &atlas.files[atlas.lift(self.ends(self.source).0, 0).file as usize]
+        let sites = &self.text.sites;
+        &sites.files[sites.lift(self.ends(self.source).0, 0).file as usize]
     }
 
     pub fn error(&self, part: &str, message: impl Into<String>) -> Diagnostic {
@@ -75,15 +75,15 @@ impl<'a> Statement<'a> {
     /// Points a diagnostic at `part`, and shows what macros made of the statement.
     pub fn mark(&self, diagnostic: Diagnostic, part: &str, label: &str) -> Diagnostic {
         const LONGEST_SHOWN: usize = 200;
-        let atlas = &self.text.atlas;
+        let sites = &self.text.sites;
         let mut diagnostic = diagnostic.at(self.site_of(part), label);
         let (first, last) = self.ends(part);
-        let inner = [first, last].into_iter().find(|&end| atlas.depth(end) > self.define_depth());
+        let inner = [first, last].into_iter().find(|&end| sites.depth(end) > self.define_depth());
         if let Some(place) = inner.filter(|_| !part.is_empty())
-            && let Some(name) = atlas.macro_name(place)
+            && let Some(name) = sites.macro_name(place)
         {
             diagnostic = diagnostic
-                .related(atlas.span(name.place), format!("`{}` is defined here", name.text));
+                .related(sites.span(name.place), format!("`{}` is defined here", name.text));
         }
         let letters = |text: &str| -> String {
             text.chars().take(10 * LONGEST_SHOWN).filter(|c| !c.is_whitespace()).collect()

@@ -12,7 +12,7 @@ use crate::syntax::{Binary, Unary};
 pub type SymbolId = usize;
 
 #[derive(Clone, Copy)]
-pub enum Step {
+pub enum PostfixStep {
     Number(i64),
     Symbol(SymbolId),
     Unary(Unary),
@@ -21,43 +21,46 @@ pub enum Step {
 
 /// Steps in postfix order, with names bound and constant parts already worked out.
 #[derive(Clone, Default)]
-pub struct Expression(Vec<Step>);
+pub struct Expression(Vec<PostfixStep>);
 
 impl Expression {
-    pub fn push(&mut self, step: Step) -> Result {
+    pub fn push(&mut self, step: PostfixStep) -> Result {
         let (taken, value) = match (&self.0[..], step) {
-            (&[.., Step::Number(value)], Step::Unary(operator)) => (1, operator.apply(value)),
-            (&[.., Step::Number(left), Step::Number(right)], Step::Binary(operator)) => {
-                (2, operator.apply(left, right).ok_or_else(division_by_zero)?)
+            (&[.., PostfixStep::Number(value)], PostfixStep::Unary(operator)) => {
+                (1, operator.apply(value))
             }
+            (
+                &[.., PostfixStep::Number(left), PostfixStep::Number(right)],
+                PostfixStep::Binary(operator),
+            ) => (2, operator.apply(left, right).ok_or_else(division_by_zero)?),
             _ => {
                 self.0.push(step);
                 return Ok(());
             }
         };
         self.0.truncate(self.0.len() - taken);
-        self.0.push(Step::Number(value));
+        self.0.push(PostfixStep::Number(value));
         Ok(())
     }
 
-    pub fn steps(&self) -> &[Step] {
+    pub fn steps(&self) -> &[PostfixStep] {
         &self.0
     }
 
     /// Its value, if that depends on no label.
     pub fn constant(&self) -> Option<i64> {
-        if let [Step::Number(value)] = self.0[..] { Some(value) } else { None }
+        if let [PostfixStep::Number(value)] = self.0[..] { Some(value) } else { None }
     }
 }
 
 /// A number, or a distance from a label or from an undefined symbol.
 #[derive(Clone, Copy)]
-pub struct Value {
+pub struct Relocatable {
     pub base: Option<SymbolId>,
     pub offset: i64,
 }
 
-impl From<i64> for Value {
+impl From<i64> for Relocatable {
     fn from(offset: i64) -> Self {
         Self { base: None, offset }
     }
@@ -146,16 +149,16 @@ impl Symbols {
     }
 
     /// What a use of `name` stands for. A constant is put in at once, since it may be set again.
-    pub fn refer(&mut self, name: &str) -> Result<Step> {
+    pub fn refer(&mut self, name: &str) -> Result<PostfixStep> {
         let id = self.named(name)?;
         if let State::Constant(value) = self.all[id].state {
-            return Ok(Step::Number(value));
+            return Ok(PostfixStep::Number(value));
         }
         self.all[id].held = true;
-        Ok(Step::Symbol(id))
+        Ok(PostfixStep::Symbol(id))
     }
 
-    pub fn refer_to_numeric(&mut self, number: u64, forward: bool) -> Result<Step> {
+    pub fn refer_to_numeric(&mut self, number: u64, forward: bool) -> Result<PostfixStep> {
         let id = match self.numeric.get(&(number, forward)) {
             Some(&id) => id,
             None if forward => self.anonymous(&format!("{number}f"), State::Undefined)?,
@@ -166,7 +169,7 @@ impl Symbols {
             }
         };
         self.numeric.insert((number, forward), id);
-        Ok(Step::Symbol(id))
+        Ok(PostfixStep::Symbol(id))
     }
 
     pub fn define_numeric(&mut self, number: u64, state: State) -> Result {
@@ -211,22 +214,22 @@ impl Symbols {
         self.evaluate(&expression).map_or_else(|_| State::Formula(expression.into()), reduced)
     }
 
-    pub fn evaluate(&mut self, expression: &Expression) -> Result<Value, Unknown> {
+    pub fn evaluate(&mut self, expression: &Expression) -> Result<Relocatable, Unknown> {
         expression.constant().map_or_else(|| self.run(expression, 0), |value| Ok(value.into()))
     }
 
     pub fn constant(&mut self, expression: &Expression) -> Result<i64, Unknown> {
-        let Value { base, offset } = self.evaluate(expression)?;
+        let Relocatable { base, offset } = self.evaluate(expression)?;
         base.map_or(Ok(offset), |base| Err(Unknown::Needs(base)))
     }
 
-    pub fn value_of(&mut self, id: SymbolId) -> Result<Value, Unknown> {
+    pub fn value_of(&mut self, id: SymbolId) -> Result<Relocatable, Unknown> {
         self.look_up(id, 0)
     }
 
-    fn look_up(&mut self, id: SymbolId, depth: usize) -> Result<Value, Unknown> {
+    fn look_up(&mut self, id: SymbolId, depth: usize) -> Result<Relocatable, Unknown> {
         match self.all[id].state.clone() {
-            State::Undefined | State::Label { .. } => Ok(Value { base: Some(id), offset: 0 }),
+            State::Undefined | State::Label { .. } => Ok(Relocatable { base: Some(id), offset: 0 }),
             State::Constant(value) => Ok(value.into()),
             State::Formula(_) if depth > NESTING.most => Err(Unknown::Circular(id)),
             State::Formula(expression) => {
@@ -238,20 +241,21 @@ impl Symbols {
         }
     }
 
-    fn run(&mut self, expression: &Expression, depth: usize) -> Result<Value, Unknown> {
+    fn run(&mut self, expression: &Expression, depth: usize) -> Result<Relocatable, Unknown> {
         self.work.spend(expression.0.len()).or(Err(Unknown::TooMuchWork))?;
-        let mut stack: Vec<Value> = Vec::new();
-        let pop =
-            |stack: &mut Vec<Value>| stack.pop().expect("the parser writes whole expressions");
+        let mut stack: Vec<Relocatable> = Vec::new();
+        let pop = |stack: &mut Vec<Relocatable>| {
+            stack.pop().expect("the parser writes whole expressions")
+        };
         for &step in &expression.0 {
             let value = match step {
-                Step::Number(value) => value.into(),
-                Step::Symbol(id) => self.look_up(id, depth)?,
-                Step::Unary(operator) => match pop(&mut stack) {
-                    Value { base: Some(base), .. } => return Err(Unknown::Needs(base)),
-                    Value { offset, .. } => operator.apply(offset).into(),
+                PostfixStep::Number(value) => value.into(),
+                PostfixStep::Symbol(id) => self.look_up(id, depth)?,
+                PostfixStep::Unary(operator) => match pop(&mut stack) {
+                    Relocatable { base: Some(base), .. } => return Err(Unknown::Needs(base)),
+                    Relocatable { offset, .. } => operator.apply(offset).into(),
                 },
-                Step::Binary(operator) => {
+                PostfixStep::Binary(operator) => {
                     let right = pop(&mut stack);
                     self.combine(pop(&mut stack), operator, right)?
                 }
@@ -261,11 +265,18 @@ impl Symbols {
         Ok(pop(&mut stack))
     }
 
-    fn combine(&self, left: Value, operator: Binary, right: Value) -> Result<Value, Unknown> {
+    fn combine(
+        &self,
+        left: Relocatable,
+        operator: Binary,
+        right: Relocatable,
+    ) -> Result<Relocatable, Unknown> {
         let offset = operator.apply(left.offset, right.offset).ok_or(Unknown::DivisionByZero);
         match (left.base, operator.spelling(), right.base) {
             (None, _, None) => Ok(offset?.into()),
-            (base, "+" | "-", None) | (None, "+", base) => Ok(Value { base, offset: offset? }),
+            (base, "+" | "-", None) | (None, "+", base) => {
+                Ok(Relocatable { base, offset: offset? })
+            }
             (Some(a), "-", Some(b)) => match (&self.all[a].state, &self.all[b].state) {
                 (
                     &State::Label { section, offset: end },
@@ -334,9 +345,13 @@ impl Symbols {
     }
 }
 
-fn reduced(value: Value) -> State {
+fn reduced(value: Relocatable) -> State {
     let Some(base) = value.base else { return State::Constant(value.offset) };
-    let steps = vec![Step::Symbol(base), Step::Number(value.offset), Step::Binary(Binary::ADD)];
+    let steps = vec![
+        PostfixStep::Symbol(base),
+        PostfixStep::Number(value.offset),
+        PostfixStep::Binary(Binary::ADD),
+    ];
     State::Formula(Expression(steps).into())
 }
 

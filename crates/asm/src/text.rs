@@ -8,9 +8,9 @@ use std::sync::Arc;
 
 use ipusim_program::{Expansion, ExpansionKind, Site, SourceFile, Span};
 
-/// A compact [`Site`], to be read with its [`Atlas`].
+/// A compact [`Site`], to be read with its [`SiteTable`].
 #[derive(Clone, Copy, Debug, Default)]
-pub struct Place {
+pub struct CompactSite {
     pub file: u32,
     pub start: u32,
     pub end: u32,
@@ -18,7 +18,7 @@ pub struct Place {
     pub frame: u32,
 }
 
-impl Place {
+impl CompactSite {
     /// Stretches to the end of `other`, if that follows in the same text.
     pub fn to(self, other: Self) -> Self {
         let follows = (self.file, self.frame) == (other.file, other.frame) && other.end >= self.end;
@@ -29,39 +29,39 @@ impl Place {
 /// The name in a `#define`.
 pub struct MacroName {
     pub text: Arc<str>,
-    pub place: Place,
+    pub place: CompactSite,
 }
 
 struct Frame {
     name: Arc<MacroName>,
-    call: Place,
+    call: CompactSite,
     depth: usize,
 }
 
 /// The files and `#define` uses that places refer to.
 #[derive(Default)]
-pub struct Atlas {
+pub struct SiteTable {
     pub files: Vec<Arc<SourceFile>>,
     frames: Vec<Frame>,
 }
 
-impl Atlas {
+impl SiteTable {
     /// Records a use of the macro `name`, and returns its frame.
-    pub fn enter(&mut self, name: Arc<MacroName>, call: Place) -> u32 {
+    pub fn enter(&mut self, name: Arc<MacroName>, call: CompactSite) -> u32 {
         self.frames.push(Frame { name, call, depth: self.depth(call) + 1 });
         self.frames.len() as u32
     }
 
-    fn frame(&self, place: Place) -> Option<&Frame> {
+    fn frame(&self, place: CompactSite) -> Option<&Frame> {
         self.frames.get((place.frame as usize).checked_sub(1)?)
     }
 
-    pub fn depth(&self, place: Place) -> usize {
+    pub fn depth(&self, place: CompactSite) -> usize {
         self.frame(place).map_or(0, |frame| frame.depth)
     }
 
     /// Steps out of macros, to their uses, until no more than `depth` are left.
-    pub fn lift(&self, mut place: Place, depth: usize) -> Place {
+    pub fn lift(&self, mut place: CompactSite, depth: usize) -> CompactSite {
         while let Some(frame) = self.frame(place).filter(|frame| frame.depth > depth) {
             place = frame.call;
         }
@@ -69,7 +69,7 @@ impl Atlas {
     }
 
     /// How many macro uses hold both places.
-    pub fn shared_depth(&self, a: Place, b: Place) -> usize {
+    pub fn shared_depth(&self, a: CompactSite, b: CompactSite) -> usize {
         let depth = self.depth(a).min(self.depth(b));
         let (mut a, mut b) = (self.lift(a, depth), self.lift(b, depth));
         while a.frame != b.frame {
@@ -80,16 +80,16 @@ impl Atlas {
     }
 
     /// The name of the innermost macro that `place` is in.
-    pub fn macro_name(&self, place: Place) -> Option<&MacroName> {
+    pub fn macro_name(&self, place: CompactSite) -> Option<&MacroName> {
         self.frame(place).map(|frame| &*frame.name)
     }
 
-    pub fn span(&self, place: Place) -> Span {
+    pub fn span(&self, place: CompactSite) -> Span {
         self.files[place.file as usize].span(place.start as usize..place.end as usize)
     }
 
     /// `outer` is the gas macro expansion that the whole text stands in.
-    pub fn site(&self, place: Place, outer: Option<&Arc<Expansion>>) -> Site {
+    pub fn site(&self, place: CompactSite, outer: Option<&Arc<Expansion>>) -> Site {
         let expansion = match self.frame(place) {
             None => outer.cloned(),
             Some(Frame { name, call, .. }) => Some(Arc::new(Expansion {
@@ -104,8 +104,8 @@ impl Atlas {
 
 /// Where some text came from.
 #[derive(Clone, Copy, Default)]
-pub struct Source {
-    pub place: Place,
+pub struct Provenance {
+    pub place: CompactSite,
     /// Which `#define`s held there.
     pub epoch: u32,
 }
@@ -114,7 +114,7 @@ pub struct Source {
 #[derive(Clone, Copy)]
 struct Piece {
     at: u32,
-    source: Source,
+    source: Provenance,
     /// Whether it matches its place byte for byte, rather than only standing for it.
     verbatim: bool,
 }
@@ -123,12 +123,12 @@ struct Piece {
 pub struct Text {
     pub string: String,
     pieces: Vec<Piece>,
-    pub atlas: Rc<Atlas>,
+    pub sites: Rc<SiteTable>,
 }
 
 impl Text {
-    pub fn new(atlas: Rc<Atlas>) -> Self {
-        Self { atlas, ..Self::default() }
+    pub fn new(sites: Rc<SiteTable>) -> Self {
+        Self { sites, ..Self::default() }
     }
 
     /// Bytes of memory that it holds beyond its string.
@@ -136,7 +136,7 @@ impl Text {
         size_of::<Self>() + self.pieces.capacity() * size_of::<Piece>()
     }
 
-    pub fn push(&mut self, text: &str, source: Source) {
+    pub fn push(&mut self, text: &str, source: Provenance) {
         let verbatim = (source.place.end - source.place.start) as usize == text.len();
         let piece = Piece { at: self.string.len() as u32, source, verbatim };
         self.string.push_str(text);
@@ -147,7 +147,7 @@ impl Text {
         }
     }
 
-    /// Appends a part of a text that has the same atlas.
+    /// Appends a part of a text that has the same site table.
     pub fn copy(&mut self, other: &Self, range: Range<usize>) {
         if range.is_empty() {
             return;
@@ -169,9 +169,9 @@ impl Text {
     }
 
     /// Where one byte came from.
-    pub fn source_of(&self, offset: usize) -> Source {
+    pub fn source_of(&self, offset: usize) -> Provenance {
         let piece = self.pieces.get(self.piece_index(offset));
-        piece.map_or_else(Source::default, |piece| piece.source_of(offset as u32))
+        piece.map_or_else(Provenance::default, |piece| piece.source_of(offset as u32))
     }
 }
 
@@ -184,10 +184,10 @@ impl Piece {
             && b.start.wrapping_sub(a.start) == next.at - self.at
     }
 
-    fn source_of(&self, offset: u32) -> Source {
+    fn source_of(&self, offset: u32) -> Provenance {
         let mut source = self.source;
         if self.verbatim {
-            let Place { start, end, .. } = &mut source.place;
+            let CompactSite { start, end, .. } = &mut source.place;
             *start = (*start + offset.saturating_sub(self.at)).min(*end);
             *end = (*start + 1).min(*end);
         }

@@ -34,7 +34,14 @@ pub fn link(objects: &[Object], arch: Arch) -> Result<Program, Diagnostics> {
     }
     let warnings = objects.iter().flat_map(|object| object.warnings.iter().cloned()).collect();
     let mentions = objects.iter().map(|object| object.mentions.clone()).collect();
-    Ok(Program { arch, symbols: linker.symbols(), segments: linker.segments, warnings, mentions, free })
+    Ok(Program {
+        arch,
+        symbols: linker.symbols(),
+        segments: linker.segments,
+        warnings,
+        mentions,
+        free,
+    })
 }
 
 #[derive(Default)]

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use ipusim_isa::{Arch, Mode};
 
 use crate::{
-    Binding, Define, Defines, Diagnostic, Diagnostics, Mentions, Origin, Section, SectionKind, Site,
-    SourceFile, SymbolKind,
+    Binding, Define, Defines, Diagnostic, Diagnostics, Mentions, Origin, Section, SectionKind,
+    Site, SourceFile, SymbolKind,
 };
 
 #[derive(Clone, Debug)]

@@ -66,7 +66,8 @@ pub(crate) fn render(diagnostic: &Diagnostic, colour: bool) -> String {
 
 fn excerpts(diagnostic: &Diagnostic) -> Vec<Element<'_>> {
     let primary = diagnostic.primary.iter().map(|label| Mark::new(AnnotationKind::Primary, label));
-    let related = diagnostic.details.related.iter().map(|label| Mark::new(AnnotationKind::Context, label));
+    let related =
+        diagnostic.details.related.iter().map(|label| Mark::new(AnnotationKind::Context, label));
     let mut clusters: Vec<Vec<Mark>> = Vec::new();
     for mark in primary.chain(related) {
         match clusters.iter_mut().find(|cluster| cluster[0].can_share_excerpt(&mark)) {

@@ -15,7 +15,9 @@ pub enum NotText {
     )]
     Nul,
     /// For a reader that meets [`UNDECODED`] outside a comment.
-    #[error("found bytes that are not UTF-8, which only a comment may hold; save the file as UTF-8")]
+    #[error(
+        "found bytes that are not UTF-8, which only a comment may hold; save the file as UTF-8"
+    )]
     Undecoded,
 }
 

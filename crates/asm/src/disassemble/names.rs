@@ -9,7 +9,7 @@ use crate::sdk;
 use crate::syntax::is_name_byte;
 
 /// A section's index and an offset in it.
-type Place = (usize, u32);
+type SectionOffset = (usize, u32);
 
 /// A name as it is written, and the symbol that it is for, if any.
 pub struct Label {
@@ -21,7 +21,7 @@ pub struct Names<'a> {
     pub object: &'a Object,
     /// By symbol; `None` for one that has no name of its own.
     pub symbols: Vec<Option<String>>,
-    pub labels: BTreeMap<Place, Vec<Label>>,
+    pub labels: BTreeMap<SectionOffset, Vec<Label>>,
     taken: HashSet<String>,
 }
 
@@ -61,7 +61,7 @@ impl<'a> Names<'a> {
         names
     }
 
-    fn add_label(&mut self, place: Place, name: String, symbol: Option<usize>) {
+    fn add_label(&mut self, place: SectionOffset, name: String, symbol: Option<usize>) {
         self.labels.entry(place).or_default().push(Label { name, symbol });
     }
 
@@ -81,7 +81,7 @@ impl<'a> Names<'a> {
     }
 
     /// The nearest place in a printed section, and the distance from there.
-    fn locate(&self, definition: Definition, addend: i32) -> Option<(Place, i64)> {
+    fn locate(&self, definition: Definition, addend: i32) -> Option<(SectionOffset, i64)> {
         let Definition::InSection { section: index, offset } = definition else { return None };
         let section = Some(&self.object.sections[index])
             .filter(|section| section.kind != SectionKind::Unloaded)?;
@@ -91,7 +91,7 @@ impl<'a> Names<'a> {
     }
 
     /// A label that no other object can take over.
-    fn fixed_label(&self, place: Place) -> Option<&str> {
+    fn fixed_label(&self, place: SectionOffset) -> Option<&str> {
         let is_fixed = |label: &&Label| {
             label.symbol.is_none_or(|index| self.object.symbols[index].binding != Binding::Weak)
         };

@@ -4,7 +4,7 @@ use ipusim_isa::{Form, Instruction, Kind, Operation, Register};
 use ipusim_program::RelocationKind;
 
 use super::{Argument, Encoded, Rules, Written};
-use crate::symbols::{Expression, Step, Unknown};
+use crate::symbols::{Expression, PostfixStep, Unknown};
 use crate::syntax::{Broadcast, Group};
 
 /// Why an argument does not fit an operand, from the nearest miss to the farthest.
@@ -103,8 +103,8 @@ pub fn fit_one(
 fn can_wait(expression: &Expression, kind: RelocationKind) -> bool {
     let steps = expression.steps();
     kind == RelocationKind::Abs8
-        || matches!(steps, [Step::Symbol(_), Step::Number(_), Step::Binary(_)])
-        || steps.iter().all(|step| matches!(step, Step::Symbol(_) | Step::Binary(_)))
+        || matches!(steps, [PostfixStep::Symbol(_), PostfixStep::Number(_), PostfixStep::Binary(_)])
+        || steps.iter().all(|step| matches!(step, PostfixStep::Symbol(_) | PostfixStep::Binary(_)))
 }
 
 fn fit_registers(

@@ -6,10 +6,10 @@ use std::sync::Arc;
 
 use ipusim_program::{Define, Diagnostic};
 
-use super::lexer::{Gap, Kind, Token, Word};
+use super::lexer::{Gap, Kind, SpellingId, Token};
 use super::{Preprocessor, Provider, Result};
 use crate::limits::PARAMETERS;
-use crate::text::{MacroName, Place};
+use crate::text::{CompactSite, MacroName};
 
 pub struct Macro {
     pub name: Arc<MacroName>,
@@ -24,7 +24,7 @@ pub struct Macro {
 
 #[derive(PartialEq)]
 pub struct Parameters {
-    pub names: Vec<Word>,
+    pub names: Vec<SpellingId>,
     /// Whether the last one takes all the remaining arguments.
     pub variadic: bool,
 }
@@ -54,9 +54,12 @@ impl Preprocessor<'_, '_> {
         let provider = self.file().provider;
         if provider == Provider::CommandLine {
             let names = body.iter().filter(|it| it.kind == Kind::Name && it.word != name.word);
-            self.session.mentions.indirect.extend(names.map(|it| self.words.get(it.word).clone()));
+            self.session
+                .mentions
+                .indirect
+                .extend(names.map(|it| self.spellings.get(it.word).clone()));
         }
-        let text = Arc::clone(self.words.get(name.word));
+        let text = Arc::clone(self.spellings.get(name.word));
         let mut new = Macro {
             name: Arc::new(MacroName { text, place: name.place }),
             provider,
@@ -69,8 +72,8 @@ impl Preprocessor<'_, '_> {
             Some(_) if provider == Provider::Sdk => return Ok(()),
             Some(old) if old.is_contradicted_by(&new) => {
                 let warning = Diagnostic::warning(format!("`{}` is redefined", self.spell(name)))
-                    .at(self.atlas.span(name.place), "this definition takes over")
-                    .related(self.atlas.span(old.name.place), "it was defined differently here");
+                    .at(self.sites.span(name.place), "this definition takes over")
+                    .related(self.sites.span(old.name.place), "it was defined differently here");
                 self.report().add(warning);
             }
             _ => {}
@@ -79,23 +82,23 @@ impl Preprocessor<'_, '_> {
         if new.parameters.is_none() {
             new.entry = Some(self.session.defines.len());
             let body = self.spell_all(&new.body)?;
-            let name = Arc::clone(self.words.get(name.word));
+            let name = Arc::clone(self.spellings.get(name.word));
             self.session.defines.push(Define { name, body, epochs: self.epoch..u32::MAX });
         }
         self.macros.insert(name.word, Rc::new(new));
         Ok(())
     }
 
-    pub(super) fn undefine(&mut self, name: Word) {
+    pub(super) fn undefine(&mut self, name: SpellingId) {
         self.epoch += 1;
         if let Some(entry) = self.macros.remove(&name).and_then(|old| old.entry) {
             self.session.defines[entry].epochs.end = self.epoch;
         }
     }
 
-    fn parameters(&mut self, list: &[Token], open: Place) -> Result<Parameters> {
+    fn parameters(&mut self, list: &[Token], open: CompactSite) -> Result<Parameters> {
         let [comma, dots, unnamed] =
-            [",", "...", "__VA_ARGS__"].map(|text| self.words.intern(text));
+            [",", "...", "__VA_ARGS__"].map(|text| self.spellings.intern(text));
         let mut parameters = Parameters { names: Vec::new(), variadic: false };
         for item in list.split(|token| token.word == comma).filter(|_| !list.is_empty()) {
             let place = item.first().map_or(open, |token| token.place);

@@ -6,7 +6,7 @@ use super::expand::DYNAMIC;
 use super::lexer::{Gap, Kind, Token};
 use super::{Preprocessor, Result};
 use crate::report::{is_stray, locate, stray_character};
-use crate::text::Place;
+use crate::text::CompactSite;
 
 const DIRECTIVES: [&str; 15] = [
     "define", "undef", "include", "if", "ifdef", "ifndef", "elif", "elifdef", "elifndef", "else",
@@ -15,7 +15,7 @@ const DIRECTIVES: [&str; 15] = [
 
 /// An `#if` whose `#endif` is still to come.
 pub struct Conditional {
-    pub place: Place,
+    pub place: CompactSite,
     taken: bool,
     seen_else: bool,
 }
@@ -45,21 +45,21 @@ impl Preprocessor<'_, '_> {
         let place = hash.place.to(line[line.len() - 1].place);
         // `.s` files are not meant for a preprocessor, so prose after `# ` is never a directive there.
         let is_prose =
-            name.gap == Gap::Space && self.atlas.span(place).file().name().ends_with(".s");
+            name.gap == Gap::Space && self.sites.span(place).file().name().ends_with(".s");
         if is_prose || !self.obeys_directives {
             return Ok(true);
         }
         self.obey(*name, rest, place).or_else(|error| {
             let error =
                 self.blame_stray_character(rest).filter(|_| error.code.is_none()).unwrap_or(error);
-            let error = locate(error, || self.atlas.span(place).into());
+            let error = locate(error, || self.sites.span(place).into());
             self.report().add(error);
             Ok(true)
         })
     }
 
-    fn obey(&mut self, name: Token, rest: &[Token], place: Place) -> Result<bool> {
-        let directive = self.words.get(name.word).clone();
+    fn obey(&mut self, name: Token, rest: &[Token], place: CompactSite) -> Result<bool> {
+        let directive = self.spellings.get(name.word).clone();
         match &*directive {
             "if" | "ifdef" | "ifndef" => {
                 self.file().conditionals.push(Conditional {
@@ -79,11 +79,11 @@ impl Preprocessor<'_, '_> {
                 let severity =
                     if &*directive == "error" { Severity::Error } else { Severity::Warning };
                 let message = format!("#{directive} {}", self.spell_all(rest)?);
-                let diagnostic = Diagnostic::new(severity, message).at(self.atlas.span(place), "");
+                let diagnostic = Diagnostic::new(severity, message).at(self.sites.span(place), "");
                 self.report().add(diagnostic);
             }
             "pragma" if rest.first().is_some_and(|&word| self.spell(word) == "once") => {
-                self.once.insert(self.atlas.span(place).file());
+                self.once.insert(self.sites.span(place).file());
             }
             "line" => self.line(rest, place)?,
             "pragma" => {}
@@ -113,7 +113,7 @@ impl Preprocessor<'_, '_> {
     }
 
     /// Finds the `#` of the next `#elif`, `#else` or `#endif` at this level, and stops after it.
-    fn skip_group(&mut self) -> Result<Option<Place>> {
+    fn skip_group(&mut self) -> Result<Option<CompactSite>> {
         let mut depth = 0;
         loop {
             let hash = match self.scan()? {
@@ -150,11 +150,11 @@ impl Preprocessor<'_, '_> {
     }
 
     /// Messages go on naming the real line, since they show its text.
-    fn line(&mut self, rest: &[Token], place: Place) -> Result {
+    fn line(&mut self, rest: &[Token], place: CompactSite) -> Result {
         let tokens = self.expand_list(rest, false)?;
         let number = tokens.first().and_then(|&token| self.spell(token).parse::<u32>().ok());
         let number = number.ok_or_else(|| Diagnostic::error("`#line` needs a line number"))?;
-        self.file().line_shift = i64::from(number) - i64::from(self.atlas.span(place).line()) - 1;
+        self.file().line_shift = i64::from(number) - i64::from(self.sites.span(place).line()) - 1;
         if let Some(name) = tokens.get(1) {
             self.file().presumed_name = Some(name.word);
         }
@@ -172,7 +172,7 @@ impl Preprocessor<'_, '_> {
             let warning = Diagnostic::warning(format!(
                 "`#{text}` is no directive, so this line is a comment"
             ))
-            .at(self.atlas.span(name.place), "")
+            .at(self.sites.span(name.place), "")
             .help(format!("did you mean `#{meant}`?"));
             self.report().add(warning);
         }
@@ -184,7 +184,7 @@ impl Preprocessor<'_, '_> {
                 .filter(|text| text.bytes().any(is_stray))?
                 .chars()
                 .next()?;
-            Some(stray_character(character).at(self.atlas.span(token.place), ""))
+            Some(stray_character(character).at(self.sites.span(token.place), ""))
         })
     }
 }

@@ -9,7 +9,7 @@ use super::define::{Macro, Parameters};
 use super::lexer::{self, Gap, Kind, Token};
 use super::{Preprocessor, Result};
 use crate::limits::{ARGUMENT_DEPTH, MACRO_DEPTH};
-use crate::text::Place;
+use crate::text::CompactSite;
 
 pub enum Pending {
     Token(Token),
@@ -62,8 +62,8 @@ impl Preprocessor<'_, '_> {
                 None => Some(Vec::new()),
             };
             if let Some(mut arguments) = arguments {
-                MACRO_DEPTH.check(self.atlas.depth(call) + 1)?;
-                let frame = self.atlas.enter(Arc::clone(&called.name), call);
+                MACRO_DEPTH.check(self.sites.depth(call) + 1)?;
+                let frame = self.sites.enter(Arc::clone(&called.name), call);
                 let tokens = self.substitute(&called, &mut arguments, frame)?;
                 called.active.set(true);
                 self.pending.push(Pending::Leave(called));
@@ -100,13 +100,16 @@ impl Preprocessor<'_, '_> {
         let (kind, text) = match DYNAMIC.iter().position(|&dynamic| dynamic == self.spell(name)) {
             None => return Ok(name),
             Some(0) => {
-                let line = self.atlas.span(self.atlas.lift(name.place, 0)).line();
+                let line = self.sites.span(self.sites.lift(name.place, 0)).line();
                 (Kind::Number, (i64::from(line) + self.file().line_shift).to_string())
             }
             Some(1) => {
                 let (index, presumed) = (self.file().index, self.file().presumed_name);
-                let real = || format!("\"{}\"", escape(self.atlas.files[index as usize].name()));
-                (Kind::Quoted, presumed.map_or_else(real, |word| self.words.get(word).to_string()))
+                let real = || format!("\"{}\"", escape(self.sites.files[index as usize].name()));
+                (
+                    Kind::Quoted,
+                    presumed.map_or_else(real, |word| self.spellings.get(word).to_string()),
+                )
             }
             Some(_) => {
                 self.counter += 1;
@@ -114,7 +117,7 @@ impl Preprocessor<'_, '_> {
             }
         };
         self.session.budget.text.spend(text.len())?;
-        Ok(Token { kind, word: self.words.intern(&text), ..name })
+        Ok(Token { kind, word: self.spellings.intern(&text), ..name })
     }
 
     /// Takes the next token if it is `(`, even from a later line.
@@ -138,7 +141,7 @@ impl Preprocessor<'_, '_> {
         &mut self,
         name: Token,
         parameters: &Parameters,
-        call: &mut Place,
+        call: &mut CompactSite,
     ) -> Result<Option<Vec<Argument>>> {
         let wanted = parameters.names.len();
         let mut arguments = Vec::new();
@@ -221,7 +224,9 @@ impl Preprocessor<'_, '_> {
                 }
                 _ => output.push(token),
             }
-            output[start..].iter_mut().for_each(|new| new.place = Place { frame, ..token.place });
+            output[start..]
+                .iter_mut()
+                .for_each(|new| new.place = CompactSite { frame, ..token.place });
             let seam = if matches!(token.kind, Kind::Parameter(_)) { Gap::Seam } else { Gap::None };
             let is_empty = output.len() == start;
             if !pasting {
@@ -283,10 +288,10 @@ impl Preprocessor<'_, '_> {
         for token in tokens.iter_mut().filter(|token| token.kind == Kind::Quoted) {
             let escaped = escape(self.spell(*token));
             self.session.budget.text.spend(escaped.len())?;
-            token.word = self.words.intern(&escaped);
+            token.word = self.spellings.intern(&escaped);
         }
         let text = format!("\"{}\"", self.spell_all(&tokens)?);
-        Ok(Token { kind: Kind::Quoted, word: self.words.intern(&text), ..hash })
+        Ok(Token { kind: Kind::Quoted, word: self.spellings.intern(&text), ..hash })
     }
 
     /// Joins the token at `right` to the one before. If they make no token they are left touching.
@@ -295,7 +300,7 @@ impl Preprocessor<'_, '_> {
         let text = self.spell_all(&tokens[right - 1..=right])?;
         if let Some(kind) = lexer::single_token(&text) {
             let place = tokens[right - 1].place.to(tokens.remove(right).place);
-            let word = self.words.intern(&text);
+            let word = self.spellings.intern(&text);
             if self.macros.get(&word).is_some_and(|it| it.provider == Provider::CommandLine) {
                 self.session.mentions.indirect.insert(text.into());
             }

@@ -43,7 +43,7 @@ impl Preprocessor<'_, '_> {
         self.session.budget.text.spend(Budget::LEAST_FILE_COST)?;
         let (name, quoted) = self.header_name(tokens)?;
         let index = self.file().index;
-        let beside = quoted.then(|| &*self.atlas.files[index as usize]);
+        let beside = quoted.then(|| &*self.sites.files[index as usize]);
         let search = Search::new(&name, beside, &self.session.options.include);
         let key = (
             search.folders.first().filter(|_| quoted).map(Path::new).map(Into::into),
@@ -73,7 +73,8 @@ impl Preprocessor<'_, '_> {
             _ => tokens,
         };
         let text = self.spell_all(tokens)?;
-        let between = |open, close| Some(with_slashes(text.strip_prefix(open)?.split_once(close)?.0));
+        let between =
+            |open, close| Some(with_slashes(text.strip_prefix(open)?.split_once(close)?.0));
         let quoted = between('"', '"').map(|name| (name, true));
         let name = quoted.or_else(|| Some((between('<', '>')?, false)));
         name.filter(|(name, _)| !name.is_empty())

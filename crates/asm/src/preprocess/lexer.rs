@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
 
-use crate::text::Place;
+use crate::text::CompactSite;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
@@ -37,36 +37,36 @@ pub enum Gap {
 #[derive(Clone, Copy, Debug)]
 pub struct Token {
     pub kind: Kind,
-    pub word: Word,
+    pub word: SpellingId,
     pub gap: Gap,
     /// It was met inside its own macro's expansion, so it never expands.
     pub painted: bool,
-    pub place: Place,
+    pub place: CompactSite,
 }
 
-/// A token's spelling, as an index into [`Words`].
+/// A token's spelling, as an index into [`Spellings`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Word(pub u32);
+pub struct SpellingId(pub u32);
 
 #[derive(Default)]
-pub struct Words {
+pub struct Spellings {
     spellings: Vec<Arc<str>>,
-    indices: HashMap<Arc<str>, Word>,
+    indices: HashMap<Arc<str>, SpellingId>,
 }
 
-impl Words {
-    pub fn intern(&mut self, spelling: &str) -> Word {
+impl Spellings {
+    pub fn intern(&mut self, spelling: &str) -> SpellingId {
         if let Some(&word) = self.indices.get(spelling) {
             return word;
         }
-        let word = Word(self.spellings.len() as u32);
+        let word = SpellingId(self.spellings.len() as u32);
         let spelling: Arc<str> = spelling.into();
         self.spellings.push(Arc::clone(&spelling));
         self.indices.insert(spelling, word);
         word
     }
 
-    pub fn get(&self, word: Word) -> &Arc<str> {
+    pub fn get(&self, word: SpellingId) -> &Arc<str> {
         &self.spellings[word.0 as usize]
     }
 }

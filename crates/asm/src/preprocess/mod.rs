@@ -23,10 +23,10 @@ use ipusim_program::{Diagnostic, SourceFile};
 use self::define::Macro;
 use self::directive::Conditional;
 use self::expand::Pending;
-use self::lexer::{Gap, Kind, Lexer, Token, Word, Words};
+use self::lexer::{Gap, Kind, Lexer, SpellingId, Spellings, Token};
 pub use self::unmentioned::unmentioned_defines;
 use crate::report::{Report, locate};
-use crate::text::{Atlas, Place, Source, Text};
+use crate::text::{CompactSite, Provenance, SiteTable, Text};
 use crate::{Result, Session, sdk};
 
 pub fn preprocess(source: Arc<SourceFile>, session: &mut Session) -> Text {
@@ -67,20 +67,20 @@ struct OpenFile {
     conditionals: Vec<Conditional>,
     /// What `#line` asked `__LINE__` and `__FILE__` to say.
     line_shift: i64,
-    presumed_name: Option<Word>,
+    presumed_name: Option<SpellingId>,
 }
 
 struct Preprocessor<'a, 'b> {
     session: &'a mut Session<'b>,
     obeys_directives: bool,
-    atlas: Atlas,
-    words: Words,
+    sites: SiteTable,
+    spellings: Spellings,
     /// Innermost last. It is never empty while tokens are read.
     open: Vec<OpenFile>,
     /// The files found so far, by the folder searched first and the name written.
     found: HashMap<(Option<PathBuf>, String), (Arc<SourceFile>, Provider)>,
     once: include::Once,
-    macros: HashMap<Word, Rc<Macro>>,
+    macros: HashMap<SpellingId, Rc<Macro>>,
     epoch: u32,
     /// Tokens to read before the file's, last first.
     pending: Vec<Pending>,
@@ -89,7 +89,7 @@ struct Preprocessor<'a, 'b> {
     /// How many lists of tokens are being expanded, one inside another.
     nesting: usize,
     counter: u32,
-    last_read: Place,
+    last_read: CompactSite,
     output: Text,
 }
 
@@ -98,8 +98,8 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
         Self {
             session,
             obeys_directives,
-            atlas: Atlas::default(),
-            words: Words::default(),
+            sites: SiteTable::default(),
+            spellings: Spellings::default(),
             open: Vec::new(),
             found: HashMap::new(),
             once: include::Once::default(),
@@ -109,7 +109,7 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
             carried: Gap::None,
             nesting: 0,
             counter: 0,
-            last_read: Place::default(),
+            last_read: CompactSite::default(),
             output: Text::default(),
         }
     }
@@ -119,25 +119,25 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
             self.session.mentions.files.push(Arc::clone(&file));
         }
         self.open.push(OpenFile {
-            index: self.atlas.files.len() as u32,
+            index: self.sites.files.len() as u32,
             provider,
             lexer: Lexer::default(),
             conditionals: Vec::new(),
             line_shift: 0,
             presumed_name: None,
         });
-        self.atlas.files.push(file);
+        self.sites.files.push(file);
     }
 
     fn run(mut self) -> Text {
         let mut previous = None;
         while !self.open.is_empty() && !self.report().has_stopped() {
             if let Err(error) = self.step(&mut previous) {
-                let error = locate(error, || self.atlas.span(self.last_read).into());
+                let error = locate(error, || self.sites.span(self.last_read).into());
                 self.report().add(error);
             }
         }
-        self.output.atlas = Rc::new(self.atlas);
+        self.output.sites = Rc::new(self.sites);
         self.output
     }
 
@@ -152,16 +152,18 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
             Kind::End => self.close_file(),
             Kind::Newline if previous.is_none() => Ok(()),
             _ => {
-                let text = self.words.get(token.word);
+                let text = self.spellings.get(token.word);
                 let spaced = previous.is_some_and(|left| match token.gap {
-                    Gap::Seam => lexer::would_fuse((left.kind, self.words.get(left.word)), text),
+                    Gap::Seam => {
+                        lexer::would_fuse((left.kind, self.spellings.get(left.word)), text)
+                    }
                     gap => gap == Gap::Space && token.kind != Kind::Newline,
                 });
                 self.session.budget.text.spend(text.len())?;
                 if spaced {
                     self.output.string.push(' ');
                 }
-                self.output.push(text, Source { place: token.place, epoch: self.epoch });
+                self.output.push(text, Provenance { place: token.place, epoch: self.epoch });
                 *previous = (token.kind != Kind::Newline).then_some(token);
                 Ok(())
             }
@@ -190,12 +192,12 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
     }
 
     /// The next token of the file, with no spelling yet.
-    fn scan(&mut self) -> Result<(Kind, Gap, Place)> {
+    fn scan(&mut self) -> Result<(Kind, Gap, CompactSite)> {
         let OpenFile { index, mut lexer, .. } = *self.file();
-        let (kind, gap, range) = lexer.next(self.atlas.files[index as usize].text());
+        let (kind, gap, range) = lexer.next(self.sites.files[index as usize].text());
         self.file().lexer = lexer;
         let place =
-            Place { file: index, start: range.start as u32, end: range.end as u32, frame: 0 };
+            CompactSite { file: index, start: range.start as u32, end: range.end as u32, frame: 0 };
         if kind == Kind::UnclosedComment {
             return Err(self.error(place, "this comment has no `*/`"));
         }
@@ -204,11 +206,11 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
 
     fn lex(&mut self) -> Result<Token> {
         let (kind, gap, place) = self.scan()?;
-        let text = self.atlas.files[place.file as usize].text();
+        let text = self.sites.files[place.file as usize].text();
         let word = match kind {
-            Kind::Newline => self.words.intern("\n"),
+            Kind::Newline => self.spellings.intern("\n"),
             _ => self
-                .words
+                .spellings
                 .intern(&lexer::unspliced(&text[place.start as usize..place.end as usize])),
         };
         if !matches!(kind, Kind::Newline | Kind::End) || place.file != self.last_read.file {
@@ -219,14 +221,14 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
     }
 
     fn spell(&self, token: Token) -> &str {
-        self.words.get(token.word)
+        self.spellings.get(token.word)
     }
 
     /// The tokens as one string, with a space wherever there was one.
     fn spell_all(&mut self, tokens: &[Token]) -> Result<String> {
         let mut text = String::new();
         for &token in tokens {
-            self.session.budget.text.spend(self.words.get(token.word).len())?;
+            self.session.budget.text.spend(self.spellings.get(token.word).len())?;
             if token.gap == Gap::Space && !text.is_empty() {
                 text.push(' ');
             }
@@ -235,8 +237,8 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
         Ok(text)
     }
 
-    fn error(&self, place: Place, message: impl Into<String>) -> Diagnostic {
-        Diagnostic::error(message).at(self.atlas.site(place, None), "")
+    fn error(&self, place: CompactSite, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::error(message).at(self.sites.site(place, None), "")
     }
 
     fn report(&mut self) -> &mut Report {

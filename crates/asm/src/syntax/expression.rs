@@ -9,7 +9,7 @@ use nom::combinator::value;
 use nom::sequence::preceded;
 
 use super::operand::real;
-use super::{Mistake, Parsed, Problem, character, expect, fail, first_word, integer, name};
+use super::{Mistake, Parsed, SyntaxFault, character, expect, fail, first_word, integer, name};
 use crate::limits::{NESTING, TERMS};
 
 #[derive(Clone, Copy)]
@@ -117,9 +117,9 @@ fn binary<'a>(
 fn unary<'a>(input: &'a str, depth: usize, terms: &mut Vec<Term<'a>>) -> Parsed<'a, ()> {
     let input = input.trim_ascii_start();
     if depth > NESTING.most {
-        return fail(input, Problem::Past(&NESTING));
+        return fail(input, SyntaxFault::Past(&NESTING));
     } else if terms.len() > TERMS.most {
-        return fail(input, Problem::Past(&TERMS));
+        return fail(input, SyntaxFault::Past(&TERMS));
     }
     if let Some(inside) = input.strip_prefix('(') {
         let (rest, ()) = binary(inside, 0, depth + 1, terms)?;
@@ -152,7 +152,7 @@ fn leaf(input: &str) -> Parsed<'_, Term<'_>> {
         )(input),
         _ => name.map(Term::Name).parse(input).map_err(|error| {
             error.map(|mistake| Mistake {
-                problem: Problem::Expected("a number or a name"),
+                fault: SyntaxFault::Expected("a number or a name"),
                 ..mistake
             })
         }),
@@ -170,5 +170,5 @@ fn number(input: &str) -> Parsed<'_, Term<'_>> {
         (_, Ok(_)) => "a real number needs the suffix `h`, which stands for its bits as a half",
         _ => "this is not a number, or it needs more than 64 bits",
     };
-    fail(input, Problem::Wrong(message))
+    fail(input, SyntaxFault::Wrong(message))
 }

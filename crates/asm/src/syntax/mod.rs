@@ -24,10 +24,10 @@ type Parsed<'a, T> = nom::IResult<&'a str, T, Mistake<'a>>;
 pub struct Mistake<'a> {
     /// The text from the fault onwards.
     rest: &'a str,
-    problem: Problem,
+    fault: SyntaxFault,
 }
 
-enum Problem {
+enum SyntaxFault {
     Expected(&'static str),
     Wrong(&'static str),
     Past(&'static Limit),
@@ -35,7 +35,7 @@ enum Problem {
 
 impl<'a> ParseError<&'a str> for Mistake<'a> {
     fn from_error_kind(rest: &'a str, _: ErrorKind) -> Self {
-        Self { rest, problem: Problem::Expected("something else") }
+        Self { rest, fault: SyntaxFault::Expected("something else") }
     }
 
     fn append(_: &'a str, _: ErrorKind, other: Self) -> Self {
@@ -43,8 +43,8 @@ impl<'a> ParseError<&'a str> for Mistake<'a> {
     }
 }
 
-fn fail<T>(rest: &str, problem: Problem) -> Parsed<'_, T> {
-    Err(nom::Err::Failure(Mistake { rest, problem }))
+fn fail<T>(rest: &str, fault: SyntaxFault) -> Parsed<'_, T> {
+    Err(nom::Err::Failure(Mistake { rest, fault }))
 }
 
 /// Commits to `parser`: if it does not match, the error says that `what` was expected.
@@ -53,7 +53,7 @@ fn expect<'a, T>(
     mut parser: impl Parser<&'a str, Output = T, Error = Mistake<'a>>,
 ) -> impl FnMut(&'a str) -> Parsed<'a, T> {
     move |input| match parser.parse(input) {
-        Err(nom::Err::Error(_)) => fail(input, Problem::Expected(what)),
+        Err(nom::Err::Error(_)) => fail(input, SyntaxFault::Expected(what)),
         result => result,
     }
 }
@@ -67,20 +67,22 @@ pub fn parse_all<'a, T>(
     let mistake = match parser(part) {
         Ok((rest, value)) if rest.trim_ascii().is_empty() => return Ok(value),
         Ok((rest, _)) => {
-            Mistake { rest, problem: Problem::Expected("`,` or the end of the statement") }
+            Mistake { rest, fault: SyntaxFault::Expected("`,` or the end of the statement") }
         }
         Err(nom::Err::Error(mistake) | nom::Err::Failure(mistake)) => mistake,
         Err(nom::Err::Incomplete(_)) => Mistake::from_error_kind(part, ErrorKind::Eof),
     };
     let rest = mistake.rest.trim_ascii_start();
     let found = &rest[..rest.ceil_char_boundary(1).max(first_word(rest).0.len())];
-    let error = match mistake.problem {
-        Problem::Past(limit) => limit.exceeded(),
-        Problem::Wrong(message) => Diagnostic::error(message),
-        Problem::Expected(what) if found.is_empty() => {
+    let error = match mistake.fault {
+        SyntaxFault::Past(limit) => limit.exceeded(),
+        SyntaxFault::Wrong(message) => Diagnostic::error(message),
+        SyntaxFault::Expected(what) if found.is_empty() => {
             Diagnostic::error(format!("expected {what}"))
         }
-        Problem::Expected(what) => Diagnostic::error(format!("expected {what}, found `{found}`")),
+        SyntaxFault::Expected(what) => {
+            Diagnostic::error(format!("expected {what}, found `{found}`"))
+        }
     };
     let error = match found {
         "\\" => error.note(

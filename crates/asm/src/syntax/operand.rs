@@ -9,7 +9,7 @@ use nom::character::complete::{char, digit0, digit1, one_of, space0, u8 as small
 use nom::combinator::{all_consuming, not, opt, recognize, value};
 use nom::sequence::{preceded, terminated};
 
-use super::{Parsed, Problem, expect, fail};
+use super::{Parsed, SyntaxFault, expect, fail};
 
 /// One, two or four neighbouring registers, as written.
 #[derive(Clone, Copy)]
@@ -58,7 +58,10 @@ pub fn group(input: &str) -> Parsed<'_, Option<Group>> {
     let (mut rest, colon) = opt((space0, char(':'), space0)).parse(rest)?;
     if colon.is_some() {
         if group.count > 1 || !name.ends_with(|c: char| c.is_ascii_digit()) {
-            return fail(input, Problem::Wrong("a register before `:` must be written by number"));
+            return fail(
+                input,
+                SyntaxFault::Wrong("a register before `:` must be written by number"),
+            );
         }
         (rest, group) = after_colon(rest, group)?;
     }
@@ -80,9 +83,9 @@ fn after_colon(input: &str, group: Group) -> Parsed<'_, Group> {
     let (rest, last) =
         expect("the last register's number, or `B`, `BL` or `BU`", small_number)(input)?;
     match (usize::from(last) + 1).checked_sub(group.first.index() % 16) {
-        _ if last > 15 => fail(input, Problem::Wrong("registers are numbered from 0 to 15")),
+        _ if last > 15 => fail(input, SyntaxFault::Wrong("registers are numbered from 0 to 15")),
         Some(count @ (2 | 4)) => Ok((rest, Group { count, ..group })),
-        _ => fail(input, Problem::Wrong("a range names two or four registers")),
+        _ => fail(input, SyntaxFault::Wrong("a range names two or four registers")),
     }
 }
 

@@ -132,7 +132,8 @@ impl Unit<'_, '_> {
             Some(path) => escaped.into_iter().chain([path]).collect(),
             None => vec![escaped?],
         };
-        let search = |name| Search::new(name, Some(statement.file()), &self.session.options.include);
+        let search =
+            |name| Search::new(name, Some(statement.file()), &self.session.options.include);
         let found = names.iter().find_map(|name| search(name).read(self.session.files).transpose());
         let (path, bytes) = found.ok_or_else(|| search(&names[names.len() - 1]).not_found())??;
         self.session.budget.text.spend(bytes.len().max(Budget::LEAST_FILE_COST))?;

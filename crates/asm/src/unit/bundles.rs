@@ -4,7 +4,7 @@ use ipusim_isa::{Operation, Pipeline};
 use ipusim_program::{Diagnostic, Section, Severity, Site};
 
 use super::Unit;
-use super::instructions::Word;
+use super::instructions::PendingWord;
 use super::sections::Draft;
 use crate::Result;
 use crate::encode::FNOP;
@@ -14,13 +14,13 @@ use crate::statement::Statement;
 /// What has come since a `{`.
 pub struct Bundle {
     pub site: Site,
-    halves: Vec<Word>,
+    halves: Vec<PendingWord>,
     /// Whether it has had an error, after which nothing more is said about it.
     spoilt: bool,
 }
 
 impl Bundle {
-    pub fn add(&mut self, words: Result<Vec<Word>>) -> Result {
+    pub fn add(&mut self, words: Result<Vec<PendingWord>>) -> Result {
         let was_spoilt = std::mem::replace(&mut self.spoilt, true);
         for word in words? {
             if self.halves.len() == 2 && !was_spoilt {
@@ -59,11 +59,16 @@ impl Unit<'_, '_> {
         if bundle.spoilt {
             return self.sections.append(&[0; 8], 1);
         }
-        let [mut main, mut aux] = <[Word; 2]>::try_from(bundle.halves).map_err(|halves| {
-            let error =
-                Diagnostic::error(format!("a bundle holds two instructions, not {}", halves.len()));
-            error.at(bundle.site, "").help("fill the other half with `nop` (main) or `fnop` (aux)")
-        })?;
+        let [mut main, mut aux] =
+            <[PendingWord; 2]>::try_from(bundle.halves).map_err(|halves| {
+                let error = Diagnostic::error(format!(
+                    "a bundle holds two instructions, not {}",
+                    halves.len()
+                ));
+                error
+                    .at(bundle.site, "")
+                    .help("fill the other half with `nop` (main) or `fnop` (aux)")
+            })?;
         if self.switches.optimize
             && (pipeline(&main), pipeline(&aux)) == (Pipeline::Aux, Pipeline::Main)
         {
@@ -83,7 +88,7 @@ impl Unit<'_, '_> {
         self.emit_word(aux, true)
     }
 
-    pub(super) fn note_repeat(&mut self, word: &Word) {
+    pub(super) fn note_repeat(&mut self, word: &PendingWord) {
         if self.switches.optimize {
             let section = self.sections.section();
             section.align = section.align.max(8);
@@ -102,14 +107,14 @@ impl Unit<'_, '_> {
     }
 }
 
-fn pipeline(word: &Word) -> Pipeline {
+fn pipeline(word: &PendingWord) -> Pipeline {
     word.instruction.form.pipeline()
 }
 
-fn explain_bundle(fault: BundleFault, main: &Word, aux: &Word) -> Diagnostic {
+fn explain_bundle(fault: BundleFault, main: &PendingWord, aux: &PendingWord) -> Diagnostic {
     match fault {
         BundleFault::Solo(index) => {
-            let Word { instruction, site, .. } = [main, aux][index];
+            let PendingWord { instruction, site, .. } = [main, aux][index];
             Diagnostic::error(format!("`{}` cannot be in a bundle", instruction.operation()))
                 .at(site.clone(), "")
         }

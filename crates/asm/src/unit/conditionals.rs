@@ -3,6 +3,7 @@
 use ipusim_program::{Diagnostic, Site};
 
 use super::Unit;
+use super::operands::nothing_after;
 use crate::Result;
 use crate::statement::Statement;
 use crate::syntax::{self, parse_all, unquoted};
@@ -125,14 +126,6 @@ impl Unit<'_, '_> {
                 (left? == right?) == wanted
             }
         })
-    }
-}
-
-pub fn nothing_after(statement: Statement, directive: &str, rest: &str) -> Result {
-    if rest.is_empty() {
-        Ok(())
-    } else {
-        Err(statement.error(rest, format!("nothing may follow `{directive}`")))
     }
 }
 

@@ -5,29 +5,12 @@ use std::str::FromStr;
 use ipusim_program::{RelocationKind, UNDECODED};
 
 use super::Unit;
-use super::directives::operands;
-use super::finish::Reference;
+use super::deferred::{FIELDS, Reference, fits};
+use super::operands::operands;
 use crate::Result;
 use crate::report::stray_character;
 use crate::statement::Statement;
 use crate::syntax::{self, half_literal, items, parse_all};
-
-/// How a value of each size waits for a symbol, by the suffix that it is written with.
-pub const FIELDS: [(&str, RelocationKind); 8] = [
-    ("@relative@16@s2", RelocationKind::Relative16S2),
-    ("@abs18@s2", RelocationKind::Abs18S2),
-    ("@abs19@s2", RelocationKind::Abs19S2),
-    ("@abs@21", RelocationKind::Abs21),
-    ("", RelocationKind::Abs8),
-    ("", RelocationKind::Abs16),
-    ("", RelocationKind::Abs32),
-    ("", RelocationKind::Abs64),
-];
-
-/// Whether `value` is a signed or an unsigned number of `size` bytes.
-pub fn fits(value: i64, size: usize) -> bool {
-    size == 8 || (-1 << (8 * size - 1)..1 << (8 * size)).contains(&value)
-}
 
 impl Unit<'_, '_> {
     fn emit_each(

@@ -4,12 +4,11 @@ use ipusim_isa::Mode;
 use ipusim_program::{Binding, Diagnostic, Severity, SymbolKind};
 
 use super::Unit;
-use super::conditionals::{self, nothing_after};
-use super::finish::Size;
+use super::conditionals;
+use super::operands::{nothing_after, operands};
 use crate::Result;
 use crate::macros::skip_comma;
 use crate::statement::Statement;
-use crate::symbols::SymbolId;
 use crate::syntax::{self, items, parse_all};
 
 enum Action {
@@ -84,26 +83,6 @@ const DIRECTIVES: &[(&[&str], Action)] = &[
     (&[".file", ".loc", ".ident"], Ignore),
 ];
 
-/// The items of a directive that takes `least` to `N` of them. Those left out are empty.
-pub fn operands<'a, const N: usize>(
-    statement: Statement,
-    text: &'a str,
-    least: usize,
-) -> Result<[&'a str; N]> {
-    let mut given = items(text);
-    let operands = std::array::from_fn(|_| given.next().unwrap_or(&text[text.len()..]));
-    if let Some(surplus) = given.next() {
-        return Err(statement.error(surplus, "too many operands"));
-    }
-    match operands[..least].iter().position(|operand| operand.is_empty()) {
-        Some(0) => Err(statement.error(operands[0], "expected an operand")),
-        Some(missing) => {
-            Err(statement.error(operands[missing], "expected `,` and another operand"))
-        }
-        None => Ok(operands),
-    }
-}
-
 impl Unit<'_, '_> {
     pub(super) fn directive(&mut self, statement: Statement, word: &str, rest: &str) -> Result {
         let name = word.to_ascii_lowercase();
@@ -155,19 +134,6 @@ impl Unit<'_, '_> {
         let [name, size] = operands(statement, text, 1)?;
         let symbol = self.symbols.named(parse_all(statement, name, syntax::name)?)?;
         self.await_size(statement, symbol, size)
-    }
-
-    pub(super) fn await_size(
-        &mut self,
-        statement: Statement,
-        symbol: SymbolId,
-        size: &str,
-    ) -> Result {
-        let (expression, site) =
-            (self.expression(statement, size)?, self.keep_site(statement, size)?);
-        self.session.budget.waiting.spend(expression.steps().len())?;
-        self.sizes.push(Size { symbol, expression, site });
-        Ok(())
     }
 
     fn say(&mut self, statement: Statement, text: &str, severity: Severity) -> Result {

@@ -1,55 +1,21 @@
 //! The end of a unit: values that had to wait are filled in or left to the linker.
 
-use ipusim_program::{
-    Binding, Definition, Diagnostic, ObjectSymbol, Relocation, RelocationKind, Section,
-    SectionKind, Site,
-};
+use ipusim_program::{Binding, Definition, Diagnostic, ObjectSymbol, Relocation, Section, Site};
 
-use super::sections::only_zeros;
-use super::{Unit, data};
+use super::Unit;
+use super::deferred::{FIELDS, Fixup, Reference, Size, fits};
 use crate::Result;
 use crate::report::locate;
-use crate::symbols::{Expression, State, SymbolId, Unknown, Value};
-
-/// A field whose value comes from symbols.
-pub struct Reference {
-    pub kind: RelocationKind,
-    pub expression: Expression,
-    pub site: Site,
-    /// Whether it becomes a relocation even if its value turns out to be a constant.
-    pub left_to_linker: bool,
-}
-
-pub struct Fixup {
-    section: usize,
-    offset: u32,
-    reference: Reference,
-}
-
-/// A `.size`.
-pub struct Size {
-    pub symbol: SymbolId,
-    pub expression: Expression,
-    pub site: Site,
-}
+use crate::symbols::{Relocatable, State, SymbolId, Unknown};
 
 /// The symbols of the object, which are not all those of the source.
 #[derive(Default)]
-struct Table {
+struct Exports {
     symbols: Vec<ObjectSymbol>,
     indices: std::collections::HashMap<SymbolId, usize>,
 }
 
 impl Unit<'_, '_> {
-    pub(super) fn await_value(&mut self, offset: u32, reference: Reference) -> Result {
-        self.session.budget.waiting.spend(reference.expression.steps().len())?;
-        if self.sections.section().kind == SectionKind::Bss {
-            return Err(only_zeros(self.sections.section()));
-        }
-        self.fixups.push(Fixup { section: self.sections.current, offset, reference });
-        Ok(())
-    }
-
     pub(super) fn finish(mut self) -> (Vec<Section>, Vec<ObjectSymbol>) {
         if let Some(bundle) = self.bundle.take() {
             self.report(Diagnostic::error("this bundle has no `}`").at(bundle.site, ""));
@@ -59,7 +25,7 @@ impl Unit<'_, '_> {
                 Diagnostic::error("this conditional has no `.endif`").at(conditional.site, ""),
             );
         }
-        let mut table = Table::default();
+        let mut table = Exports::default();
         for id in 0..self.symbols.all.len() {
             let symbol = &self.symbols.all[id];
             if symbol.binding > Binding::Local
@@ -89,13 +55,13 @@ impl Unit<'_, '_> {
     }
 
     /// Adds a symbol to the table, unless an object has no way to state its value.
-    fn export(&mut self, id: SymbolId, table: &mut Table) -> Option<usize> {
+    fn export(&mut self, id: SymbolId, table: &mut Exports) -> Option<usize> {
         if let Some(&index) = table.indices.get(&id) {
             return Some(index);
         }
-        let Value { base, offset } = self.symbols.value_of(id).ok()?;
+        let Relocatable { base, offset } = self.symbols.value_of(id).ok()?;
         let definition = match base.map(|base| &self.symbols.all[base].state) {
-            None => Definition::Absolute(data::fits(offset, 4).then_some(offset as u32)?),
+            None => Definition::Absolute(fits(offset, 4).then_some(offset as u32)?),
             Some(&State::Label { section, offset: start }) => {
                 Definition::InSection { section, offset: start.wrapping_add(offset as u32) }
             }
@@ -117,7 +83,7 @@ impl Unit<'_, '_> {
         Some(table.symbols.len() - 1)
     }
 
-    fn fix_up(&mut self, fixup: &Fixup, table: &mut Table) -> Result {
+    fn fix_up(&mut self, fixup: &Fixup, table: &mut Exports) -> Result {
         let Fixup {
             section,
             offset,
@@ -134,7 +100,7 @@ impl Unit<'_, '_> {
             None => {
                 kind.store(value.offset, field);
                 let is_signed_data =
-                    data::FIELDS.contains(&("", kind)) && data::fits(value.offset, kind.size());
+                    FIELDS.contains(&("", kind)) && fits(value.offset, kind.size());
                 if let (Err(error), false) = (kind.check(value.offset), is_signed_data) {
                     let warning =
                         Diagnostic::warning(format!("the value {} {error}", value.offset));
@@ -148,7 +114,7 @@ impl Unit<'_, '_> {
         let is_missing = is_private && matches!(target.state, State::Undefined);
         let symbol = self.export(base, table).filter(|_| !is_missing);
         let symbol = symbol.ok_or_else(|| self.explain(Unknown::Needs(base)))?;
-        if !data::fits(value.offset, 4) {
+        if !fits(value.offset, 4) {
             return Err(Diagnostic::error("the offset from the symbol needs more than 32 bits"));
         }
         let addend = value.offset as i32;
@@ -162,7 +128,7 @@ impl Unit<'_, '_> {
     }
 
     /// As in LLVM, the size of a symbol that is never defined is not worked out. PopLibs has several.
-    fn apply_size(&mut self, size: &Size, table: &mut Table) -> Result {
+    fn apply_size(&mut self, size: &Size, table: &mut Exports) -> Result {
         let symbol = table.indices.get(&size.symbol).map(|&index| &mut table.symbols[index]);
         if let Some(symbol) = symbol.filter(|symbol| symbol.definition != Definition::Undefined) {
             let bytes =

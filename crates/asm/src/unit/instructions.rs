@@ -4,7 +4,7 @@ use ipusim_isa::{Instruction, Mode, Operation};
 use ipusim_program::{Diagnostic, RelocationKind, SectionKind, Site};
 
 use super::Unit;
-use super::finish::Reference;
+use super::deferred::Reference;
 use crate::Result;
 use crate::encode::{self, Argument, Encoded, Misfit, Written};
 use crate::statement::Statement;
@@ -14,7 +14,7 @@ use crate::syntax::{self, first_word, half_literal, items, parse_all};
 const MOST_OPERANDS: usize = 12;
 
 /// An instruction that is ready to be emitted.
-pub struct Word {
+pub struct PendingWord {
     pub instruction: Instruction,
     pub site: Site,
     epoch: u32,
@@ -33,7 +33,7 @@ impl Unit<'_, '_> {
         }
     }
 
-    fn encode(&mut self, statement: Statement) -> Result<Vec<Word>> {
+    fn encode(&mut self, statement: Statement) -> Result<Vec<PendingWord>> {
         let (written, operands) = first_word(statement.source);
         let mnemonic = written.to_ascii_lowercase();
         if !encode::is_mnemonic(&mnemonic) {
@@ -56,7 +56,9 @@ impl Unit<'_, '_> {
     }
 
     fn unknown_mnemonic(&self, statement: Statement, written: &str, operands: &str) -> Diagnostic {
-        let error = statement.error(written, format!("unknown instruction or macro `{written}`")).about(written);
+        let error = statement
+            .error(written, format!("unknown instruction or macro `{written}`"))
+            .about(written);
         if written.eq_ignore_ascii_case("ret") {
             return error.help("`br $lr` returns from a call, and `exitz $mzero` ends a worker");
         }
@@ -121,7 +123,7 @@ impl Unit<'_, '_> {
         error
     }
 
-    fn word(&mut self, statement: Statement, encoded: Encoded) -> Result<Word> {
+    fn word(&mut self, statement: Statement, encoded: Encoded) -> Result<PendingWord> {
         if let Some(register) = encoded.mistaken {
             let warning = Diagnostic::warning("an address cannot come from an aux register");
             self.report(statement.mark(
@@ -143,7 +145,7 @@ impl Unit<'_, '_> {
             _ => None,
         };
         let site = self.keep_site(statement, statement.source)?;
-        Ok(Word {
+        Ok(PendingWord {
             instruction: encoded.instruction,
             site,
             epoch: statement.epoch(),
@@ -152,7 +154,7 @@ impl Unit<'_, '_> {
         })
     }
 
-    pub(super) fn emit_word(&mut self, word: Word, bundled: bool) -> Result {
+    pub(super) fn emit_word(&mut self, word: PendingWord, bundled: bool) -> Result {
         let start = self.sections.offset();
         let section = self.sections.section();
         if section.kind != SectionKind::Code && section.origins.is_empty() {
@@ -179,7 +181,8 @@ impl Unit<'_, '_> {
 
 /// A store of 8 or 16 bits, by analogy with the tile's loads or as other processors spell it.
 fn is_narrow_store(mnemonic: &str) -> bool {
-    let width = mnemonic.strip_prefix("st").map(|rest| rest.trim_start_matches(char::is_alphabetic));
+    let width =
+        mnemonic.strip_prefix("st").map(|rest| rest.trim_start_matches(char::is_alphabetic));
     width.is_some_and(|width| width.starts_with('8') || width.starts_with("16"))
         || matches!(mnemonic, "sb" | "sh" | "stb" | "sth" | "strb" | "strh")
 }

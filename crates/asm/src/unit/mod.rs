@@ -4,9 +4,11 @@ mod blocks;
 mod bundles;
 mod conditionals;
 mod data;
+mod deferred;
 mod directives;
 mod finish;
 mod instructions;
+mod operands;
 mod sections;
 mod values;
 
@@ -19,8 +21,8 @@ use ipusim_program::{Diagnostic, ObjectSymbol, Section, Site};
 
 use self::bundles::{Bundle, Repeat};
 use self::conditionals::Conditional;
-pub use self::data::FIELDS;
-use self::finish::{Fixup, Size};
+pub use self::deferred::FIELDS;
+use self::deferred::{Fixup, Size};
 use self::sections::Sections;
 use crate::encode::Rules;
 use crate::macros::Macro;

@@ -6,12 +6,12 @@ use ipusim_isa::Mode;
 use ipusim_program::{Binding, Diagnostic, Origin, Section, SectionKind, Site, SymbolKind};
 
 use super::Unit;
-use super::directives::operands;
+use super::operands::operands;
 use crate::Result;
 use crate::encode::NOP;
 use crate::limits::{Meter, SECTION_BYTES, SECTIONS};
 use crate::statement::Statement;
-use crate::symbols::{State, Value};
+use crate::symbols::{Relocatable, State};
 use crate::syntax::{self, first_word, items, parse_all};
 
 pub struct Draft {
@@ -262,7 +262,7 @@ impl Unit<'_, '_> {
     pub(super) fn advance_to(&mut self, statement: Statement, target: &str, fill: u8) -> Result {
         let expression = self.expression(statement, target)?;
         let value = self.symbols.evaluate(&expression);
-        let Value { base, offset } =
+        let Relocatable { base, offset } =
             value.map_err(|unknown| self.blame(statement, target, unknown))?;
         let start = match base.map(|base| &self.symbols.all[base].state) {
             None => 0,

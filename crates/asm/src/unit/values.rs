@@ -6,7 +6,7 @@ use ipusim_program::Diagnostic;
 
 use super::Unit;
 use crate::statement::Statement;
-use crate::symbols::{Expression, State, Step, Symbol, SymbolId, Unknown};
+use crate::symbols::{Expression, PostfixStep, State, Symbol, SymbolId, Unknown};
 use crate::syntax::{self, Term, parse_all};
 use crate::{Result, sdk};
 
@@ -18,13 +18,13 @@ impl Unit<'_, '_> {
         let mut expression = Expression::default();
         for term in parse_all(statement, text, syntax::expression)? {
             let step = match term {
-                Term::Number(value) => Ok(Step::Number(value)),
+                Term::Number(value) => Ok(PostfixStep::Number(value)),
                 Term::Name(name) => self.name(name),
                 Term::NumericLabel { number, forward } => {
                     self.symbols.refer_to_numeric(number, forward)
                 }
-                Term::Unary(operator) => Ok(Step::Unary(operator)),
-                Term::Binary(operator) => Ok(Step::Binary(operator)),
+                Term::Unary(operator) => Ok(PostfixStep::Unary(operator)),
+                Term::Binary(operator) => Ok(PostfixStep::Binary(operator)),
             };
             let part = if let Term::Name(name) = term { name } else { text };
             step.and_then(|step| expression.push(step))
@@ -110,18 +110,18 @@ impl Unit<'_, '_> {
         self.symbols.define(name, state, site, again)
     }
 
-    fn name(&mut self, name: &str) -> Result<Step> {
+    fn name(&mut self, name: &str) -> Result<PostfixStep> {
         if name == "." {
-            return self.symbols.anonymous(name, self.sections.here()).map(Step::Symbol);
+            return self.symbols.anonymous(name, self.sections.here()).map(PostfixStep::Symbol);
         }
         if !self.symbols.is_defined(name) {
             if let Some((known, &value)) = sdk::constants(self.rules.arch).get_key_value(name) {
                 self.constants_used.insert(known, value);
-                return Ok(Step::Number(value.into()));
+                return Ok(PostfixStep::Number(value.into()));
             } else if let Some(index) =
                 name.strip_prefix('$').map_or(Ok(None), |bare| self.csr(bare))?
             {
-                return Ok(Step::Number(index.into()));
+                return Ok(PostfixStep::Number(index.into()));
             }
         }
         self.symbols.refer(name)

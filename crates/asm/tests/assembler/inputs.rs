@@ -8,7 +8,10 @@ use crate::{assert_refused, bytes, errors, try_with, words};
 #[test]
 fn latin_1_is_for_comments_only() {
     let text = |bytes: &[u8]| decode_text(bytes).unwrap();
-    assert_eq!(bytes(&text(b"# \xe9\n.byte 1 // \xe9\n/* \xe9*/.ascii \"\xc3\xa9\"")), b"\x01\xc3\xa9");
+    assert_eq!(
+        bytes(&text(b"# \xe9\n.byte 1 // \xe9\n/* \xe9*/.ascii \"\xc3\xa9\"")),
+        b"\x01\xc3\xa9"
+    );
     for source in [
         &b".ascii \"caf\xe9\""[..],
         b".asciz \"a\", \"b\" \"\xe9\"",
@@ -51,7 +54,8 @@ fn a_define_that_no_source_mentions_is_found() {
     let objects = [first, ".byte SECOND"]
         .map(|source| try_with(source, &options, &[("a.h", ".byte HEADER")]).unwrap());
     let warnings = unmentioned_defines(&options.defines, objects.iter().map(|it| &it.mentions));
-    let found: Vec<_> = warnings.iter().map(|it| (it.subject().unwrap(), it.help.concat())).collect();
+    let found: Vec<_> =
+        warnings.iter().map(|it| (it.subject().unwrap(), it.help.concat())).collect();
     assert_eq!(found, [("COMMENT", String::new()), ("ROW", "did you mean `ROWS`?".into())]);
 }
 
