@@ -1,7 +1,7 @@
 //! What a report says, and how a debugger drives the sanitizers.
 
-use ipusim::internal::{Loaded, Sanitizer};
 use ipusim_isa::Register;
+use ipusim_run::{Loaded, Sanitizer};
 use ipusim_tile::{Context, Stop, Tile};
 
 use crate::{case_for, check, program, rendered};

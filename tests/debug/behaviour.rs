@@ -243,7 +243,7 @@ fn every_fault_program_gives_the_findings_of_a_plain_run() {
         let path = entry.unwrap().path();
         // Some are refused by the assembler.
         let Ok(program) = ipusim::Build::new([&path]).assemble() else { continue };
-        let loaded = ipusim::internal::Loaded::new(&program, &ipusim::Case::default()).unwrap();
+        let loaded = ipusim_run::Loaded::new(&program, &ipusim::Case::default()).unwrap();
         let options: Options = options(true, Some(20_000));
         let expected = loaded.run(&options).unwrap().findings;
         let (mut user, mut found) = (User::with(loaded, &options), Vec::new());

@@ -8,18 +8,16 @@ mod transcripts;
 
 use std::path::PathBuf;
 
-use ipusim::{
-    Build, Case, Options,
-    internal::{self, Loaded},
-};
+use ipusim::{Build, Case, Options};
 use ipusim_debug::{Console, Session};
+use ipusim_run::Loaded;
 
 /// Six workers that go through a macro, a call and a `rpt` loop.
 const ROWS: &str = "tests/debug/rows.toml";
 
 fn load(files: &[impl Into<PathBuf> + Clone]) -> Loaded {
     let files: Vec<_> = files.iter().cloned().map(Into::into).collect();
-    let case = internal::case_from_files(&files).unwrap();
+    let case = ipusim_run::case_from_files(&files).unwrap();
     Loaded::new(&case.build.assemble().unwrap(), &case).unwrap()
 }
 

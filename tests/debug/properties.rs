@@ -2,8 +2,8 @@
 
 use std::{io::Cursor, sync::LazyLock};
 
-use ipusim::internal::Loaded;
 use ipusim_debug::{Expression, dap, script};
+use ipusim_run::Loaded;
 use ipusim_tile::Stop;
 use proptest::{
     collection::vec,

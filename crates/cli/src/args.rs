@@ -3,10 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ipusim::{
-    Arch, Build, Case, Error, Options, Program,
-    internal::{self, Loaded},
-};
+use ipusim_run::{Arch, Build, Case, Error, Loaded, Options, Program};
 
 use crate::output;
 
@@ -63,7 +60,7 @@ impl Inputs {
 
     /// The case, as the command line changes it.
     pub fn case(&self) -> Result<Case, Error> {
-        let mut case = internal::case_from_files(&self.files)?;
+        let mut case = ipusim_run::case_from_files(&self.files)?;
         self.build.apply(&mut case.build);
         case.entry = self.entry.clone().or(case.entry);
         Ok(case)

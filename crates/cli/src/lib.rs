@@ -43,7 +43,7 @@ impl Verdict {
 #[derive(Debug, thiserror::Error)]
 enum Failure {
     #[error(transparent)]
-    Refused(#[from] ipusim::Error),
+    Refused(#[from] ipusim_run::Error),
     #[error(transparent)]
     Io(#[from] io::Error),
 }
@@ -68,7 +68,7 @@ pub fn main(args: impl IntoIterator<Item = impl Into<OsString> + Clone>) -> u8 {
         Ok(Verdict::Held) => return 0,
         Ok(Verdict::Failed) => return 1,
         Err(Failure::Io(error)) if error.kind() == io::ErrorKind::BrokenPipe => return 0,
-        Err(Failure::Io(error)) => ipusim::Error::new(error.to_string()),
+        Err(Failure::Io(error)) => ipusim_run::Error::new(error.to_string()),
         Err(Failure::Refused(error)) => error,
     };
     output::diagnose(error.render(true));

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use ipusim::{Report, Status, internal::Loaded};
+use ipusim_run::{Loaded, Report, Status};
 
 use crate::output::{self, BAD, DIM, GOOD};
 

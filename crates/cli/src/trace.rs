@@ -5,12 +5,9 @@ use std::{
     ops::ControlFlow,
 };
 
-use ipusim::{Options, Report, internal::Loaded};
+use ipusim_profile::trace::{self, Filter, Mark, Step};
+use ipusim_run::{Loaded, Options, Report, printable};
 use ipusim_tile::Context;
-use ipusim_workflow::{
-    printable,
-    trace::{self, Filter, Mark, Step},
-};
 
 use crate::{Failure, output::DIM};
 

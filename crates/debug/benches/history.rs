@@ -4,8 +4,8 @@
 
 use std::{process::ExitCode, time::Instant};
 
-use ipusim::{Buffer, Build, Case, DType, EntryContext, Error, Options, Word, internal::Loaded};
 use ipusim_debug::{Motion, Session, Stride};
+use ipusim_run::{Buffer, Build, Case, DType, EntryContext, Error, Loaded, Options, Word};
 
 /// Each worker rewrites its own 64 KiB for ever, so most of memory differs between snapshots.
 const SOURCE: &str = "

@@ -1,6 +1,6 @@
 //! Values as text, and the `/FORMAT` that says how.
 
-use ipusim::{Array, DType};
+use ipusim_run::{Array, DType};
 
 use crate::{
     Value,

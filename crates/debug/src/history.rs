@@ -6,11 +6,8 @@
 
 use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc};
 
-use ipusim::{
-    Finding,
-    internal::{Loaded, Sanitizer},
-};
 use ipusim_isa::{Instruction, Operation, memory};
+use ipusim_run::{Finding, Loaded, Sanitizer};
 use ipusim_tile::{Context, Fault, Observer, Retired, Stop, Tile, Turn};
 
 use crate::{Place, error::Result, place::Bank};

@@ -2,12 +2,12 @@
 
 use std::{fmt, ops::Range, sync::Arc};
 
-use ipusim::{Array, DType};
 use ipusim_isa::{
     Register, Registers,
     csr::{self, Csr, Field},
     memory,
 };
+use ipusim_run::{Array, DType};
 use ipusim_tile::{ACCUMULATORS, Context, Tile, WEIGHTS};
 
 use crate::error::{Error, Result, refuse};

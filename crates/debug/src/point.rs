@@ -1,7 +1,7 @@
 //! Breakpoints and watchpoints.
 
-use ipusim::Array;
 use ipusim_isa::Mode;
+use ipusim_run::Array;
 use ipusim_tile::{Context, Direction, Retired, Tile, Turn};
 
 use crate::{

@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use ipusim::{Array, DType};
 use ipusim_isa::{
     Instruction, Kind, Mode, Operation, Register, Registers,
     csr::{self, Csr},
     memory,
 };
 use ipusim_program::{Site, SourceFile};
+use ipusim_run::{Array, DType};
 use ipusim_tile::{Context, Direction, State, Turn};
 
 use crate::{
@@ -158,7 +158,7 @@ impl Session {
 
     /// What there is to say about a stop beyond where it is. It may have colours.
     pub(crate) fn details(&self, stop: &Stop) -> Vec<String> {
-        let rendered = |finding: &ipusim::Finding| finding.render(true);
+        let rendered = |finding: &ipusim_run::Finding| finding.render(true);
         match stop {
             Stop::Breakpoint { id, problem: Some(problem) } => {
                 vec![format!("The condition of breakpoint {id} failed: {problem}")]

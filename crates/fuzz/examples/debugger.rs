@@ -4,9 +4,9 @@
 
 use std::sync::LazyLock;
 
-use ipusim::internal::Loaded;
-use ipusim::{Array, Buffer, Build, Case, DType, Options, Program, Word};
+use ipusim_run::{Loaded, Array, Buffer, Build, Case, DType, Options, Program, Word};
 use ipusim_debug::{Console, Expression, Session};
+
 
 const SOURCE: &str = "
 #define count m3

@@ -72,28 +72,8 @@
 
 #![warn(missing_docs)]
 
-mod array;
-mod case;
-mod chip;
-mod error;
-mod files;
-#[doc(hidden)]
-pub mod internal;
-mod load;
-mod program;
-mod report;
-mod run;
-mod sanitize;
-
-pub use array::{Array, DType};
-pub use case::{
-    Buffer, Case, EntryContext, Expectation, Field, ListLayout, Slice, Target, Tolerance,
-    VectorLayout, Word,
+pub use ipusim_run::{
+    Arch, Array, Buffer, Build, Case, Caveat, DType, Difference, EntryContext, Error, Expectation,
+    Field, Finding, IssueGroups, ListLayout, Location, Mismatch, Options, Program, Progress,
+    Report, Severity, Slice, Source, Status, Target, TileOutcome, Tolerance, VectorLayout, Word,
 };
-pub use error::Error;
-pub use program::{Arch, Build, Program, Source};
-pub use report::{
-    Caveat, Difference, Finding, IssueGroups, Location, Mismatch, Report, Severity, Status,
-    TileOutcome,
-};
-pub use run::{Options, Progress};

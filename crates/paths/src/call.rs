@@ -1,7 +1,7 @@
 //! The calling convention that all targets share, and what it takes to execute it.
 
-use ipusim::Error;
 use ipusim_program::Diagnostic;
+use ipusim_run::Error;
 
 use crate::Target;
 
@@ -147,7 +147,7 @@ pub enum Unusable {
 
 impl From<Diagnostic> for Unusable {
     fn from(diagnostic: Diagnostic) -> Self {
-        Self::Refused(ipusim::internal::error(diagnostic))
+        Self::Refused(Error::from(diagnostic))
     }
 }
 

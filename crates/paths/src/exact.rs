@@ -2,11 +2,8 @@
 
 use std::sync::LazyLock;
 
-use ipusim::{
-    Expectation, Tolerance,
-    internal::{compare, ulp_distance},
-};
 use ipusim_float::Format;
+use ipusim_run::{Expectation, Tolerance, compare, ulp_distance};
 
 use crate::{
     Measure, Problem, Status,

@@ -1,7 +1,7 @@
 //! Lays a case's scores out as a target's usual softmax takes them, and judges its probabilities.
 
-use ipusim::{DType, internal::ulp_distance};
 use ipusim_float::Format;
+use ipusim_run::{DType, ulp_distance};
 
 use crate::{
     Golden, Measure, Status, Target,

@@ -2,8 +2,8 @@
 
 use std::{fs, path::Path};
 
-use ipusim::Error;
 use ipusim_program::Diagnostic;
+use ipusim_run::Error;
 
 use crate::{
     Kernel, Measure, Problem, Row, Target,
@@ -59,7 +59,7 @@ impl Runner {
                 let unknown =
                     Diagnostic::error(format!("{name} is not a kind of kernel that runs"))
                         .help("give a .wasm, .wat, .ptx or .cu file, or an aarch64 Linux program");
-                return Err(ipusim::internal::error(unknown));
+                return Err(Error::from(unknown));
             }
         };
         Self::new(target, loaded)

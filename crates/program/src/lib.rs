@@ -6,6 +6,7 @@
 mod defines;
 mod diagnostic;
 mod elf;
+mod error;
 mod infer;
 mod link;
 mod object;
@@ -20,6 +21,7 @@ mod text;
 pub use defines::{Define, Defines, Mentions};
 pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity};
 pub use elf::{is_elf, read_elf, write_elf};
+pub use error::{Error, Refusal, refusal};
 pub use link::link;
 pub use object::{
     Binding, Definition, Object, ObjectSymbol, Origin, Section, SectionKind, SymbolKind,

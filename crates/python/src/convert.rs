@@ -2,10 +2,8 @@
 
 use std::fmt::Display;
 
-use ipusim::{
-    Array, Error, Report,
-    internal::{Element, Entry, Layout, Value},
-};
+use ipusim_array::{Element, Layout};
+use ipusim_run::{Array, Entry, Error, Report, Value};
 use pyo3::{
     prelude::*,
     types::{PyBool, PyByteArray, PyBytes, PyDict, PyFloat, PyInt, PyList, PyString},

@@ -1,10 +1,7 @@
 //! Stepping through a run.
 
-use ipusim::{
-    Error, Finding, Progress,
-    internal::{Loaded, Value},
-};
 use ipusim_debug::{Console, Filter, Location, Motion, Pause, Session, Stop, Stride, Trigger};
+use ipusim_run::{Error, Finding, Loaded, Progress, Value};
 use ipusim_tile::Context;
 use pyo3::{exceptions::PyTypeError, prelude::*};
 

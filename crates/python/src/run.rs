@@ -2,11 +2,8 @@
 
 use std::path::PathBuf;
 
-use ipusim::{
-    Build, Case, Error, Options, Source,
-    internal::{self, Document},
-};
-use ipusim_workflow::profile::Profile;
+use ipusim_profile::Profile;
+use ipusim_run::{Build, Case, Document, Error, Options, Source};
 use pyo3::prelude::*;
 
 use crate::{
@@ -92,7 +89,7 @@ pub fn load_case(
 }
 
 #[pyclass(frozen, module = "ipusim._native")]
-pub struct Program(ipusim::Program);
+pub struct Program(ipusim_run::Program);
 
 #[pymethods]
 impl Program {
@@ -108,13 +105,13 @@ impl Program {
 
 impl Program {
     fn lay_out(&self, case: &Case) -> PyResult<Loaded> {
-        internal::Loaded::new(&self.0, case).map(|loaded| Loaded(Box::new(loaded))).map_err(raise)
+        ipusim_run::Loaded::new(&self.0, case).map(|loaded| Loaded(Box::new(loaded))).map_err(raise)
     }
 }
 
 /// Boxed, because a tile needs more alignment than Python gives its objects.
 #[pyclass(frozen, module = "ipusim._native")]
-pub struct Loaded(pub Box<internal::Loaded>);
+pub struct Loaded(pub Box<ipusim_run::Loaded>);
 
 #[pymethods]
 impl Loaded {

@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use ipusim::{Build, Error, internal};
 use ipusim_program::{Diagnostic, Diagnostics};
+use ipusim_run::{Build, Error};
 
 use crate::{Outcome, Verdict, args::BuildArgs, output};
 
@@ -47,19 +47,19 @@ pub fn execute(args: Args) -> Outcome {
     }
     let mut build = Build::new(args.sources);
     args.build.apply(&mut build);
-    let objects = internal::objects(&build)?;
+    let objects = ipusim_run::objects(&build)?;
     show(objects.iter().flat_map(|object| object.warnings.iter().cloned()));
     let bytes = match args.format {
-        Format::Elf => ipusim_program::write_elf(&objects).map_err(internal::error)?,
+        Format::Elf => ipusim_program::write_elf(&objects).map_err(Error::from)?,
         Format::Bin => {
-            let program = ipusim_program::link(&objects, internal::arch(build.arch));
+            let program = ipusim_program::link(&objects, build.arch.into());
             let (bytes, warning) =
-                program.and_then(|program| program.raw_text()).map_err(internal::error)?;
+                program.and_then(|program| program.raw_text()).map_err(Error::from)?;
             show(warning);
             bytes
         }
     };
-    internal::write_atomically(args.output, bytes)?;
+    ipusim_files::write_atomically(args.output, bytes)?;
     Ok(Verdict::Held)
 }
 

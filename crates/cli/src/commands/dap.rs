@@ -9,6 +9,6 @@ pub struct Args {}
 
 pub fn execute(_args: Args) -> Outcome {
     ipusim_debug::dap::serve(io::stdin(), io::stdout().lock())
-        .map_err(|error| ipusim::Error::new(error.to_string()))?;
+        .map_err(|error| ipusim_run::Error::new(error.to_string()))?;
     Ok(Verdict::Held)
 }

@@ -6,11 +6,11 @@ use std::{
     path::PathBuf,
 };
 
-use ipusim::Error;
 use ipusim_debug::{
     Console, Session, script,
     terminal::{self, Interrupt},
 };
+use ipusim_run::Error;
 
 use crate::{
     Failure, Outcome, Verdict,

@@ -3,11 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use ipusim::{Case, Error, Mismatch, Program, Source, Status, Tolerance, internal};
-use ipusim_workflow::{
-    diff::{Comparison, Diff, Role, Search, Searched, Version},
-    refusal,
-};
+use ipusim_run::{Case, Error, Mismatch, Program, Source, Status, Tolerance, refusal};
+use ipusim_testing::diff::{Comparison, Diff, Role, Search, Searched, Version};
 use serde::Serialize;
 
 use crate::{
@@ -128,8 +125,8 @@ pub fn execute(args: Args) -> Outcome {
 
 impl Args {
     fn case(&self) -> Result<Case, Error> {
-        let mut case = internal::case_from_files(std::slice::from_ref(&self.case))?;
-        if internal::case_files(&case).is_empty() {
+        let mut case = ipusim_run::case_from_files(std::slice::from_ref(&self.case))?;
+        if ipusim_run::case_files(&case).is_empty() {
             let message = format!("`{}` is not a case", self.case.display());
             return Err(refusal(message, "the order is `ipusim diff CASE.toml OLD.S NEW.S`"));
         }

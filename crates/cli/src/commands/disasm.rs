@@ -2,8 +2,8 @@
 
 use std::path::PathBuf;
 
-use ipusim::{Build, internal};
 use ipusim_asm::{Disk, Options};
+use ipusim_run::Build;
 
 use crate::{Outcome, Verdict, args::BuildArgs, output};
 
@@ -18,13 +18,11 @@ pub struct Args {
 pub fn execute(args: Args) -> Outcome {
     let mut build = Build::default();
     args.build.apply(&mut build);
-    let options = Options {
-        arch: internal::arch(build.arch),
-        defines: build.defines,
-        include: build.include,
-    };
-    let object = ipusim_asm::load_binary(&args.file, &options, &Disk).map_err(internal::error)?;
-    let listing = ipusim_asm::disassemble(&object).map_err(internal::error)?;
+    let options =
+        Options { arch: build.arch.into(), defines: build.defines, include: build.include };
+    let object =
+        ipusim_asm::load_binary(&args.file, &options, &Disk).map_err(ipusim_run::Error::from)?;
+    let listing = ipusim_asm::disassemble(&object).map_err(ipusim_run::Error::from)?;
     super::asm::show(object.warnings);
     output::print(listing)?;
     Ok(Verdict::Held)

@@ -6,7 +6,8 @@ use std::{
 };
 
 use clap::builder::PossibleValuesParser;
-use ipusim::{Error, internal::write_atomically};
+use ipusim_files::write_atomically;
+use ipusim_run::Error;
 
 use crate::{Outcome, Verdict, output, summary::counted};
 

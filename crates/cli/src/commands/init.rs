@@ -2,8 +2,9 @@
 
 use std::path::{Path, PathBuf};
 
-use ipusim::{Build, internal::write_atomically};
-use ipusim_workflow::{printable, refusal, starter::Starter};
+use ipusim_files::write_atomically;
+use ipusim_run::{Build, printable, refusal};
+use ipusim_testing::starter::Starter;
 
 use crate::{
     Outcome, Verdict,

@@ -4,9 +4,9 @@ use std::{fmt::Write, path::PathBuf};
 
 use anstyle::Style;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ipusim::Error;
 use ipusim_paths::{Gpu, Kernel, Measure, Problem, Row, Runner, Status, Target};
-use ipusim_workflow::suite::Selection;
+use ipusim_run::Error;
+use ipusim_testing::suite::Selection;
 use rayon::prelude::*;
 
 use crate::{

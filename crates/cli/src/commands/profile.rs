@@ -5,8 +5,9 @@ mod overview;
 
 use std::path::PathBuf;
 
-use ipusim::{Report, internal::write_atomically};
-use ipusim_workflow::profile::Profile;
+use ipusim_files::write_atomically;
+use ipusim_profile::Profile;
+use ipusim_run::Report;
 use serde::Serialize;
 
 use crate::{

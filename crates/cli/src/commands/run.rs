@@ -10,7 +10,7 @@ use std::{
 
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
-use ipusim::{Error, Options, Report, internal::Loaded};
+use ipusim_run::{Error, Loaded, Options, Report};
 
 use crate::{
     Outcome, Verdict,

@@ -9,10 +9,10 @@ use std::{
 use anstyle::{AnsiColor, Style};
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
-use ipusim::{Build, Source, internal::write_atomically};
-use ipusim_workflow::{
-    printable, refusal,
-    suite::{self, Blessing, Results, Selection, Shard, Skip, Suite, Tally, Tested, Watch},
+use ipusim_files::write_atomically;
+use ipusim_run::{Build, Source, printable, refusal};
+use ipusim_testing::suite::{
+    self, Blessing, Results, Selection, Shard, Skip, Suite, Tally, Tested, Watch,
 };
 
 use super::diff::old_and_new;
@@ -145,7 +145,7 @@ fn verdict(tally: Tally) -> Outcome {
     match tally {
         Tally { refused: 1.., .. } => {
             let message = format!("{} could not be run", counted(tally.refused, "case"));
-            Err(ipusim::Error::new(message).into())
+            Err(ipusim_run::Error::new(message).into())
         }
         Tally { passed: 0, failed: 0, .. } => {
             Err(refusal("nothing was run: no case names a source", "give one with `--source FILE`")

@@ -1,7 +1,7 @@
 //! The tables of `info`.
 
-use ipusim::DType;
 use ipusim_isa::{Register, csr::Csr};
+use ipusim_run::DType;
 use ipusim_tile::{Context, State};
 
 use super::{BOLD, Console, command::Topic};

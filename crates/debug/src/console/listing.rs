@@ -2,9 +2,9 @@
 
 use std::{ops::RangeInclusive, sync::Arc};
 
-use ipusim::DType;
 use ipusim_isa::memory;
 use ipusim_program::SourceFile;
+use ipusim_run::DType;
 
 use super::{BOLD, Console, DIM};
 use crate::{

@@ -2,10 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use ipusim::{
-    Options,
-    internal::{self, Loaded},
-};
+use ipusim_run::{Loaded, Options};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -56,10 +53,10 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    fn open(&self) -> Result<Session, ipusim::Error> {
+    fn open(&self) -> Result<Session, ipusim_run::Error> {
         let folder = self.cwd.clone().unwrap_or_default();
         let within = |paths: &[PathBuf]| paths.iter().map(|it| folder.join(it)).collect::<Vec<_>>();
-        let mut case = internal::case_from_files(&within(&self.files))?;
+        let mut case = ipusim_run::case_from_files(&within(&self.files))?;
         let as_text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), String::from);
         let build = &mut case.build;
         build

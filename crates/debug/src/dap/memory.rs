@@ -1,8 +1,8 @@
 //! Raw memory and disassembly.
 
 use base64::{Engine, engine::general_purpose::STANDARD};
-use ipusim::DType;
 use ipusim_isa::memory;
+use ipusim_run::DType;
 use serde_json::{Value as Json, json};
 
 use super::{Adapter, text};

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use ipusim::Finding;
+use ipusim_run::Finding;
 use serde_json::{Value as Json, json};
 
 use super::{Adapter, thread_id};

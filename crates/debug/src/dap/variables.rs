@@ -1,7 +1,7 @@
 //! Scopes, variables and the debug console. Every variable is an expression.
 
-use ipusim::DType;
 use ipusim_isa::{Register, csr::Csr};
+use ipusim_run::DType;
 use ipusim_tile::Context;
 use serde_json::{Value as Json, json};
 

@@ -2,7 +2,8 @@
 
 use std::cmp::Ordering;
 
-use ipusim::{Array, DType};
+use Number::{Float, Integer};
+use ipusim_run::{Array, DType};
 
 use crate::error::{Error, Result, refuse};
 
@@ -11,8 +12,6 @@ pub(crate) enum Number {
     Integer(i64),
     Float(f64),
 }
-
-use Number::{Float, Integer};
 
 impl Number {
     pub fn of(dtype: DType, bits: u64) -> Self {

@@ -5,18 +5,19 @@ mod arithmetic;
 mod parse;
 mod scope;
 
-use ipusim::{Array, DType};
+use ipusim_run::{Array, DType};
 use ipusim_tile::{Context, Tile};
 
 use self::arithmetic::{Operator, Unary};
+use crate::{
+    Place,
+    error::{Error, Result, refuse},
+};
+
 pub(crate) use self::{
     arithmetic::Number,
     parse::is_in_word,
     scope::{Scope, register_group},
-};
-use crate::{
-    Place,
-    error::{Error, Result, refuse},
 };
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 //!
 //! Terms come out in postfix order, so that nothing after the parser has to recurse.
 
-use ipusim::DType;
+use ipusim_run::DType;
 use nom::{
     IResult, Parser,
     branch::alt,

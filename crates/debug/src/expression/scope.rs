@@ -1,8 +1,8 @@
 //! What names mean at one spot in the program.
 
-use ipusim::{DType, internal::Loaded};
 use ipusim_isa::{Mode, Register, csr::Csr};
 use ipusim_program::{Defines, SectionKind, Symbol};
+use ipusim_run::{DType, Loaded};
 use ipusim_tile::Context;
 
 use super::{Bound, Expression, Number, Term, parse};

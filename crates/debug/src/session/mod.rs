@@ -6,19 +6,11 @@ mod writer;
 
 use std::{collections::HashSet, sync::Arc};
 
-use ipusim::{
-    Array, DType, Finding, Options, Report,
-    internal::{Loaded, Sanitizer},
-};
 use ipusim_isa::Register;
 use ipusim_program::Program;
+use ipusim_run::{Array, DType, Finding, Loaded, Options, Report, Sanitizer};
 use ipusim_tile::{Context, Direction, State, Tile, Turn};
 
-pub use self::{
-    goal::Stride,
-    motion::{Motion, Plan},
-    writer::{Write, Writer},
-};
 use crate::{
     Frame, Place, Value,
     error::{Error, Result, refuse},
@@ -27,6 +19,12 @@ use crate::{
     history::{History, Moment},
     place::{Bank, describe_type},
     point::Points,
+};
+
+pub use self::{
+    goal::Stride,
+    motion::{Motion, Plan},
+    writer::{Write, Writer},
 };
 
 /// Asked every few milliseconds during a long operation. Answering `true` interrupts it.
@@ -86,7 +84,11 @@ pub struct Session {
 
 impl Session {
     /// Of the options, `check` and `max_cycles` apply.
-    pub fn new(loaded: Loaded, tile_id: usize, options: &Options) -> Result<Self, ipusim::Error> {
+    pub fn new(
+        loaded: Loaded,
+        tile_id: usize,
+        options: &Options,
+    ) -> Result<Self, ipusim_run::Error> {
         let (tile, loaded) = (loaded.tile(tile_id)?, Arc::new(loaded));
         let sanitizer = options.check.then(|| Sanitizer::new(&loaded, &tile));
         Ok(Self {

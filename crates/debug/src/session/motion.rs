@@ -1,6 +1,6 @@
 //! Moving through the run. All seven contexts always move together, in their true order.
 
-use ipusim::{Array, Finding, Report};
+use ipusim_run::{Array, Finding, Report};
 use ipusim_tile::{self as tile, Context, Fault, Retired, State, Tile, Turn};
 
 use super::{

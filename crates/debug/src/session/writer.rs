@@ -1,7 +1,7 @@
 //! "Who last wrote this?"
 
-use ipusim::Array;
 use ipusim_isa::Registers;
+use ipusim_run::Array;
 use ipusim_tile::{Retired, Turn};
 
 use super::{Pause, Session};

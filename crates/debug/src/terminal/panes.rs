@@ -1,7 +1,7 @@
 //! What the full-screen interface draws.
 
-use ipusim::DType;
 use ipusim_isa::{Register, memory};
+use ipusim_run::DType;
 use ipusim_tile::Context;
 use ratatui::{
     Frame,

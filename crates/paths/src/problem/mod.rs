@@ -4,9 +4,9 @@ mod recognise;
 
 use std::path::Path;
 
-use ipusim::{Array, Case, Error, Expectation};
 use ipusim_float::Format;
 use ipusim_program::Diagnostic;
+use ipusim_run::{Array, Case, Error, Expectation};
 
 /// Keys in a panel. Tile memory holds a matrix as `[panel][row][PANEL]`.
 pub(crate) const PANEL: usize = 16;
@@ -66,7 +66,7 @@ impl Problem {
         let name = path.display().to_string();
         recognise::problem(&name, &Case::read(path)?).map_err(|diagnostic| {
             let message = format!("{name}: {}", diagnostic.message);
-            ipusim::internal::error(Diagnostic { message, ..diagnostic })
+            Error::from(Diagnostic { message, ..diagnostic })
         })
     }
 }

@@ -1,7 +1,7 @@
 //! Cases name no kernel, so each is recognised by its calling convention.
 
-use ipusim::{Array, Buffer, Case, DType, Expectation, Field, Target, VectorLayout, Word};
 use ipusim_program::Diagnostic;
+use ipusim_run::{Array, Buffer, Case, DType, Expectation, Field, Target, VectorLayout, Word};
 
 use super::{Cast, CastFormat, PANEL, Problem, Softmax, Task, half};
 use crate::call::POISON;

@@ -6,7 +6,6 @@ mod family;
 #[cfg(test)]
 mod manual;
 
-use ipusim::internal;
 use ipusim_isa::{Family, Operation, csr};
 use ipusim_program::{Diagnostic, nearest};
 
@@ -43,7 +42,7 @@ fn explain(name: &str) -> Option<String> {
     }
 }
 
-fn unknown(name: &str) -> ipusim::Error {
+fn unknown(name: &str) -> ipusim_run::Error {
     let names = || ipusim_asm::mnemonics().chain(csr::ALL.iter().map(|it| it.name));
     let part = name.trim_start_matches('$').to_lowercase();
     let containing = names().filter(|it| part.len() > 2 && it.to_lowercase().contains(&part));
@@ -56,7 +55,7 @@ fn unknown(name: &str) -> ipusim::Error {
         _ => format!("did you mean `{}`?", guesses.join("`, `")),
     };
     let message = format!("no instruction or control register is called `{name}`");
-    internal::error(Diagnostic::error(message).help(help))
+    ipusim_run::Error::from(Diagnostic::error(message).help(help))
 }
 
 fn index() -> String {

@@ -1,10 +1,8 @@
 //! The source, with cycles beside the lines that ran.
 
 use anstyle::{AnsiColor, Style};
-use ipusim_workflow::{
-    printable,
-    profile::{Line, Profile},
-};
+use ipusim_profile::{Line, Profile};
+use ipusim_run::printable;
 
 use super::percent;
 use crate::output::DIM;

@@ -2,11 +2,8 @@
 
 use std::cmp::Reverse;
 
-use ipusim::Report;
-use ipusim_workflow::{
-    printable,
-    profile::{Activity, Certainty, Launch, Loop, Profile, Work},
-};
+use ipusim_profile::{Activity, Certainty, Launch, Loop, Profile, Work};
+use ipusim_run::{Report, printable};
 
 use super::percent;
 use crate::{

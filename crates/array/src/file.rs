@@ -1,0 +1,160 @@
+//! Reads an array from a file of any supported format, checking its size before its data.
+
+use std::{
+    fs::File,
+    io::{Read, Seek},
+    path::Path,
+};
+
+use ipusim_program::Refusal;
+
+use crate::{
+    Array, DType,
+    array::{allocate, element_count},
+    npy, safetensors,
+    stored::{Element, Layout},
+};
+
+pub const MAX_AXES: usize = 64;
+const MAX_FILE_BYTES: usize = 1 << 30;
+
+/// An array to read.
+pub struct Request<'a> {
+    pub path: &'a Path,
+    /// Which array of an archive; not needed if it holds only one.
+    pub member: Option<&'a str>,
+    /// The member to take if none is asked for and the archive has one of this name.
+    pub default_member: Option<&'a str>,
+    /// The type to convert to.
+    pub dtype: Option<DType>,
+    /// The room for the converted array, in bytes.
+    pub room: usize,
+}
+
+/// How a caller names the member it wants.
+#[derive(Clone, Copy)]
+pub(super) struct Member<'a> {
+    asked: Option<&'a str>,
+    default: Option<&'a str>,
+}
+
+impl<'a> Request<'a> {
+    pub fn new(path: &'a Path) -> Self {
+        let room = MAX_FILE_BYTES;
+        Self { path, member: None, default_member: None, dtype: None, room }
+    }
+
+    pub fn read(&self) -> Result<Array, Refusal> {
+        self.read_any().map_err(|p| p.within(format!("cannot read `{}`", self.path.display())))
+    }
+
+    fn read_any(&self) -> Result<Array, Refusal> {
+        let mut file = File::open(self.path)?;
+        let mut start = Vec::new();
+        (&mut file).take(24).read_to_end(&mut start)?;
+        file.rewind()?;
+        let has_extension = |names: &[&str]| {
+            self.path.extension().is_some_and(|e| names.iter().any(|n| e.eq_ignore_ascii_case(n)))
+        };
+        let member = Member { asked: self.member, default: self.default_member };
+        if start.starts_with(b"version https://git-lfs") {
+            Err(Refusal::new("it is a Git LFS pointer, not the data").help("run `git lfs pull`"))
+        } else if has_extension(&["safetensors"]) {
+            let layout = safetensors::seek_member(&mut file, member)?;
+            self.read_data(&mut file, &layout)
+        } else if start.starts_with(b"PK") && !has_extension(&["bin", "raw"]) {
+            self.read_npz(file, member)
+        } else if self.member.is_some() {
+            Err(Refusal::new("only .npz and .safetensors files have members"))
+        } else if start.starts_with(npy::MAGIC) {
+            self.read_npy(&mut file)
+        } else if has_extension(&["bin", "raw"]) {
+            self.read_raw(file)
+        } else if matches!(start[..], [0x80, 2..=5, ..]) {
+            Err(Refusal::new("it is a Python pickle, which is never loaded").help("use `np.save`"))
+        } else {
+            let what = if start.is_empty() { "it is empty" } else { "it is not an array file" };
+            Err(Refusal::new(what).help("the formats are .npy, .npz, .safetensors and raw .bin"))
+        }
+    }
+
+    fn read_npy(&self, input: &mut impl Read) -> Result<Array, Refusal> {
+        let layout = npy::read_header(input)?;
+        let array = self.read_data(input, &layout)?;
+        // Reaching the end also makes an archive check the member's checksum.
+        if input.read(&mut [0])? > 0 {
+            return Err(Refusal::new("more data follows the array that its header describes"));
+        }
+        Ok(array)
+    }
+
+    fn read_npz(&self, file: File, member: Member) -> Result<Array, Refusal> {
+        let damaged = |error| Refusal::new(format!("the archive is damaged: {error}"));
+        let mut archive = zip::ZipArchive::new(std::io::BufReader::new(file)).map_err(damaged)?;
+        let files: Vec<String> = archive.file_names().flatten().map(String::from).collect();
+        if files.iter().any(|name| name.ends_with(".pkl")) {
+            return Err(Refusal::new("it holds a Python pickle, which is never loaded")
+                .help("use `np.save(path, tensor.numpy())`"));
+        }
+        let names: Vec<&str> = files.iter().map(|f| f.strip_suffix(".npy").unwrap_or(f)).collect();
+        let index = choose_member(member, &names)?;
+        self.read_npy(&mut archive.by_name(&files[index]).map_err(damaged)?)
+    }
+
+    fn read_raw(&self, mut file: File) -> Result<Array, Refusal> {
+        let dtype = self.dtype.ok_or_else(|| {
+            Refusal::new("raw data does not say its type").help("add a `dtype`, such as \"f16\"")
+        })?;
+        let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+        if !size.is_multiple_of(dtype.size()) {
+            return Err(Refusal::new(format!("its {size} bytes are not whole {dtype} values")));
+        }
+        self.read_data(&mut file, &Layout::new(Element::Native(dtype), vec![size / dtype.size()]))
+    }
+
+    fn read_data(&self, input: &mut impl Read, layout: &Layout) -> Result<Array, Refusal> {
+        let count = element_count(&layout.shape).unwrap_or(usize::MAX);
+        let stored = count.saturating_mul(layout.element.size());
+        let converted = self.dtype.map_or(stored, |dtype| count.saturating_mul(dtype.size()));
+        let room = self.room.min(MAX_FILE_BYTES);
+        if converted > room || stored > MAX_FILE_BYTES {
+            let shape = &layout.shape;
+            return Err(Refusal::new(format!("an array of shape {shape:?} is too large"))
+                .help(format!("the limit here is {room} bytes")));
+        }
+        layout.convert(read_exactly(input, stored, "data")?, self.dtype)
+    }
+}
+
+/// Reads `count` bytes, which the caller has bounded.
+pub(super) fn read_exactly(
+    input: &mut impl Read,
+    count: usize,
+    part: &str,
+) -> Result<Vec<u8>, Refusal> {
+    let mut bytes = allocate(count)?;
+    let found = input.take(count as u64).read_to_end(&mut bytes)?;
+    if found < count {
+        return Err(Refusal::new(format!(
+            "it is truncated: its {part} has {found} of {count} bytes"
+        )));
+    }
+
+    Ok(bytes)
+}
+
+/// The position in `names` of the member to read.
+pub(super) fn choose_member(member: Member, names: &[&str]) -> Result<usize, Refusal> {
+    let position = |name: &str| names.iter().position(|&known| known == name);
+    if let Some(name) = member.asked {
+        return position(name)
+            .ok_or_else(|| Refusal::unknown("member", name, names.iter().copied()));
+    }
+    member.default.and_then(position).or((names.len() == 1).then_some(0)).ok_or_else(|| {
+        let refusal = Refusal::new(format!("it holds {} arrays", names.len()));
+        match names.first() {
+            Some(first) => refusal.help(format!("choose one, as in `member = {first:?}`")),
+            None => refusal,
+        }
+    })
+}

@@ -1,0 +1,260 @@
+//! A case: what to assemble, the state to start it in, and what it should produce.
+
+pub(crate) mod document;
+mod read;
+mod read_data;
+mod read_vertex;
+mod vertex;
+mod write;
+
+use std::{path::Path, sync::Arc};
+
+use document::{Document, Origin};
+use ipusim_program::Refusal;
+
+use crate::{Array, Build, DType, Error, Options, Report};
+
+pub use vertex::{Field, ListLayout, Slice, Target, VectorLayout};
+
+/// The most tiles in one run: those of a whole chip.
+pub(crate) const MAX_TILES: usize = 1472;
+
+/// Everything a case file can say. Start from [`Case::new`] or [`Case::read`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Case {
+    /// What [`Case::run`] assembles. [`Program::run`](crate::Program::run) ignores it.
+    pub build: Build,
+    /// The symbol to start at; `main` if there is none.
+    pub entry: Option<String>,
+    /// Who runs the entry. By default the supervisor if it is supervisor code, else one worker.
+    pub context: Option<EntryContext>,
+    /// Data to place in tile memory.
+    pub buffers: Vec<Buffer>,
+    /// Registers at entry, by name (`m2`, `a0`).
+    pub registers: Vec<(String, Word)>,
+    /// The fields of the vertex state, in order.
+    pub vertex: Vec<Field>,
+    /// Supervisor CSRs at entry, by name (`FP_ICTL`).
+    pub csr: Vec<(String, Word)>,
+    /// What memory should hold afterwards.
+    pub expect: Vec<Expectation>,
+    /// The case fails if it takes more cycles than this.
+    pub max_cycles: Option<u64>,
+    /// Moves the buffers to other addresses that satisfy the same constraints.
+    pub placement_seed: Option<u64>,
+    /// Fills registers and memory that the case does not set with noise instead of zeros.
+    pub leftovers_seed: Option<u64>,
+    origin: Option<Arc<Origin>>,
+}
+
+/// Which contexts run the entry symbol.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum EntryContext {
+    /// The supervisor calls it, as for a Poplar `SupervisorVertex`.
+    Supervisor,
+    /// Worker 0 is launched at it, as for a `Vertex`.
+    Worker,
+    /// All six workers are launched at it with the same state, as for a `MultiVertex`.
+    AllWorkers,
+}
+
+impl EntryContext {
+    pub(crate) const ALL: [Self; 3] = [Self::Supervisor, Self::Worker, Self::AllWorkers];
+
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Supervisor => "supervisor",
+            Self::Worker => "worker",
+            Self::AllWorkers => "all-workers",
+        }
+    }
+}
+
+/// The value of a register or CSR at entry.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Word {
+    /// These bits.
+    Bits(u32),
+    /// The address of a buffer or symbol, plus an offset in bytes.
+    Address(String, i32),
+}
+
+impl Word {
+    /// The address of a buffer or symbol.
+    pub fn address(name: impl Into<String>) -> Self {
+        Word::Address(name.into(), 0)
+    }
+}
+
+impl From<u32> for Word {
+    fn from(bits: u32) -> Self {
+        Word::Bits(bits)
+    }
+}
+
+/// Named data in tile memory.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Buffer {
+    /// What registers, vertex fields and expectations call it.
+    pub name: String,
+    /// Its type, shape and contents.
+    pub data: Array,
+    /// If false, `data` gives only the type and shape, and the contents are undefined.
+    pub initialised: bool,
+    /// Its address is a multiple of this power of two.
+    pub align: u32,
+    /// Whether it must lie in the interleaved region.
+    pub interleaved: bool,
+    /// Where it must lie, if that is not left to the loader.
+    pub address: Option<u32>,
+    /// Whether the first axis of `data` is the tile.
+    pub per_tile: bool,
+}
+
+impl Buffer {
+    pub(crate) const DEFAULT_ALIGN: u32 = 8;
+
+    /// A buffer that starts with these contents.
+    pub fn new(name: impl Into<String>, data: Array) -> Self {
+        let (name, align) = (name.into(), Self::DEFAULT_ALIGN);
+        Self {
+            name,
+            data,
+            initialised: true,
+            align,
+            interleaved: false,
+            address: None,
+            per_tile: false,
+        }
+    }
+
+    /// Room for `len` elements that the program is to write.
+    pub fn uninitialised(name: impl Into<String>, dtype: DType, len: usize) -> Self {
+        Self { initialised: false, ..Self::new(name, Array::zeros(dtype, len)) }
+    }
+}
+
+/// What part of a buffer should hold when the program has finished.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Expectation {
+    /// What reports call it.
+    pub name: String,
+    /// The buffer, or data symbol of the program, to look at.
+    pub buffer: String,
+    /// Where in the buffer, in bytes.
+    pub offset: u32,
+    /// The expected elements. Memory is read as their type, whatever the buffer's.
+    pub data: Array,
+    /// How close is close enough.
+    pub tolerance: Tolerance,
+    /// Whether the first axis of `data` is the tile.
+    pub per_tile: bool,
+}
+
+impl Expectation {
+    /// Expects the buffer of this name to start with exactly these bits.
+    pub fn new(name: impl Into<String>, data: Array) -> Self {
+        let name = name.into();
+        let tolerance = Tolerance::default();
+        Self { buffer: name.clone(), name, offset: 0, data, tolerance, per_tile: false }
+    }
+}
+
+/// How far an element may be from the expected one. The default asks for equal bits.
+///
+/// An element passes if it is within `ulp`, or within `atol + rtol * |expected|`. With any of the
+/// three set, a NaN matches any NaN.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct Tolerance {
+    /// In representable values; for integers, the difference.
+    pub ulp: Option<u64>,
+    /// As a fraction of the expected value.
+    pub rtol: Option<f64>,
+    /// As a difference.
+    pub atol: Option<f64>,
+}
+
+impl Case {
+    /// A case that starts at `entry`, with no data.
+    pub fn new(entry: impl Into<String>) -> Self {
+        Self { entry: Some(entry.into()), ..Self::default() }
+    }
+
+    /// Reads a case file and the arrays that it names.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Document::read(path.as_ref())?.into_case()
+    }
+
+    /// Writes a case file, with its arrays as `.npy` files in the same folder.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        write::write(self, path.as_ref())
+    }
+
+    /// Adds a buffer, in place of any of the same name.
+    pub fn buffer(mut self, buffer: Buffer) -> Self {
+        match self.buffers.iter_mut().find(|old| old.name == buffer.name) {
+            Some(old) => *old = buffer,
+            None => self.buffers.push(buffer),
+        }
+        self
+    }
+
+    /// Sets a register at entry, in place of any earlier value.
+    pub fn register(mut self, name: impl Into<String>, value: impl Into<Word>) -> Self {
+        let name = name.into();
+        self.registers.retain(|(old, _)| *old != name);
+        self.registers.push((name, value.into()));
+        self
+    }
+
+    /// Adds an expectation.
+    pub fn expecting(mut self, expectation: Expectation) -> Self {
+        self.expect.push(expectation);
+        self
+    }
+
+    /// Assembles the case's sources and runs them.
+    pub fn run(&self, options: &Options) -> Result<Report, Error> {
+        self.build.assemble()?.run(self, options)
+    }
+
+    /// Points `refusal` at a key of the case file, such as `buffers.out`, if there is a file.
+    pub(crate) fn refuse(&self, key: &str, refusal: Refusal) -> Error {
+        match &self.origin {
+            Some(origin) => origin.locate_key(key, refusal),
+            None => refusal.into(),
+        }
+    }
+
+    /// The files that the case was read from: the case file, then its arrays.
+    pub(crate) fn files(&self) -> &[std::path::PathBuf] {
+        self.origin.as_ref().map_or(&[], |origin| &origin.files)
+    }
+}
+
+/// One tile's part of a buffer's or an expectation's data.
+pub(crate) fn for_tile(data: &Array, per_tile: bool, tile: usize) -> Result<Array, Refusal> {
+    if !per_tile {
+        return Ok(data.clone());
+    }
+    ipusim_array::row(data, tile).ok_or_else(|| {
+        Refusal::new(format!("its shape {:?} has no data for tile {tile}", data.shape()))
+            .help("with `per_tile`, the first axis is the tile")
+    })
+}
+
+/// Names become file names, so they may not lead to another folder.
+pub(crate) fn check_name(name: &str) -> Result<(), Refusal> {
+    let forbidden = |c: char| c.is_control() || matches!(c, '/' | '\\' | ':');
+    if matches!(name, "" | "." | "..") || name.len() > 200 || name.contains(forbidden) {
+        return Err(Refusal::new("this name cannot be used as a file name")
+            .help("use up to 200 bytes, without `/`, `\\`, `:` or control characters"));
+    }
+    Ok(())
+}

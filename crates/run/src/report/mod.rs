@@ -1,0 +1,238 @@
+//! What came of a run.
+
+pub(crate) mod compare;
+pub(crate) mod finding;
+mod stop;
+
+use std::{fmt, path::Path};
+
+use ipusim_array::write_stacked;
+use ipusim_isa::Caveats;
+use ipusim_tile::{Context, Stop, Tile};
+use serde::{Serialize, Serializer};
+
+use crate::{
+    Array, Error,
+    case::for_tile,
+    load::{self, Loaded},
+};
+
+pub use compare::{Difference, Mismatch};
+pub use finding::{Finding, Location, Severity};
+
+/// The verdict on a run.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
+pub enum Status {
+    /// It finished, and everything was as expected.
+    Passed,
+    /// It finished with other results than expected.
+    Mismatch,
+    /// A sanitizer found an error.
+    Finding,
+    /// It reached the cycle limit or the case's budget.
+    CycleLimit,
+    /// The tile raised an exception.
+    Exception,
+}
+
+impl Status {
+    /// Its name in JSON: `passed`, `mismatch`, `finding`, `cycle-limit` or `exception`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Status::Passed => "passed",
+            Status::Mismatch => "mismatch",
+            Status::Finding => "finding",
+            Status::CycleLimit => "cycle-limit",
+            Status::Exception => "exception",
+        }
+    }
+}
+
+impl fmt::Display for Status {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(self.name())
+    }
+}
+
+/// The outcome of a run. It serialises to the object that `ipusim run --json` prints.
+///
+/// With several tiles, the status is the worst of them, and `cycles` and `issue_groups` are those
+/// of the slowest.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// The verdict.
+    #[serde(serialize_with = "as_text")]
+    pub status: Status,
+    /// Clock cycles from entry to return.
+    pub cycles: u64,
+    /// Instructions executed over all repeats and tiles. Each half of a bundle counts.
+    pub instructions: u64,
+    /// Host time spent simulating.
+    pub seconds: f64,
+    /// How much each context issued.
+    pub issue_groups: IssueGroups,
+    /// Exceptions, cycle limits and what the sanitizers found.
+    pub findings: Vec<Finding>,
+    /// The expectations that were not met. They are only checked if the program finishes.
+    pub mismatches: Vec<Mismatch>,
+    /// Behaviour that the run relied on and that the ISA does not fix.
+    pub caveats: Vec<Caveat>,
+    /// Each tile's outcome, if a number of tiles was given or the case has `per_tile` data.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tiles: Vec<TileOutcome>,
+    /// Each buffer's name, and its contents on each tile.
+    #[serde(skip)]
+    pub(crate) buffers: Vec<(String, Vec<Array>)>,
+}
+
+/// Instructions and bundles issued. Unlike the supervisor's share of the cycles, these are exact.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct IssueGroups {
+    /// By the supervisor.
+    pub supervisor: u64,
+    /// By each worker.
+    pub workers: [u64; 6],
+}
+
+/// How one of several tiles fared.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct TileOutcome {
+    /// Its verdict.
+    #[serde(serialize_with = "as_text")]
+    pub status: Status,
+    /// Its cycles.
+    pub cycles: u64,
+}
+
+/// Something in which a real tile might differ from the simulator. It is not a finding.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[non_exhaustive]
+pub struct Caveat {
+    /// `bounded` if the ISA limits the error, `assumed` if it is silent.
+    pub evidence: &'static str,
+    /// A few words that name it.
+    pub name: &'static str,
+}
+
+impl Caveat {
+    fn new(caveat: Caveats) -> Self {
+        let bounded = caveat.evidence() == ipusim_isa::Evidence::Bounded;
+        Self { evidence: if bounded { "bounded" } else { "assumed" }, name: caveat.title() }
+    }
+}
+
+impl Report {
+    /// Whether the status is [`Status::Passed`].
+    pub fn passed(&self) -> bool {
+        self.status == Status::Passed
+    }
+
+    /// The names of the case's buffers, in order.
+    pub fn buffer_names(&self) -> impl Iterator<Item = &str> {
+        self.buffers.iter().map(|(name, _)| name.as_str())
+    }
+
+    /// What a buffer held when the run stopped. In a run on [`tiles`](Self::tiles), the first axis
+    /// is the tile.
+    pub fn buffer(&self, name: &str) -> Option<Array> {
+        if self.tiles.is_empty() {
+            self.tile_buffer(name, 0)
+        } else {
+            ipusim_array::stack(self.on_each_tile(name)?)
+        }
+    }
+
+    /// What a buffer held on one tile.
+    pub fn tile_buffer(&self, name: &str, tile: usize) -> Option<Array> {
+        self.on_each_tile(name)?.get(tile).cloned()
+    }
+
+    /// Writes each [`buffer`](Self::buffer) to `folder` as `NAME.npy`.
+    pub fn write_buffers(&self, folder: impl AsRef<Path>) -> Result<(), Error> {
+        self.buffers.iter().try_for_each(|(name, arrays)| {
+            let path = folder.as_ref().join(format!("{name}.npy"));
+            if self.tiles.is_empty() { arrays[0].write(path) } else { write_stacked(arrays, &path) }
+        })
+    }
+
+    fn on_each_tile(&self, name: &str) -> Option<&[Array]> {
+        self.buffers.iter().find(|(known, _)| known == name).map(|(_, arrays)| &arrays[..])
+    }
+}
+
+impl Loaded {
+    /// Judges tile number `id`, which has stopped. `findings` are those that observers made.
+    /// The report's `seconds` are left at 0.
+    pub fn report(
+        &self,
+        tile: &Tile,
+        id: usize,
+        stop: &Stop,
+        mut findings: Vec<Finding>,
+    ) -> Report {
+        let mismatches =
+            if matches!(stop, Stop::Finished) { self.mismatches(tile, id) } else { Vec::new() };
+        let status = match stop {
+            Stop::Fault(_) => Status::Exception,
+            Stop::CycleLimit => Status::CycleLimit,
+            Stop::Observer => Status::Finding,
+            _ if findings.iter().any(|finding| finding.severity == Severity::Error) => {
+                Status::Finding
+            }
+            _ if !mismatches.is_empty() => Status::Mismatch,
+            _ => Status::Passed,
+        };
+        if let Some(stopped) = self.explain_stop(tile, stop) {
+            // What ended the run comes last. A sanitizer's account of it knows more.
+            let known = findings.iter().position(|found| found.kind == stopped.kind);
+            let last = known.map_or(stopped, |index| findings.remove(index));
+            findings.push(last);
+        }
+        let buffers = self.map.buffers.iter().enumerate().map(|(index, buffer)| {
+            let contents =
+                ipusim_array::with_bytes(&self.initial(index, id), load::read(tile, &buffer.range));
+            (buffer.name.clone(), vec![contents])
+        });
+        Report {
+            status,
+            cycles: tile.cycle(),
+            instructions: tile.instructions(),
+            seconds: 0.0,
+            issue_groups: IssueGroups {
+                supervisor: tile.issue_groups(Context::SUPERVISOR),
+                workers: std::array::from_fn(|worker| tile.issue_groups(Context::worker(worker))),
+            },
+            findings,
+            mismatches,
+            caveats: tile.caveats().iter().map(Caveat::new).collect(),
+            tiles: Vec::new(),
+            buffers: buffers.collect(),
+        }
+    }
+
+    /// Whether the run that gave `report` changed a buffer, on any tile.
+    pub fn changed(&self, report: &Report, name: &str) -> bool {
+        let mut buffers = report.buffers.iter().enumerate().filter(|(_, (known, _))| known == name);
+        buffers.any(|(index, (_, tiles))| {
+            tiles.iter().enumerate().any(|(id, after)| *after != self.initial(index, id))
+        })
+    }
+
+    fn mismatches(&self, tile: &Tile, id: usize) -> Vec<Mismatch> {
+        let checks = self.case.expect.iter().zip(&self.map.expected);
+        checks
+            .filter_map(|(it, range)| {
+                let expected = for_tile(&it.data, it.per_tile, id).ok()?;
+                compare::compare(&it.name, &expected, load::read(tile, range), it.tolerance)
+            })
+            .collect()
+    }
+}
+
+fn as_text<S: Serializer>(value: &impl fmt::Display, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_str(value)
+}

@@ -1,0 +1,9 @@
+//! The work behind `ipusim test`, `diff` and `init`. It knows nothing of arguments or terminals.
+//!
+//! This crate is internal to `ipusim` and makes no promise of stability.
+
+pub mod diff;
+mod memory;
+mod sources;
+pub mod starter;
+pub mod suite;

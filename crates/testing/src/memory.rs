@@ -1,0 +1,119 @@
+//! What a run leaves in memory, and how it used each buffer on the way.
+
+use std::{
+    collections::HashMap,
+    ops::{ControlFlow, Range},
+};
+
+use ipusim_run::{Array, DType, Error, Loaded, PlacedBuffer};
+use ipusim_tile::{Access, Direction, Engine, Observer, Retired, Stop, Tile, Turn};
+
+/// Some ranges of memory after a run.
+pub struct Snapshot {
+    /// How the first tile that did not finish stopped.
+    pub failure: Option<&'static str>,
+    /// The bytes of each range, tile after tile.
+    pub contents: Vec<Vec<u8>>,
+}
+
+impl Snapshot {
+    pub fn take(loaded: &Loaded, ranges: &[Range<u32>], max_cycles: u64) -> Result<Self, Error> {
+        let mut snapshot = Self { failure: None, contents: vec![Vec::new(); ranges.len()] };
+        let mut engine = Engine::new();
+        for id in 0..loaded.tiles() {
+            let mut tile = loaded.tile(id)?;
+            let failure = match engine.run(&mut tile, max_cycles) {
+                Stop::Finished => None,
+                Stop::Fault(fault) => Some(fault.cause.kind()),
+                Stop::CycleLimit | Stop::Observer => Some("cycle-limit"),
+            };
+            snapshot.failure = snapshot.failure.or(failure);
+            for (bytes, range) in snapshot.contents.iter_mut().zip(ranges) {
+                bytes.extend(tile.read(range.start, range.len()).unwrap_or_default());
+            }
+        }
+        Ok(snapshot)
+    }
+}
+
+/// The bytes of a snapshot as an array. `shape` is that on one tile, and gains an axis if
+/// `per_tile` gives a number of tiles.
+pub fn array(
+    dtype: DType,
+    shape: &[usize],
+    per_tile: Option<usize>,
+    bytes: Vec<u8>,
+) -> Result<Array, Error> {
+    Array::from_bytes(dtype, &[per_tile.as_slice(), shape].concat(), bytes)
+}
+
+/// How one run used the case's buffers.
+pub struct Usage<'a> {
+    loaded: &'a Loaded,
+    pub finished: bool,
+    /// In the order of the case.
+    pub buffers: Vec<BufferUsage>,
+    /// Accesses to memory that belongs to nobody.
+    pub stray: u64,
+}
+
+#[derive(Default)]
+pub struct BufferUsage {
+    pub loads: u64,
+    pub stores: u64,
+    /// The offset past the last byte that was stored.
+    pub stored_to: usize,
+    /// Whether one instruction loaded from several places in it, as a loop over an array does.
+    pub streamed: bool,
+    /// For each byte, a bit for each context that loaded it.
+    pub readers: Vec<u8>,
+    /// The first address that each instruction loaded from.
+    first_loads: HashMap<u32, u32>,
+}
+
+impl<'a> Usage<'a> {
+    pub fn of(loaded: &'a Loaded, tile: usize, max_cycles: u64) -> Result<Self, Error> {
+        let unused = |buffer: &PlacedBuffer| BufferUsage {
+            readers: vec![0; buffer.range.len()],
+            ..BufferUsage::default()
+        };
+        let buffers = loaded.map.buffers.iter().map(unused).collect();
+        let mut usage = Self { loaded, finished: false, buffers, stray: 0 };
+        usage.finished = loaded.tile(tile)?.run_observed(max_cycles, &mut usage) == Stop::Finished;
+        Ok(usage)
+    }
+
+    fn is_owned(&self, address: u32) -> bool {
+        self.loaded.map.regions().any(|(_, range)| range.contains(&address))
+            || self.loaded.linked().segment_at(address).is_some()
+    }
+}
+
+impl BufferUsage {
+    fn record(&mut self, turn: &Turn, access: &Access, start: u32) {
+        let offset = (access.address - start) as usize;
+        let end = self.readers.len().min(offset + access.bytes as usize);
+        if access.direction == Direction::Store {
+            self.stores += 1;
+            self.stored_to = self.stored_to.max(end);
+        } else {
+            self.loads += 1;
+            let first = self.first_loads.entry(turn.pc).or_insert(access.address);
+            self.streamed |= *first != access.address;
+            self.readers[offset..end].iter_mut().for_each(|it| *it |= 1 << turn.context.index());
+        }
+    }
+}
+
+impl Observer for Usage<'_> {
+    fn after(&mut self, _: &Tile, retired: &Retired) -> ControlFlow<()> {
+        let placed = &self.loaded.map.buffers;
+        for access in &retired.accesses {
+            match placed.iter().position(|buffer| buffer.range.contains(&access.address)) {
+                Some(at) => self.buffers[at].record(&retired.turn, access, placed[at].range.start),
+                None => self.stray += u64::from(!self.is_owned(access.address)),
+            }
+        }
+        ControlFlow::Continue(())
+    }
+}

@@ -1,0 +1,185 @@
+//! Writes a commented case to start from, with what can be learnt from a source.
+
+mod defines;
+
+use std::path::{Path, PathBuf};
+
+use ipusim_files::paths;
+use ipusim_isa::{Instruction, Mode, Operation, Register, Registers};
+use ipusim_program::{Binding, Program, SectionKind, Symbol};
+use ipusim_run::{Build, Error, printable, refusal};
+use toml_edit::{Key, Value};
+
+use crate::sources;
+
+/// How far past an entry to look for the registers that it takes.
+const SCANNED_WORDS: usize = 64;
+
+pub struct Starter {
+    pub text: String,
+    /// The chosen one first.
+    pub entries: Vec<String>,
+    /// The defines that were given made-up values.
+    pub guessed: Vec<String>,
+    /// Symbols that another source has to define.
+    pub undefined: Vec<String>,
+}
+
+impl Starter {
+    /// A case for `build`, to be saved at `case`.
+    pub fn new(build: &Build, entry: Option<&str>, case: &Path) -> Result<Self, Error> {
+        let needs = defines::needs(build)?;
+        let program = ipusim_program::link(&needs.objects, build.arch.into());
+        let program = program.map_err(Error::from)?;
+        let entries = entries(&program, entry)?;
+        let undefined = defines::undefined_symbols(&needs.objects);
+        let list = |paths: &[PathBuf]| path_list(paths, paths::folder_of(case));
+
+        let mut lines = vec![
+            "# A case for ipusim. Paths are relative to this file.".into(),
+            format!("arch = {}", quote(build.arch.name())),
+            format!("sources = {}", list(&sources::paths(build))),
+        ];
+        lines.extend(
+            (!build.include.is_empty()).then(|| format!("include = {}", list(&build.include))),
+        );
+        let missing = |name: &String| format!("# No source defines `{}`.", printable(name));
+        lines.extend(undefined.iter().map(missing));
+        lines.push(String::new());
+        lines.extend(entry_lines(&program, &entries));
+        lines.push(VERTEX.into());
+        lines.extend(define_lines(build, &needs));
+        lines.push(BUFFERS.into());
+        let input =
+            |it: Register| format!("# {} = 0  # The entry reads this one.", &it.to_string()[1..]);
+        let inputs: Vec<String> = inputs(&program, entries[0]).iter().map(input).collect();
+        lines.extend(if inputs.is_empty() { vec!["# m0 = \"&x\"".into()] } else { inputs });
+        lines.push(EXPECT.into());
+        Ok(Self {
+            text: lines.join("\n"),
+            entries: entries.iter().map(|symbol| symbol.name.clone()).collect(),
+            guessed: needs.required.into_iter().map(|(name, _)| name).collect(),
+            undefined,
+        })
+    }
+}
+
+const VERTEX: &str = r#"
+# The vertex state, field by field. Its address is the supervisor's $m0, or $mvertex_base.
+# vertex = [{ ptr = "x" }, { ptr = "y" }, { u16 = 4 }]
+
+# A budget: the case fails if it takes more cycles.
+# max_cycles = 10000
+"#;
+
+const BUFFERS: &str = r#"
+# Data in tile memory. With `len` alone, a buffer starts uninitialised.
+[buffers]
+# x = { dtype = "f16", values = [1, 2, 3, 4] }
+# w = { file = "w.npy" }
+# y = { dtype = "f16", len = 4 }
+
+# Values at entry: an integer, or a buffer's address as "&x" or "&x+16". $sp and $lr are set for you.
+[registers]"#;
+
+const EXPECT: &str = r#"
+# What buffers must hold afterwards, bit for bit unless `ulp`, `rtol` or `atol` is given.
+# While this table is empty, `ipusim test --bless` fills it with what the codelet writes.
+[expect]
+# y = { dtype = "f16", values = [2, 4, 6, 8] }
+"#;
+
+/// The global labels in code, or failing those the local ones. The likeliest entry comes first.
+fn entries<'a>(program: &'a Program, chosen: Option<&str>) -> Result<Vec<&'a Symbol>, Error> {
+    let is_code = |symbol: &&Symbol| {
+        let segment = &program.segments()[symbol.segment];
+        segment.kind() == SectionKind::Code && segment.range().contains(&symbol.address)
+    };
+    let labels = program.symbols().iter().filter(is_code).filter(|it| !it.name.starts_with(".L"));
+    let mut entries: Vec<&Symbol> = labels.collect();
+    let any_global = entries.iter().any(|symbol| symbol.binding >= Binding::Weak);
+    entries.retain(|it| !any_global || it.binding >= Binding::Weak || Some(&it.name[..]) == chosen);
+    entries.sort_by_key(|it| {
+        (Some(&it.name[..]) != chosen, it.name != "main", !it.name.starts_with("__runCodelet"))
+    });
+    if let Some(name) = chosen.filter(|name| entries.first().is_none_or(|it| it.name != *name)) {
+        program.entry(name).map_err(Error::from)?;
+        entries.splice(..0, program.symbol(name));
+    }
+    if entries.is_empty() {
+        return Err(refusal("the source has no labelled code", "put a label at its entry"));
+    }
+    Ok(entries)
+}
+
+fn entry_lines(program: &Program, entries: &[&Symbol]) -> Vec<String> {
+    let line = |(index, symbol): (usize, &&Symbol)| {
+        let context = match program.mode_at(symbol.address) {
+            Some(Mode::Supervisor) => "supervisor",
+            _ => "worker",
+        };
+        format!(
+            "{}entry = {}  # {context}",
+            if index == 0 { "" } else { "# " },
+            quote(&symbol.name)
+        )
+    };
+    let heading =
+        "# Where to start. To run a worker entry on all six, add `context = \"all-workers\"`.";
+    [heading.into()].into_iter().chain(entries.iter().enumerate().map(line)).collect()
+}
+
+fn define_lines(build: &Build, needs: &defines::Needs) -> Vec<String> {
+    let line = |(name, value): &(String, String)| {
+        let is_number = value.parse::<Value>().is_ok_and(|it| it.is_integer());
+        format!("{} = {}", Key::new(name), if is_number { value.clone() } else { quote(value) })
+    };
+    let mut given = build.defines.clone();
+    given.reverse();
+    given.sort_by(|a, b| a.0.cmp(&b.0));
+    given.dedup_by(|a, b| a.0 == b.0);
+    let mut lines = vec!["[defines]".into()];
+    lines.extend(given.iter().map(line));
+    if !needs.required.is_empty() {
+        lines.push(
+            "# The source needs these. The values are guesses that let it assemble: check them."
+                .into(),
+        );
+        lines.extend(needs.required.iter().map(line));
+    }
+    if !needs.switches.is_empty() {
+        lines.push("# The source tests these.".into());
+        lines.extend(needs.switches.iter().map(|name| format!("# {name} = 1")));
+    }
+    lines
+}
+
+/// The registers that are read before they are written, from an entry up to its first call or its end.
+fn inputs(program: &Program, entry: &Symbol) -> Registers {
+    let segment = &program.segments()[entry.segment];
+    let (words, _) = segment.bytes()[(entry.address - segment.address()) as usize..].as_chunks();
+    let code = words
+        .iter()
+        .take(SCANNED_WORDS)
+        .map_while(|it| Instruction::decode(u32::from_le_bytes(*it)));
+    let (mut read, mut known) =
+        (Registers::NONE, Registers::from(Register::LINK) | Register::STACK.into());
+    for instruction in code {
+        read = read | instruction.reads().without(known);
+        known = known | instruction.writes();
+        let operation = instruction.operation();
+        if operation.is_exit() || matches!(operation, Operation::Br | Operation::Call) {
+            break;
+        }
+    }
+    read & Registers::WRITABLE
+}
+
+fn path_list(paths: &[PathBuf], folder: &Path) -> String {
+    let name = |path: &PathBuf| quote(&paths::relative(path, folder).to_string_lossy());
+    format!("[{}]", paths.iter().map(name).collect::<Vec<_>>().join(", "))
+}
+
+fn quote(text: &str) -> String {
+    Value::from(text).to_string()
+}

@@ -1,0 +1,177 @@
+//! Runs many cases in parallel. What is wrong with one of them never stops the others.
+
+mod bless;
+mod case_text;
+mod discover;
+mod junit;
+mod tested;
+mod watch;
+
+use std::{
+    path::{Path, PathBuf},
+    sync::{
+        Arc, Mutex, OnceLock,
+        atomic::{AtomicBool, Ordering},
+    },
+    time::Instant,
+};
+
+use ipusim_files::paths;
+use ipusim_run::{
+    Build, Case, Document, Error, Loaded, Node, Options, Program, Source, Value, refusal,
+};
+use rayon::{ThreadPoolBuilder, prelude::*};
+
+use crate::sources;
+
+pub use bless::Blessing;
+pub use discover::{CaseFile, Selection, Shard};
+pub use junit::junit;
+pub use tested::{Outcome, Skip, Tally, Tested};
+pub use watch::Watch;
+
+/// How to run cases.
+pub struct Suite<'a> {
+    /// Applies the command line's sources, defines and so on to each case's build.
+    pub adjust: &'a (dyn Fn(&mut Build) + Sync),
+    /// Its `jobs` is also the number of cases that run at once.
+    pub options: Options,
+    pub bless: bool,
+    pub fail_fast: bool,
+}
+
+/// The results of one pass over the cases.
+pub struct Results {
+    /// In the order of the cases.
+    pub cases: Vec<Tested>,
+    pub seconds: f64,
+    /// Each distinct program that was assembled.
+    pub programs: Vec<Program>,
+}
+
+/// A program that one thread assembles while any others that need it wait.
+type Assembly = Arc<OnceLock<Result<Program, Error>>>;
+
+struct Pass<'a> {
+    suite: &'a Suite<'a>,
+    assemblies: Mutex<Vec<(Build, Assembly)>>,
+    blesser: Option<bless::Blesser>,
+    failed: AtomicBool,
+}
+
+impl Suite<'_> {
+    /// Runs the cases, and tells `finished` of each as it ends.
+    pub fn run(
+        &self,
+        cases: &[CaseFile],
+        finished: &(dyn Fn(&Tested) + Sync),
+    ) -> Result<Results, Error> {
+        let started = Instant::now();
+        let threads = self.options.jobs.map_or(0, |jobs| jobs.min(cases.len()));
+        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
+        let pool = pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
+        let pass = Pass {
+            suite: self,
+            assemblies: Mutex::default(),
+            blesser: self.bless.then(|| bless::Blesser::new(cases)),
+            failed: AtomicBool::new(false),
+        };
+        // Bridging hands the cases out in order, where splitting would start in the middle too.
+        let test = || cases.iter().par_bridge().map(|it| pass.test(it)).inspect(finished).collect();
+        let mut cases: Vec<Tested> = pool.install(test);
+        cases.sort_by(|a, b| a.file.cmp(&b.file));
+        let assemblies = pass.assemblies.into_inner().expect("no holder panics");
+        let programs = assemblies.iter().filter_map(|(_, it)| it.get()?.clone().ok()).collect();
+        Ok(Results { cases, seconds: started.elapsed().as_secs_f64(), programs })
+    }
+
+    fn case(&self, document: Document) -> Result<Case, Error> {
+        let mut case = document.into_case()?;
+        // Cases in sibling folders then share one assembly of `../kernel.S`.
+        let tidied = sources::paths(&case.build).into_iter().map(|path| paths::tidy(&path));
+        case.build.sources = tidied.map(Source::File).collect();
+        (self.adjust)(&mut case.build);
+        Ok(case)
+    }
+}
+
+impl Pass<'_> {
+    fn test(&self, file: &CaseFile) -> Tested {
+        let started = Instant::now();
+        let outcome = if self.suite.fail_fast && self.failed.load(Ordering::Relaxed) {
+            Outcome::Skipped(Skip::FailedFast)
+        } else {
+            self.outcome(file).unwrap_or_else(Outcome::Refused)
+        };
+        let tested =
+            Tested { file: file.clone(), outcome, seconds: started.elapsed().as_secs_f64() };
+        self.failed.fetch_or(tested.failed(), Ordering::Relaxed);
+        tested
+    }
+
+    fn outcome(&self, file: &CaseFile) -> Result<Outcome, Error> {
+        let mut document = Document::read(&file.path)?;
+        let blanks = if self.suite.bless { bless::fill_blanks(&mut document) } else { Vec::new() };
+        let case = self.suite.case(document).map_err(|error| advise(error, &file.path))?;
+        if case.build.sources.is_empty() {
+            if file.named {
+                return Err(refusal("the case names no source", "give one with `--source FILE`"));
+            }
+            return Ok(Outcome::Skipped(Skip::NoSource));
+        }
+        let loaded = Loaded::new(&self.assemble(&case.build)?, &case)?;
+        let options = &self.suite.options;
+        let (report, blessed) = match &self.blesser {
+            Some(blesser) => blesser.run(&file.path, &loaded, options, &blanks)?,
+            None => (loaded.run(options)?, Vec::new()),
+        };
+        let expects = !case.expect.is_empty() || !blessed.is_empty();
+        Ok(Outcome::Ran { report: Box::new(report), expects, blessed })
+    }
+
+    fn assemble(&self, build: &Build) -> Result<Program, Error> {
+        let mut assemblies = self.assemblies.lock().expect("no holder panics");
+        let at = assemblies.iter().position(|(known, _)| known == build).unwrap_or_else(|| {
+            assemblies.push((build.clone(), Assembly::default()));
+            assemblies.len() - 1
+        });
+        let assembly = Arc::clone(&assemblies[at].1);
+        drop(assemblies);
+        assembly.get_or_init(|| build.assemble()).clone()
+    }
+}
+
+/// Mentions blessing if that is all that an unreadable case lacks.
+fn advise(error: Error, case: &Path) -> Error {
+    let Ok(mut document) = Document::read(case) else { return error };
+    if bless::fill_blanks(&mut document).is_empty() || document.into_case().is_err() {
+        return error;
+    }
+    let mut errors = error.as_ref().clone();
+    let help = "`--bless` records what the codelet produces";
+    errors.0.iter_mut().for_each(|error| error.help.push(help.into()));
+    Error::from(errors)
+}
+
+/// The array files that a case names, even if some of them cannot be read.
+fn array_files(case: &Path) -> Vec<PathBuf> {
+    let Ok(document) = Document::read(case) else { return Vec::new() };
+    let tables = ["buffers", "expect"].into_iter().filter_map(|key| child(&document.root, key));
+    let entries = tables.flat_map(|table| match &table.value {
+        Value::Table(entries) => &entries[..],
+        _ => &[],
+    });
+    entries.filter_map(|entry| array_file(&entry.node, &document.folder)).collect()
+}
+
+fn array_file(entry: &Node, folder: &Path) -> Option<PathBuf> {
+    match &child(entry, "file")?.value {
+        Value::Text(name) => Some(folder.join(name.replace('\\', "/"))),
+        _ => None,
+    }
+}
+
+fn child<'a>(table: &'a Node, key: &str) -> Option<&'a Node> {
+    let Value::Table(entries) = &table.value else { return None };
+    entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node)
+}

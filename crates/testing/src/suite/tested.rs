@@ -1,0 +1,150 @@
+//! What came of one case of a suite.
+
+use ipusim_run::{Error, Report, Severity};
+use serde::{Serialize, Serializer};
+use serde_json::json;
+
+use super::{Blessing, CaseFile};
+
+/// How many findings, and how many mismatches, the details of a case show.
+const SHOWN: usize = 8;
+
+/// It serialises to an element of the list that `ipusim test --json` prints.
+pub struct Tested {
+    pub file: CaseFile,
+    pub outcome: Outcome,
+    /// Host time, with reading and assembling.
+    pub seconds: f64,
+}
+
+pub enum Outcome {
+    Ran {
+        report: Box<Report>,
+        /// Whether the case has any expectation.
+        expects: bool,
+        blessed: Vec<Blessing>,
+    },
+    /// The case, an array or a source was refused.
+    Refused(Error),
+    Skipped(Skip),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skip {
+    NoSource,
+    FailedFast,
+}
+
+impl Tested {
+    /// Whether it ran and failed, or was refused.
+    pub fn failed(&self) -> bool {
+        match &self.outcome {
+            Outcome::Ran { report, .. } => !report.passed(),
+            Outcome::Refused(_) => true,
+            Outcome::Skipped(_) => false,
+        }
+    }
+
+    pub fn blessed(&self) -> &[Blessing] {
+        match &self.outcome {
+            Outcome::Ran { blessed, .. } => blessed,
+            _ => &[],
+        }
+    }
+
+    /// The outcome in a few words.
+    pub fn headline(&self) -> String {
+        match &self.outcome {
+            Outcome::Ran { report, expects, .. } if report.passed() => {
+                let unchecked = if *expects { "" } else { ", nothing expected" };
+                format!("{} cycles{unchecked}", report.cycles)
+            }
+            Outcome::Ran { report, .. } => failure(report),
+            Outcome::Refused(error) => error.message().into(),
+            Outcome::Skipped(Skip::NoSource) => "names no source".into(),
+            Outcome::Skipped(Skip::FailedFast) => "not run after a failure".into(),
+        }
+    }
+
+    /// The error, or the findings and mismatches, in full. Empty if there is nothing to say.
+    pub fn details(&self, colour: bool) -> String {
+        let report = match &self.outcome {
+            Outcome::Ran { report, .. } => report,
+            Outcome::Refused(error) => return error.render(colour),
+            Outcome::Skipped(_) => return String::new(),
+        };
+        let findings = report.findings.iter().take(SHOWN).map(|it| it.render(colour));
+        let mismatches = report.mismatches.iter().take(SHOWN).map(ToString::to_string);
+        let mut parts: Vec<String> = findings.chain(mismatches).collect();
+        let hidden = report.findings.len() + report.mismatches.len() - parts.len();
+        parts.extend((hidden > 0).then(|| format!("and {hidden} more")));
+        parts.join("\n\n")
+    }
+}
+
+fn failure(report: &Report) -> String {
+    let first = report.findings.iter().find(|finding| finding.severity == Severity::Error);
+    match (first, report.mismatches.first()) {
+        (Some(finding), _) => match (&finding.location.file, finding.location.line) {
+            (Some(file), Some(line)) => format!("{} at {file}:{line}", finding.kind),
+            _ => finding.kind.into(),
+        },
+        (None, Some(mismatch)) => format!("mismatch in `{}`", mismatch.name),
+        (None, None) => report.status.to_string(),
+    }
+}
+
+impl Serialize for Tested {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        #[derive(Serialize)]
+        struct Run<'a> {
+            case: &'a str,
+            #[serde(flatten)]
+            report: &'a Report,
+            #[serde(skip_serializing_if = "<[_]>::is_empty")]
+            blessed: &'a [Blessing],
+        }
+        let case = &self.file.path.to_string_lossy();
+        let (status, error) = match &self.outcome {
+            Outcome::Ran { report, blessed, .. } => {
+                return Run { case, report, blessed }.serialize(serializer);
+            }
+            Outcome::Refused(error) => ("refused", error.render(false)),
+            Outcome::Skipped(_) => ("skipped", self.headline()),
+        };
+        // With every key of a run, so that a script need not treat it apart.
+        let nothing = json!({
+            "case": case, "status": status, "error": error,
+            "cycles": 0, "instructions": 0, "seconds": 0.0,
+            "issue_groups": { "supervisor": 0, "workers": [0, 0, 0, 0, 0, 0] },
+            "findings": [], "mismatches": [], "caveats": [],
+        });
+        nothing.serialize(serializer)
+    }
+}
+
+/// How many cases ended each way. Blessed cases are among those that passed.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Tally {
+    pub passed: usize,
+    pub blessed: usize,
+    pub failed: usize,
+    pub refused: usize,
+    pub skipped: usize,
+}
+
+impl Tally {
+    pub fn of(cases: &[Tested]) -> Self {
+        let mut tally = Self::default();
+        for tested in cases {
+            tally.blessed += usize::from(!tested.blessed().is_empty());
+            match &tested.outcome {
+                Outcome::Ran { report, .. } if report.passed() => tally.passed += 1,
+                Outcome::Ran { .. } => tally.failed += 1,
+                Outcome::Refused(_) => tally.refused += 1,
+                Outcome::Skipped(_) => tally.skipped += 1,
+            }
+        }
+        tally
+    }
+}

@@ -1,0 +1,69 @@
+//! Waits for a change to anything that a suite reads.
+//!
+//! It polls, which also works on network drives, in containers and with editors that save by
+//! renaming.
+
+use std::{
+    collections::BTreeSet,
+    path::PathBuf,
+    thread,
+    time::{Duration, SystemTime},
+};
+
+use ipusim_run::{Build, Document};
+
+use super::{CaseFile, Selection, Suite, array_files};
+use crate::sources;
+
+const POLL: Duration = Duration::from_millis(200);
+/// A save may be several writes; they are over once nothing changes for this long.
+const SETTLE: Duration = Duration::from_millis(50);
+
+/// The cases, and the time and size of each file that exists.
+type State = (Vec<CaseFile>, Vec<Option<(SystemTime, u64)>>);
+
+pub struct Watch<'a> {
+    selection: &'a Selection,
+    files: BTreeSet<PathBuf>,
+    state: State,
+}
+
+impl<'a> Watch<'a> {
+    /// Notes how things stand. Call it before a run, so that an edit during the run counts.
+    pub fn new(suite: &Suite, selection: &'a Selection) -> Self {
+        let (mut files, mut builds) = (BTreeSet::new(), Vec::<Build>::new());
+        for CaseFile { path, .. } in selection.cases().unwrap_or_default() {
+            files.extend(array_files(&path));
+            if let Ok(case) = Document::read(&path).and_then(|document| suite.case(document))
+                && !builds.contains(&case.build)
+            {
+                files.extend(sources::dependencies(&case.build));
+                builds.push(case.build);
+            }
+            files.insert(path);
+        }
+        let mut watch = Self { selection, files, state: State::default() };
+        watch.state = watch.look();
+        watch
+    }
+
+    /// Returns once a file has changed, or a case has come or gone.
+    pub fn wait(mut self) {
+        while !self.changed_after(POLL) {}
+        while self.changed_after(SETTLE) {}
+    }
+
+    fn changed_after(&mut self, pause: Duration) -> bool {
+        thread::sleep(pause);
+        let now = self.look();
+        std::mem::replace(&mut self.state, now) != self.state
+    }
+
+    fn look(&self) -> State {
+        let stamp = |path: &PathBuf| {
+            let metadata = path.metadata().ok()?;
+            Some((metadata.modified().ok()?, metadata.len()))
+        };
+        (self.selection.cases().unwrap_or_default(), self.files.iter().map(stamp).collect())
+    }
+}
