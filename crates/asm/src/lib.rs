@@ -38,7 +38,7 @@ use ipusim_program::{
 pub use disassemble::disassemble;
 pub use encode::{mnemonics, syntaxes};
 pub use files::{Disk, Files};
-pub use preprocess::unmentioned_defines;
+pub use preprocess::{evaluate_formula, unmentioned_defines};
 
 type Result<T = (), E = Diagnostic> = std::result::Result<T, E>;
 

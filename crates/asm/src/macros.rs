@@ -11,7 +11,7 @@ use crate::limits::{Meter, PARAMETERS};
 use crate::reader::Excerpt;
 use crate::statement::Statement;
 use crate::syntax::{first_word, is_name_byte, quoted_length};
-use crate::text::{Source, Text};
+use crate::text::{Provenance, Text};
 
 pub struct Macro {
     pub name: Arc<str>,
@@ -272,7 +272,7 @@ impl Template {
             let first = body.source_of(hole.start);
             let last =
                 body.sites.lift(body.source_of(hole.end - 1).place, body.sites.depth(first.place));
-            text.push(filling, Source { place: first.place.to(last), ..first });
+            text.push(filling, Provenance { place: first.place.to(last), ..first });
             copied = hole.end;
         }
         text.copy(body, copied..self.body.range.end);

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::define::{Macro, Parameters};
 use super::lexer::{self, Gap, Kind, Token};
-use super::{Preprocessor, Result};
+use super::{Preprocessor, Provider, Result};
 use crate::limits::{ARGUMENT_DEPTH, MACRO_DEPTH};
 use crate::text::CompactSite;
 

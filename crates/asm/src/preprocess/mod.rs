@@ -3,10 +3,12 @@
 //! Spaces matter to the assembler, so one is kept where the source had one, and added only where
 //! two tokens would otherwise fuse.
 
+mod arithmetic;
 mod condition;
 mod define;
 mod directive;
 mod expand;
+mod formula;
 mod include;
 mod lexer;
 #[cfg(test)]
@@ -23,6 +25,7 @@ use ipusim_program::{Diagnostic, SourceFile};
 use self::define::Macro;
 use self::directive::Conditional;
 use self::expand::Pending;
+pub use self::formula::evaluate_formula;
 use self::lexer::{Gap, Kind, Lexer, SpellingId, Spellings, Token};
 pub use self::unmentioned::unmentioned_defines;
 use crate::report::{Report, locate};

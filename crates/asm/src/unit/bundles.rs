@@ -77,7 +77,9 @@ impl Unit<'_, '_> {
         if let Some(fault) = bundle_fault([main.instruction, aux.instruction]) {
             let severity =
                 if self.switches.any_bundle { Severity::Warning } else { Severity::Error };
-            self.report(Diagnostic { severity, ..explain_bundle(fault, &main, &aux) });
+            let mut diagnostic = explain_bundle(fault, &main, &aux);
+            diagnostic.severity = severity;
+            self.report(diagnostic);
         }
         let is_padded_repeat =
             main.instruction.operation() == Operation::Rpt && aux.instruction.word == FNOP;

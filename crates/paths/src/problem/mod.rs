@@ -5,7 +5,6 @@ mod recognise;
 use std::path::Path;
 
 use ipusim_float::Format;
-use ipusim_program::Diagnostic;
 use ipusim_run::{Array, Case, Error, Expectation};
 
 /// Keys in a panel. Tile memory holds a matrix as `[panel][row][PANEL]`.
@@ -64,9 +63,9 @@ pub(crate) enum CastFormat {
 impl Problem {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let name = path.display().to_string();
-        recognise::problem(&name, &Case::read(path)?).map_err(|diagnostic| {
-            let message = format!("{name}: {}", diagnostic.message);
-            Error::from(Diagnostic { message, ..diagnostic })
+        recognise::problem(&name, &Case::read(path)?).map_err(|mut diagnostic| {
+            diagnostic.message = format!("{name}: {}", diagnostic.message);
+            Error::from(diagnostic)
         })
     }
 }
