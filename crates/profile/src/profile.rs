@@ -29,9 +29,9 @@ pub struct Profile {
     /// Whether the run was too long for all of its launches and timeline to be kept.
     pub truncated: bool,
     #[serde(skip)]
-    stints: Vec<Stint>,
+    pub(crate) stints: Vec<Stint>,
     #[serde(skip)]
-    stretches: Vec<Stretch>,
+    pub(crate) stretches: Vec<Stretch>,
 }
 
 /// The run's cycles, divided by how far they can be trusted. They follow the worker that ends each
@@ -73,12 +73,12 @@ impl std::iter::Sum for Work {
 
 /// One context's run, from its start to its exit or its `sync`.
 #[derive(Clone, Copy, Debug)]
-struct Stint {
-    context: Context,
-    entry: u32,
-    start: u64,
-    end: u64,
-    work: Work,
+pub(crate) struct Stint {
+    pub context: Context,
+    pub entry: u32,
+    pub start: u64,
+    pub end: u64,
+    pub work: Work,
 }
 
 /// A period in which at least one worker runs.

@@ -6,7 +6,7 @@ use ipusim_isa::{Class, Instruction, Operation};
 use ipusim_program::Program;
 use ipusim_tile::{Context, Observer, Retired, State, Tile, Turn};
 
-use crate::{Stint, Work};
+use crate::profile::{Stint, Work};
 
 /// The most stints, and the most stretches, that are kept. Counts by address go on regardless.
 const KEPT: usize = 200_000;
