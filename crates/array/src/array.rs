@@ -1,10 +1,10 @@
 //! Typed, shaped data: what goes into a tile's buffers and what comes out.
 
-use std::{fmt, ops::Range, path::Path, sync::Arc};
+use std::{fmt, ops::Range, sync::Arc};
 
 use ipusim_program::{Error, Refusal};
 
-use crate::{DType, Number, file, npy};
+use crate::{DType, Number, bounded::allocate};
 
 /// An immutable array in row-major order, little-endian as on the tile. Clones share the data.
 #[derive(Clone)]
@@ -41,19 +41,6 @@ impl Array {
     /// A vector of `len` zeros.
     pub fn zeros(dtype: DType, len: usize) -> Self {
         Self::flat(dtype, vec![0; len * dtype.size()])
-    }
-
-    /// Reads a `.npy` file, or an `.npz` or `.safetensors` file that holds one array.
-    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
-        Ok(file::Request::new(path.as_ref()).read()?)
-    }
-
-    /// Writes a `.npy` file, atomically. Numpy has no 8-bit floats, so those are saved as `u8`.
-    pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
-        ipusim_files::write_parts(
-            path.as_ref(),
-            &[&npy::header(self.dtype, &self.shape), self.bytes()],
-        )
     }
 
     /// The same elements in another shape.
@@ -148,15 +135,6 @@ pub fn stack(rows: &[Array]) -> Option<Array> {
     })
 }
 
-/// Writes what [`stack`] would make of `rows`, without making it.
-pub fn write_stacked(rows: &[Array], path: &Path) -> Result<(), Error> {
-    let Some(first) = rows.first() else { return Ok(()) };
-    let header = npy::header(first.dtype, &[&[rows.len()], first.shape()].concat());
-    let parts: Vec<&[u8]> =
-        [&header[..]].into_iter().chain(rows.iter().map(Array::bytes)).collect();
-    ipusim_files::write_parts(path, &parts)
-}
-
 impl PartialEq for Array {
     /// Arrays are equal when their types, shapes and bits are.
     fn eq(&self, other: &Self) -> bool {
@@ -188,14 +166,6 @@ impl fmt::Debug for Array {
 pub fn element_count(shape: &[usize]) -> Option<usize> {
     let product = shape.iter().try_fold(1usize, |count, &axis| count.checked_mul(axis.max(1)))?;
     Some(if shape.contains(&0) { 0 } else { product })
-}
-
-/// Room for data whose size a file dictates. Running out of memory is an error, not an abort.
-pub(crate) fn allocate(size: usize) -> Result<Vec<u8>, Refusal> {
-    let mut bytes = Vec::new();
-    let failed = |_| Refusal::new(format!("there is not enough memory for its {size} bytes"));
-    bytes.try_reserve_exact(size).map_err(failed)?;
-    Ok(bytes)
 }
 
 pub fn little_endian(bytes: &[u8]) -> u64 {

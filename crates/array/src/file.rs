@@ -1,4 +1,4 @@
-//! Reads an array from a file of any supported format, checking its size before its data.
+//! Arrays in files of any supported format. A size is checked before the data is read.
 
 use std::{
     fs::File,
@@ -6,16 +6,17 @@ use std::{
     path::Path,
 };
 
-use ipusim_program::Refusal;
+use ipusim_program::{Error, Refusal};
 
 use crate::{
     Array, DType,
-    array::{allocate, element_count},
+    array::element_count,
+    bounded::read_exactly,
+    member::{WantedMember, choose_member},
     npy, safetensors,
-    stored::{Element, Layout},
+    stored::{StoredLayout, StoredType},
 };
 
-pub const MAX_AXES: usize = 64;
 const MAX_FILE_BYTES: usize = 1 << 30;
 
 /// An array to read.
@@ -29,13 +30,6 @@ pub struct Request<'a> {
     pub dtype: Option<DType>,
     /// The room for the converted array, in bytes.
     pub room: usize,
-}
-
-/// How a caller names the member it wants.
-#[derive(Clone, Copy)]
-pub(super) struct Member<'a> {
-    asked: Option<&'a str>,
-    default: Option<&'a str>,
 }
 
 impl<'a> Request<'a> {
@@ -56,7 +50,7 @@ impl<'a> Request<'a> {
         let has_extension = |names: &[&str]| {
             self.path.extension().is_some_and(|e| names.iter().any(|n| e.eq_ignore_ascii_case(n)))
         };
-        let member = Member { asked: self.member, default: self.default_member };
+        let member = WantedMember { asked: self.member, default: self.default_member };
         if start.starts_with(b"version https://git-lfs") {
             Err(Refusal::new("it is a Git LFS pointer, not the data").help("run `git lfs pull`"))
         } else if has_extension(&["safetensors"]) {
@@ -88,7 +82,7 @@ impl<'a> Request<'a> {
         Ok(array)
     }
 
-    fn read_npz(&self, file: File, member: Member) -> Result<Array, Refusal> {
+    fn read_npz(&self, file: File, member: WantedMember) -> Result<Array, Refusal> {
         let damaged = |error| Refusal::new(format!("the archive is damaged: {error}"));
         let mut archive = zip::ZipArchive::new(std::io::BufReader::new(file)).map_err(damaged)?;
         let files: Vec<String> = archive.file_names().flatten().map(String::from).collect();
@@ -109,10 +103,13 @@ impl<'a> Request<'a> {
         if !size.is_multiple_of(dtype.size()) {
             return Err(Refusal::new(format!("its {size} bytes are not whole {dtype} values")));
         }
-        self.read_data(&mut file, &Layout::new(Element::Native(dtype), vec![size / dtype.size()]))
+        self.read_data(
+            &mut file,
+            &StoredLayout::new(StoredType::Native(dtype), vec![size / dtype.size()]),
+        )
     }
 
-    fn read_data(&self, input: &mut impl Read, layout: &Layout) -> Result<Array, Refusal> {
+    fn read_data(&self, input: &mut impl Read, layout: &StoredLayout) -> Result<Array, Refusal> {
         let count = element_count(&layout.shape).unwrap_or(usize::MAX);
         let stored = count.saturating_mul(layout.element.size());
         let converted = self.dtype.map_or(stored, |dtype| count.saturating_mul(dtype.size()));
@@ -126,35 +123,26 @@ impl<'a> Request<'a> {
     }
 }
 
-/// Reads `count` bytes, which the caller has bounded.
-pub(super) fn read_exactly(
-    input: &mut impl Read,
-    count: usize,
-    part: &str,
-) -> Result<Vec<u8>, Refusal> {
-    let mut bytes = allocate(count)?;
-    let found = input.take(count as u64).read_to_end(&mut bytes)?;
-    if found < count {
-        return Err(Refusal::new(format!(
-            "it is truncated: its {part} has {found} of {count} bytes"
-        )));
+impl Array {
+    /// Reads a `.npy` file, or an `.npz` or `.safetensors` file that holds one array.
+    pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
+        Ok(Request::new(path.as_ref()).read()?)
     }
 
-    Ok(bytes)
+    /// Writes a `.npy` file, atomically. Numpy has no 8-bit floats, so those are saved as `u8`.
+    pub fn write(&self, path: impl AsRef<Path>) -> Result<(), Error> {
+        ipusim_files::write_parts(
+            path.as_ref(),
+            &[&npy::header(self.dtype(), self.shape()), self.bytes()],
+        )
+    }
 }
 
-/// The position in `names` of the member to read.
-pub(super) fn choose_member(member: Member, names: &[&str]) -> Result<usize, Refusal> {
-    let position = |name: &str| names.iter().position(|&known| known == name);
-    if let Some(name) = member.asked {
-        return position(name)
-            .ok_or_else(|| Refusal::unknown("member", name, names.iter().copied()));
-    }
-    member.default.and_then(position).or((names.len() == 1).then_some(0)).ok_or_else(|| {
-        let refusal = Refusal::new(format!("it holds {} arrays", names.len()));
-        match names.first() {
-            Some(first) => refusal.help(format!("choose one, as in `member = {first:?}`")),
-            None => refusal,
-        }
-    })
+/// Writes what [`stack`](crate::stack) would make of `rows`, without making it.
+pub fn write_stacked(rows: &[Array], path: &Path) -> Result<(), Error> {
+    let Some(first) = rows.first() else { return Ok(()) };
+    let header = npy::header(first.dtype(), &[&[rows.len()], first.shape()].concat());
+    let parts: Vec<&[u8]> =
+        [&header[..]].into_iter().chain(rows.iter().map(Array::bytes)).collect();
+    ipusim_files::write_parts(path, &parts)
 }

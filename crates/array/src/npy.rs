@@ -19,15 +19,15 @@ use nom::{
 use crate::{
     DType,
     array::little_endian,
-    file::{MAX_AXES, read_exactly},
-    stored::{Element, Layout},
+    bounded::{MAX_AXES, read_exactly},
+    stored::{StoredLayout, StoredType},
 };
 
 pub(super) const MAGIC: &[u8] = b"\x93NUMPY";
 const MAX_HEADER_BYTES: u64 = 1 << 20;
 
 /// Reads up to the first byte of the data.
-pub(super) fn read_header(input: &mut impl Read) -> Result<Layout, Refusal> {
+pub(super) fn read_header(input: &mut impl Read) -> Result<StoredLayout, Refusal> {
     let start = read_exactly(input, 8, "header")?;
     let length_bytes = match start.strip_prefix(MAGIC) {
         Some([1, _]) => 2,
@@ -67,7 +67,7 @@ enum Literal<'a> {
     Axes(Vec<usize>),
 }
 
-fn parse(text: &str) -> Result<Layout, Refusal> {
+fn parse(text: &str) -> Result<StoredLayout, Refusal> {
     let damaged = || match text.contains("[(") {
         true => Refusal::new("it holds records").help("save each field as an array of its own"),
         false => Refusal::new("its header is damaged"),
@@ -82,8 +82,8 @@ fn parse(text: &str) -> Result<Layout, Refusal> {
             Some(&Literal::Flag(fortran_order)),
             Some(Literal::Axes(shape)),
         ) if shape.len() <= MAX_AXES && descr.len() < 32 => {
-            let (element, big_endian) = Element::from_descr(descr)?;
-            Ok(Layout { element, shape: shape.clone(), big_endian, fortran_order })
+            let (element, big_endian) = StoredType::from_descr(descr)?;
+            Ok(StoredLayout { element, shape: shape.clone(), big_endian, fortran_order })
         }
         _ => Err(damaged()),
     }
@@ -105,17 +105,17 @@ fn string(input: &str) -> IResult<&str, &str> {
     delimited(one_of("'\""), take_till(|c| c == '\'' || c == '"'), one_of("'\"")).parse(input)
 }
 
-type Failure<'a> = nom::error::Error<&'a str>;
+type ParseError<'a> = nom::error::Error<&'a str>;
 
-fn symbol<'a>(symbol: char) -> impl Parser<&'a str, Output = char, Error = Failure<'a>> {
+fn symbol<'a>(symbol: char) -> impl Parser<&'a str, Output = char, Error = ParseError<'a>> {
     delimited(multispace0, char(symbol), multispace0)
 }
 
 fn sequence<'a, T>(
     open: char,
-    item: impl Parser<&'a str, Output = T, Error = Failure<'a>>,
+    item: impl Parser<&'a str, Output = T, Error = ParseError<'a>>,
     close: char,
-) -> impl Parser<&'a str, Output = Vec<T>, Error = Failure<'a>> {
+) -> impl Parser<&'a str, Output = Vec<T>, Error = ParseError<'a>> {
     delimited(symbol(open), separated_list0(symbol(','), item), (opt(symbol(',')), symbol(close)))
 }
 
@@ -134,7 +134,10 @@ mod tests {
     fn other_writers_spellings_are_read() {
         let layout =
             parse("{\"shape\":(2L,3L),\"fortran_order\":True,\"descr\":\">i4\"}\n").unwrap();
-        assert_eq!((layout.element, &layout.shape[..]), (Element::Native(DType::I32), &[2, 3][..]));
+        assert_eq!(
+            (layout.element, &layout.shape[..]),
+            (StoredType::Native(DType::I32), &[2, 3][..])
+        );
         assert!(layout.big_endian && layout.fortran_order);
     }
 

@@ -14,21 +14,22 @@ use serde_json::value::RawValue;
 use crate::{
     DType,
     array::{element_count, little_endian},
-    file::{MAX_AXES, Member, choose_member, read_exactly},
-    stored::{Element, Layout},
+    bounded::{MAX_AXES, read_exactly},
+    member::{WantedMember, choose_member},
+    stored::{StoredLayout, StoredType},
 };
 
 const MAX_INDEX_BYTES: u64 = 16 << 20;
 
 #[derive(Deserialize)]
-struct Tensor {
+struct IndexEntry {
     dtype: String,
     shape: Vec<usize>,
     data_offsets: (u64, u64),
 }
 
 /// Moves `file` to the first byte of a member's data.
-pub(super) fn seek_member(file: &mut File, member: Member) -> Result<Layout, Refusal> {
+pub(super) fn seek_member(file: &mut File, member: WantedMember) -> Result<StoredLayout, Refusal> {
     let damaged = || Refusal::new("its index is damaged");
     let length = little_endian(&read_exactly(file, 8, "index")?);
     if length > MAX_INDEX_BYTES {
@@ -40,7 +41,7 @@ pub(super) fn seek_member(file: &mut File, member: Member) -> Result<Layout, Ref
     index.remove("__metadata__");
     let names: Vec<&str> = index.keys().map(String::as_str).collect();
     let entry = index[names[choose_member(member, &names)?]];
-    let Tensor { dtype, shape, data_offsets: (start, end) } =
+    let IndexEntry { dtype, shape, data_offsets: (start, end) } =
         serde_json::from_str(entry.get()).map_err(|_| damaged())?;
     let element = element(&dtype)?;
     let size = element_count(&shape).and_then(|count| count.checked_mul(element.size()));
@@ -49,22 +50,22 @@ pub(super) fn seek_member(file: &mut File, member: Member) -> Result<Layout, Ref
         return Err(damaged());
     }
     file.seek(SeekFrom::Current(start.try_into().map_err(|_| damaged())?))?;
-    Ok(Layout::new(element, shape))
+    Ok(StoredLayout::new(element, shape))
 }
 
-fn element(name: &str) -> Result<Element, Refusal> {
+fn element(name: &str) -> Result<StoredType, Refusal> {
     Ok(match name {
-        "F64" => Element::F64,
-        "BF16" => Element::Bf16,
-        "BOOL" => Element::Native(DType::U8),
-        "F8_E4M3FNUZ" => Element::Native(DType::F143),
-        "F8_E5M2FNUZ" => Element::Native(DType::F152),
+        "F64" => StoredType::F64,
+        "BF16" => StoredType::Bf16,
+        "BOOL" => StoredType::Native(DType::U8),
+        "F8_E4M3FNUZ" => StoredType::Native(DType::F143),
+        "F8_E5M2FNUZ" => StoredType::Native(DType::F152),
         "F8_E4M3" | "F8_E5M2" => {
             return Err(Refusal::new(format!(
                 "{name} has another bias than the IPU's 8-bit floats"
             ))
             .help("save it as f16 and convert with `dtype`, or as the matching FNUZ type"));
         }
-        _ => Element::Native(DType::named(name)?),
+        _ => StoredType::Native(DType::named(name)?),
     })
 }

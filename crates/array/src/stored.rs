@@ -4,12 +4,13 @@ use ipusim_program::Refusal;
 
 use crate::{
     Array, DType, Number,
-    array::{allocate, element_count, little_endian},
+    array::{element_count, little_endian},
+    bounded::allocate,
 };
 
 /// An element type that a file or a numpy array may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Element {
+pub enum StoredType {
     /// One that the tile has too.
     Native(DType),
     /// numpy's default float.
@@ -20,31 +21,31 @@ pub enum Element {
     Opaque,
 }
 
-impl Element {
+impl StoredType {
     pub(super) fn size(self) -> usize {
         match self {
-            Element::Native(dtype) => dtype.size(),
-            Element::F64 => 8,
-            Element::Bf16 => 2,
-            Element::Opaque => 1,
+            StoredType::Native(dtype) => dtype.size(),
+            StoredType::F64 => 8,
+            StoredType::Bf16 => 2,
+            StoredType::Opaque => 1,
         }
     }
 
     /// Reads a numpy type string such as `<f2`. The flag is set for big-endian data.
     pub fn from_descr(descr: &str) -> Result<(Self, bool), Refusal> {
         let element = match descr.trim_start_matches(['<', '>', '|', '=']) {
-            "f2" => Element::Native(DType::F16),
-            "f4" => Element::Native(DType::F32),
-            "f8" => Element::F64,
-            "u1" | "b1" => Element::Native(DType::U8),
-            "u2" => Element::Native(DType::U16),
-            "u4" => Element::Native(DType::U32),
-            "u8" => Element::Native(DType::U64),
-            "i1" => Element::Native(DType::I8),
-            "i2" => Element::Native(DType::I16),
-            "i4" => Element::Native(DType::I32),
-            "i8" => Element::Native(DType::I64),
-            "V1" | "f1" => Element::Opaque,
+            "f2" => StoredType::Native(DType::F16),
+            "f4" => StoredType::Native(DType::F32),
+            "f8" => StoredType::F64,
+            "u1" | "b1" => StoredType::Native(DType::U8),
+            "u2" => StoredType::Native(DType::U16),
+            "u4" => StoredType::Native(DType::U32),
+            "u8" => StoredType::Native(DType::U64),
+            "i1" => StoredType::Native(DType::I8),
+            "i2" => StoredType::Native(DType::I16),
+            "i4" => StoredType::Native(DType::I32),
+            "i8" => StoredType::Native(DType::I64),
+            "V1" | "f1" => StoredType::Opaque,
             code if code.starts_with('O') => {
                 return Err(Refusal::new(
                     "it holds pickled Python objects, which are never loaded",
@@ -64,9 +65,9 @@ impl Element {
 
 /// How the elements of a stored array lie in its bytes.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Layout {
+pub struct StoredLayout {
     /// The type of the elements.
-    pub element: Element,
+    pub element: StoredType,
     /// The length of each axis.
     pub shape: Vec<usize>,
     /// Whether the most significant byte comes first.
@@ -75,9 +76,9 @@ pub struct Layout {
     pub fortran_order: bool,
 }
 
-impl Layout {
+impl StoredLayout {
     /// Little-endian and row-major.
-    pub fn new(element: Element, shape: Vec<usize>) -> Self {
+    pub fn new(element: StoredType, shape: Vec<usize>) -> Self {
         Self { element, shape, big_endian: false, fortran_order: false }
     }
 
@@ -99,7 +100,7 @@ impl Layout {
     }
 }
 
-fn convert_elements(from: Element, bytes: Vec<u8>, to: Option<DType>) -> Result<Array, Refusal> {
+fn convert_elements(from: StoredType, bytes: Vec<u8>, to: Option<DType>) -> Result<Array, Refusal> {
     let needs_dtype = |what: &str, choices: &str| {
         Err(Refusal::new(format!("it holds {what}")).help(format!("add {choices}")))
     };
@@ -108,23 +109,23 @@ fn convert_elements(from: Element, bytes: Vec<u8>, to: Option<DType>) -> Result<
     };
     let floats = "`dtype = \"f16\"` or `dtype = \"f32\"` to convert it";
     match (from, to) {
-        (Element::Native(dtype), None) => Ok(Array::flat(dtype, bytes)),
-        (Element::Native(dtype), Some(to)) if dtype == to => Ok(Array::flat(dtype, bytes)),
-        (Element::Native(DType::U8), Some(to)) if to.is_f8() => Ok(Array::flat(to, bytes)),
-        (Element::Native(dtype @ DType::U16), Some(to @ DType::F16))
-        | (Element::Native(dtype @ DType::U32), Some(to @ DType::F32)) => {
+        (StoredType::Native(dtype), None) => Ok(Array::flat(dtype, bytes)),
+        (StoredType::Native(dtype), Some(to)) if dtype == to => Ok(Array::flat(dtype, bytes)),
+        (StoredType::Native(DType::U8), Some(to)) if to.is_f8() => Ok(Array::flat(to, bytes)),
+        (StoredType::Native(dtype @ DType::U16), Some(to @ DType::F16))
+        | (StoredType::Native(dtype @ DType::U32), Some(to @ DType::F32)) => {
             Err(Refusal::new(format!("its {dtype} elements could be {to} values or their bits"))
                 .help("leave out `dtype` to load the bits, or save the array as floats"))
         }
-        (Element::Native(dtype), Some(to)) => by_value(to, &|bits| dtype.decode(bits)),
-        (Element::F64, Some(to)) => by_value(to, &|bits| Number::Float(f64::from_bits(bits))),
-        (Element::Bf16, Some(to)) => {
+        (StoredType::Native(dtype), Some(to)) => by_value(to, &|bits| dtype.decode(bits)),
+        (StoredType::F64, Some(to)) => by_value(to, &|bits| Number::Float(f64::from_bits(bits))),
+        (StoredType::Bf16, Some(to)) => {
             by_value(to, &|bits| Number::Float(f32::from_bits((bits as u32) << 16).into()))
         }
-        (Element::Opaque, Some(to)) if to.size() == 1 => Ok(Array::flat(to, bytes)),
-        (Element::F64, None) => needs_dtype("f64, which a tile does not have", floats),
-        (Element::Bf16, None) => needs_dtype("bf16, which a tile does not have", floats),
-        (Element::Opaque, _) => needs_dtype(
+        (StoredType::Opaque, Some(to)) if to.size() == 1 => Ok(Array::flat(to, bytes)),
+        (StoredType::F64, None) => needs_dtype("f64, which a tile does not have", floats),
+        (StoredType::Bf16, None) => needs_dtype("bf16, which a tile does not have", floats),
+        (StoredType::Opaque, _) => needs_dtype(
             "bytes of a format that it does not name",
             "`dtype = \"f143\"` or `dtype = \"f152\"`",
         ),
@@ -152,10 +153,10 @@ mod tests {
     fn big_endian_fortran_data_is_put_in_order() {
         // x[i][j][k] = 100 i + 10 j + k, with i varying fastest.
         let stored = [0u16, 100, 10, 110, 20, 120, 1, 101, 11, 111, 21, 121];
-        let layout = Layout {
+        let layout = StoredLayout {
             big_endian: true,
             fortran_order: true,
-            ..Layout::new(Element::Native(DType::U16), vec![2, 3, 2])
+            ..StoredLayout::new(StoredType::Native(DType::U16), vec![2, 3, 2])
         };
         let array = layout.convert(stored.iter().flat_map(|v| v.to_be_bytes()).collect(), None);
         let bits: Vec<u64> = array.unwrap().bits().collect();

@@ -5,7 +5,7 @@ use std::{
     ops::ControlFlow,
 };
 
-use ipusim_profile::trace::{self, Filter, Mark, Step};
+use ipusim_profile::trace::{self, TraceBound, TraceFilter, TracedGroup};
 use ipusim_run::{Loaded, Options, Report, printable};
 use ipusim_tile::Context;
 
@@ -50,10 +50,10 @@ impl Args {
     /// Runs with a trace, if one was asked for.
     pub fn run(&self, loaded: &Loaded, options: &Options) -> Result<Option<Report>, Failure> {
         let mark = |text: &Option<String>| {
-            text.as_ref().map(|text| Mark::parse(text, loaded.linked())).transpose()
+            text.as_ref().map(|text| TraceBound::parse(text, loaded.linked())).transpose()
         };
         let (from, to) = (mark(&self.trace_from)?, mark(&self.trace_to)?);
-        let filter = Filter { contexts: self.trace_context.concat(), from, to };
+        let filter = TraceFilter { contexts: self.trace_context.concat(), from, to };
         let is_filtered =
             !filter.contexts.is_empty() || filter.from.is_some() || filter.to.is_some();
         if !self.trace && !is_filtered && self.trace_tile.is_none() {
@@ -75,8 +75,8 @@ impl Args {
 }
 
 /// `place_width` grows to the widest place so far.
-fn write_step(out: &mut impl Write, step: &Step, place_width: &mut usize) -> io::Result<()> {
-    let Step { turn, place, text, writes } = step;
+fn write_step(out: &mut impl Write, step: &TracedGroup, place_width: &mut usize) -> io::Result<()> {
+    let TracedGroup { turn, place, text, writes } = step;
     let place = printable(place);
     *place_width =
         (*place_width).max(place.trim_end_matches(|c: char| c.is_ascii_digit()).len() + 3);

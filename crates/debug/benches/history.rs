@@ -4,7 +4,7 @@
 
 use std::{process::ExitCode, time::Instant};
 
-use ipusim_debug::{Motion, Session, Stride};
+use ipusim_debug::{Motion, Session, StepSize};
 use ipusim_run::{Buffer, Build, Case, DType, EntryContext, Error, Loaded, Options, Word};
 
 /// Each worker rewrites its own 64 KiB for ever, so most of memory differs between snapshots.
@@ -50,8 +50,8 @@ fn measure(mut session: Session) -> bool {
     // Spread over more than one gap between snapshots.
     let mut steps: Vec<_> = (0..41)
         .map(|_| {
-            seconds(&mut session, Motion::ReverseStep(Stride::Group, 500));
-            seconds(&mut session, Motion::ReverseStep(Stride::Group, 1))
+            seconds(&mut session, Motion::ReverseStep(StepSize::Group, 500));
+            seconds(&mut session, Motion::ReverseStep(StepSize::Group, 1))
         })
         .collect();
     steps.sort_by(f64::total_cmp);

@@ -3,7 +3,7 @@
 use ipusim_run::{Array, DType};
 
 use crate::{
-    Value,
+    Evaluated,
     error::{Result, quote, refuse},
     place::{dtype_named, lanes},
 };
@@ -12,7 +12,7 @@ use crate::{
 const MOST_ELEMENTS: usize = 200;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Style {
+pub(crate) enum Notation {
     /// Whatever the type says, in decimal.
     #[default]
     Natural,
@@ -26,15 +26,15 @@ pub(crate) enum Style {
 
 /// By default, a value's own type in decimal.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct Format {
+pub struct PrintFormat {
     pub(crate) count: Option<usize>,
     /// The type to read the bytes as.
     pub(crate) dtype: Option<DType>,
-    pub(crate) style: Style,
+    pub(crate) style: Notation,
 }
 
-impl Format {
-    pub(crate) const HEX: Self = Self { count: None, dtype: None, style: Style::Hex };
+impl PrintFormat {
+    pub(crate) const HEX: Self = Self { count: None, dtype: None, style: Notation::Hex };
 
     /// Reads what follows the slash: a count, and gdb's letters or a type, as in `8xh` or `4f16`.
     pub fn parse(text: &str) -> Result<Self> {
@@ -47,12 +47,12 @@ impl Format {
             let (length, dtype) = (2..=rest.len().min(16)).rev().find_map(typed).unzip();
             match letter {
                 _ if dtype.is_some() => format.dtype = dtype,
-                'x' | 'z' | 'a' => format.style = Style::Hex,
-                't' => format.style = Style::Binary,
-                'd' => format.style = Style::Signed,
-                'u' => format.style = Style::Unsigned,
-                'f' => format.style = Style::Float,
-                'i' => format.style = Style::Instruction,
+                'x' | 'z' | 'a' => format.style = Notation::Hex,
+                't' => format.style = Notation::Binary,
+                'd' => format.style = Notation::Signed,
+                'u' => format.style = Notation::Unsigned,
+                'f' => format.style = Notation::Float,
+                'i' => format.style = Notation::Instruction,
                 'b' => format.unit(DType::U8),
                 'h' => format.unit(DType::U16),
                 'w' => format.unit(DType::U32),
@@ -70,13 +70,13 @@ impl Format {
     /// One of gdb's size letters, which by itself means hexadecimal.
     fn unit(&mut self, dtype: DType) {
         self.dtype = Some(dtype);
-        if self.style == Style::Natural {
-            self.style = Style::Hex;
+        if self.style == Notation::Natural {
+            self.style = Notation::Hex;
         }
     }
 
     /// A number, or `{1, 2}` for an array.
-    pub fn show(self, value: &Value) -> Result<String> {
+    pub fn show(self, value: &Evaluated) -> Result<String> {
         let Some(dtype) = self.dtype.filter(|&it| it != value.data.dtype()) else {
             return Ok(self.array(&value.data));
         };
@@ -112,14 +112,14 @@ impl Format {
     pub(crate) fn element(self, dtype: DType, bits: u64) -> String {
         let unused = 64 - 8 * dtype.size();
         match (self.style, dtype.size()) {
-            (Style::Hex, _) => format!("{bits:#x}"),
-            (Style::Binary, _) => format!("{bits:#b}"),
-            (Style::Signed, _) => ((bits << unused) as i64 >> unused).to_string(),
-            (Style::Unsigned, _) => bits.to_string(),
+            (Notation::Hex, _) => format!("{bits:#x}"),
+            (Notation::Binary, _) => format!("{bits:#b}"),
+            (Notation::Signed, _) => ((bits << unused) as i64 >> unused).to_string(),
+            (Notation::Unsigned, _) => bits.to_string(),
             _ if dtype.is_float() => dtype.show(bits),
-            (Style::Float, 1) => DType::F143.show(bits),
-            (Style::Float, 2) => DType::F16.show(bits),
-            (Style::Float, 4) => DType::F32.show(bits),
+            (Notation::Float, 1) => DType::F143.show(bits),
+            (Notation::Float, 2) => DType::F16.show(bits),
+            (Notation::Float, 4) => DType::F32.show(bits),
             _ => dtype.show(bits),
         }
     }

@@ -10,7 +10,7 @@ use ipusim_isa::{Instruction, Operation, memory};
 use ipusim_run::{Finding, Loaded, Sanitizer};
 use ipusim_tile::{Context, Fault, Observer, Retired, Stop, Tile, Turn};
 
-use crate::{Place, error::Result, place::Bank};
+use crate::{TypedPlace, error::Result, place::Bank};
 
 /// Cycles between snapshots. A step back replays this twice at most, in a few milliseconds.
 const INTERVAL: u64 = 1 << 16;
@@ -122,7 +122,7 @@ impl Observer for Recorder<'_> {
 /// A change that the user made, just before the turn at `cycle`.
 struct Edit {
     cycle: u64,
-    place: Place,
+    place: TypedPlace,
     bytes: Vec<u8>,
 }
 
@@ -243,7 +243,7 @@ impl History {
     }
 
     /// Changes the present, which discards the future.
-    pub fn edit(&mut self, place: Place, bytes: Vec<u8>) -> Result<()> {
+    pub fn edit(&mut self, place: TypedPlace, bytes: Vec<u8>) -> Result<()> {
         let edit = Edit { cycle: self.cycle(), place, bytes };
         self.now.apply(&edit)?;
         self.forget_after(edit.cycle);
@@ -254,7 +254,7 @@ impl History {
     }
 
     /// The cycle of the latest edit so far to any of `place`.
-    pub fn last_edit(&self, place: &Place) -> Option<u64> {
+    pub fn last_edit(&self, place: &TypedPlace) -> Option<u64> {
         let mut made = self.edits.iter().rev().filter(|edit| edit.cycle <= self.cycle());
         made.find(|edit| edit.place.overlaps(place)).map(|edit| edit.cycle)
     }

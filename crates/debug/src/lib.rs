@@ -20,14 +20,15 @@ pub mod script;
 mod session;
 #[cfg(feature = "terminal")]
 pub mod terminal;
+mod text;
 mod view;
 
 pub use console::{Console, Reply};
 pub use error::Error;
-pub use expression::{Expression, Value};
-pub use format::Format;
+pub use expression::{Evaluated, Expression};
+pub use format::PrintFormat;
 pub use frame::Frame;
-pub use location::Location;
-pub use place::Place;
-pub use point::{Filter, Point, Trigger};
-pub use session::{Motion, Pause, Plan, Session, Stop, Stride, Write, Writer};
+pub use location::CodeLocation;
+pub use place::TypedPlace;
+pub use point::{HitFilter, Point, Trigger};
+pub use session::{LastWrite, Motion, Pause, Plan, Session, StepSize, Stop, Writer};

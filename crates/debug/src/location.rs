@@ -9,11 +9,11 @@ use crate::{
     Session,
     error::{Error, Result, quote, refuse},
     frame::{levels, opening_level},
-    view::file_name,
+    text::file_name,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Location {
+pub enum CodeLocation {
     /// Where the selected frame is.
     Here,
     Label(String),
@@ -31,7 +31,7 @@ pub(crate) struct Spot {
     pub level: Option<usize>,
 }
 
-impl Location {
+impl CodeLocation {
     /// Reads `LABEL`, `LINE`, `FILE:LINE`, `*ADDRESS` or nothing.
     pub fn parse(text: &str) -> Self {
         let unquote = |text: &str| text.trim().trim_matches(['"', '\'']).to_owned();
@@ -52,15 +52,15 @@ impl Location {
 
 impl Session {
     /// At least one, in order of address.
-    pub(crate) fn spots(&self, location: &Location) -> Result<Vec<Spot>> {
+    pub(crate) fn spots(&self, location: &CodeLocation) -> Result<Vec<Spot>> {
         let mut spots = match location {
-            Location::Here => {
+            CodeLocation::Here => {
                 let frame = self.frame();
                 vec![Spot { address: frame.pc, level: Some(frame.level) }]
             }
-            Location::Label(name) => label_spots(self.program(), name)?,
-            Location::Line(file, line) => self.line_spots(file.as_deref(), *line)?,
-            Location::Address(text) => vec![Spot { address: self.address(text)?, level: None }],
+            CodeLocation::Label(name) => label_spots(self.program(), name)?,
+            CodeLocation::Line(file, line) => self.line_spots(file.as_deref(), *line)?,
+            CodeLocation::Address(text) => vec![Spot { address: self.address(text)?, level: None }],
         };
         for Spot { address, .. } in &mut spots {
             if !memory::is_executable(*address) || !address.is_multiple_of(4) {

@@ -27,7 +27,7 @@ pub(crate) enum Bank {
 
 /// Where a value lies, with its type and shape.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
+pub struct TypedPlace {
     pub(crate) bank: Bank,
     /// Whose it is, if each context has its own.
     pub(crate) context: Context,
@@ -37,7 +37,7 @@ pub struct Place {
     pub(crate) shape: Arc<[usize]>,
 }
 
-impl Place {
+impl TypedPlace {
     fn new(bank: Bank, context: Context, offset: u32, dtype: DType, shape: &[usize]) -> Self {
         Self { bank, context, offset, dtype, shape: shape.into() }
     }

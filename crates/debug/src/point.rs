@@ -1,20 +1,21 @@
 //! Breakpoints and watchpoints.
 
 use ipusim_isa::Mode;
+use ipusim_program::{Site, SourceFile};
 use ipusim_run::Array;
 use ipusim_tile::{Context, Direction, Retired, Tile, Turn};
 
 use crate::{
-    Location, Place, Session, Stop,
+    CodeLocation, Session, Stop, TypedPlace,
     error::{Error, Result, refuse},
-    expression::{Bound, Operand, Scope},
+    expression::{BoundExpression, LazyValue, Scope},
     location::Spot,
     place::overlap,
 };
 
 /// When a point counts. By default, always.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Filter {
+pub struct HitFilter {
     pub context: Option<Context>,
     /// An expression, evaluated in the context that got there.
     pub condition: Option<String>,
@@ -37,14 +38,14 @@ pub struct Point {
     pub id: usize,
     pub enabled: bool,
     pub hits: u64,
-    pub filter: Filter,
-    pub(crate) kind: Kind,
+    pub filter: HitFilter,
+    pub(crate) kind: PointKind,
     /// The condition, bound for each spot of a breakpoint, or once for a watchpoint.
-    conditions: Vec<Bound>,
+    conditions: Vec<BoundExpression>,
 }
 
 #[derive(Clone, Debug)]
-pub(crate) enum Kind {
+pub(crate) enum PointKind {
     /// In order of address.
     Break(Vec<Spot>),
     Watch(String, Watched),
@@ -52,14 +53,14 @@ pub(crate) enum Kind {
 
 #[derive(Clone, Debug)]
 pub(crate) enum Watched {
-    Memory(Place, Trigger),
-    Value(Bound, Context),
+    Memory(TypedPlace, Trigger),
+    Value(BoundExpression, Context),
 }
 
 impl Point {
     /// If the turn is at this breakpoint: the spot, and why its condition failed, if it did.
     pub(crate) fn breaks(&self, tile: &Tile, turn: Turn) -> Option<(Spot, Option<Error>)> {
-        let Kind::Break(spots) = &self.kind else { return None };
+        let PointKind::Break(spots) = &self.kind else { return None };
         let index = spots.binary_search_by_key(&turn.pc, |spot| spot.address).ok()?;
         match self.admits(tile, turn.context, index) {
             Ok(holds) => holds.then_some((spots[index], None)),
@@ -69,7 +70,9 @@ impl Point {
 
     /// The value before a turn, if the turn could change it unseen.
     pub(crate) fn sample(&self, tile: &Tile, turn: Turn) -> Option<Array> {
-        let Kind::Watch(_, Watched::Value(expression, context)) = &self.kind else { return None };
+        let PointKind::Watch(_, Watched::Value(expression, context)) = &self.kind else {
+            return None;
+        };
         let elsewhere = turn.context != *context && turn.context != Context::SUPERVISOR;
         if !self.enabled || elsewhere && expression.is_private() {
             return None;
@@ -84,7 +87,7 @@ impl Point {
         retired: &Retired,
         before: Option<&Array>,
     ) -> Option<Stop> {
-        let Kind::Watch(text, watched) = &self.kind else { return None };
+        let PointKind::Watch(text, watched) = &self.kind else { return None };
         let turn = retired.turn;
         let (context, direction, old, new) = match watched {
             Watched::Memory(place, trigger) => {
@@ -116,7 +119,11 @@ impl Point {
 }
 
 /// How a turn touched memory, in a way that `trigger` waits for. A store comes before a load.
-pub(crate) fn accessed(place: &Place, trigger: Trigger, retired: &Retired) -> Option<Direction> {
+pub(crate) fn accessed(
+    place: &TypedPlace,
+    trigger: Trigger,
+    retired: &Retired,
+) -> Option<Direction> {
     let touching = retired.accesses.iter().rev();
     let touching =
         touching.filter(|it| overlap(&(it.address..it.address + it.bytes), &place.range()));
@@ -128,7 +135,7 @@ pub(crate) fn accessed(place: &Place, trigger: Trigger, retired: &Retired) -> Op
 }
 
 /// What a place in memory held before the turn that left `new` in it.
-pub(crate) fn before_store(place: &Place, new: &Array, retired: &Retired) -> Array {
+pub(crate) fn before_store(place: &TypedPlace, new: &Array, retired: &Retired) -> Array {
     let mut bytes = new.bytes().to_vec();
     for store in retired.accesses.iter().filter(|it| it.direction == Direction::Store) {
         let replaced = store.overwritten.iter().flat_map(|word| word.to_le_bytes());
@@ -154,9 +161,9 @@ impl Session {
     }
 
     /// Stops before the issue groups at a location. Returns the point's number.
-    pub fn add_breakpoint(&mut self, location: &Location, filter: Filter) -> Result<usize> {
+    pub fn add_breakpoint(&mut self, location: &CodeLocation, filter: HitFilter) -> Result<usize> {
         let spots = self.spots(location)?;
-        self.add(Kind::Break(spots), filter)
+        self.add(PointKind::Break(spots), filter)
     }
 
     /// Stops after memory is accessed, or after any other expression changes. Registers are those
@@ -165,22 +172,33 @@ impl Session {
         &mut self,
         text: &str,
         trigger: Trigger,
-        filter: Filter,
+        filter: HitFilter,
     ) -> Result<usize> {
         let context = filter.context.unwrap_or(self.context());
         let expression = self.scope_of(context).bind(text)?;
         let watched = match expression.evaluate(self.tile(), context)? {
-            Operand::Place(place) if place.address().is_some() => {
+            LazyValue::Place(place) if place.address().is_some() => {
                 place.read(self.tile())?;
                 Watched::Memory(place, trigger)
             }
             _ if trigger != Trigger::Write => refuse!("only memory can be watched for reads"),
-            Operand::Number(_) if expression.is_constant() => {
+            LazyValue::Number(_) if expression.is_constant() => {
                 refuse!("that is a constant; to watch memory, write `watch *ADDRESS`")
             }
             _ => Watched::Value(expression, context),
         };
-        self.add(Kind::Watch(text.trim().into(), watched), filter)
+        self.add(PointKind::Watch(text.trim().into(), watched), filter)
+    }
+
+    /// Whether an enabled breakpoint stands on a line.
+    pub(crate) fn breaks_on(&self, file: &SourceFile, line: u32) -> bool {
+        let spots =
+            self.points().iter().filter(|it| it.enabled).flat_map(|point| match &point.kind {
+                PointKind::Break(spots) => &spots[..],
+                PointKind::Watch(..) => &[],
+            });
+        let mut sites = spots.filter_map(|&spot| self.site_of(spot));
+        sites.any(|Site { span, .. }| span.line() == line && span.file().name() == file.name())
     }
 
     pub fn delete_point(&mut self, id: usize) -> Result<()> {
@@ -202,7 +220,7 @@ impl Session {
         found.ok_or_else(|| Error::new(format!("there is no breakpoint or watchpoint {id}")))
     }
 
-    fn add(&mut self, kind: Kind, filter: Filter) -> Result<usize> {
+    fn add(&mut self, kind: PointKind, filter: HitFilter) -> Result<usize> {
         let conditions = self.bind_conditions(&kind, &filter)?;
         self.points.last_id += 1;
         let id = self.points.last_id;
@@ -210,7 +228,11 @@ impl Session {
         Ok(id)
     }
 
-    fn bind_conditions(&self, kind: &Kind, filter: &Filter) -> Result<Vec<Bound>> {
+    fn bind_conditions(
+        &self,
+        kind: &PointKind,
+        filter: &HitFilter,
+    ) -> Result<Vec<BoundExpression>> {
         let Some(text) = &filter.condition else { return Ok(Vec::new()) };
         let any_worker = Context::worker(0);
         let at = |&Spot { address: pc, .. }: &Spot| {
@@ -220,9 +242,9 @@ impl Session {
                 .bind(text)
         };
         let context = match kind {
-            Kind::Break(spots) => return spots.iter().map(at).collect(),
-            Kind::Watch(_, Watched::Value(_, context)) => *context,
-            Kind::Watch(..) => filter.context.unwrap_or(any_worker),
+            PointKind::Break(spots) => return spots.iter().map(at).collect(),
+            PointKind::Watch(_, Watched::Value(_, context)) => *context,
+            PointKind::Watch(..) => filter.context.unwrap_or(any_worker),
         };
         Ok(vec![Scope { context, ..self.scope_of(self.context()) }.bind(text)?])
     }

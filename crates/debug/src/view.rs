@@ -1,20 +1,18 @@
 //! Pieces of plain text that every front end shows.
 
-use std::path::Path;
-
 use ipusim_isa::{
     Instruction, Kind, Mode, Operation, Register, Registers,
     csr::{self, Csr},
     memory,
 };
-use ipusim_program::{Site, SourceFile};
+use ipusim_program::Site;
 use ipusim_run::{Array, DType};
 use ipusim_tile::{Context, Direction, State, Turn};
 
 use crate::{
-    Format, Session, Stop,
+    PrintFormat, Session, Stop,
     expression::{is_in_word, register_group},
-    point,
+    text::file_and_line,
 };
 
 /// The names that the source gives to registers at one spot, most recent first.
@@ -140,17 +138,6 @@ impl Session {
         }
     }
 
-    /// Whether an enabled breakpoint stands on a line.
-    pub(crate) fn breaks_on(&self, file: &SourceFile, line: u32) -> bool {
-        let spots =
-            self.points().iter().filter(|it| it.enabled).flat_map(|point| match &point.kind {
-                point::Kind::Break(spots) => &spots[..],
-                point::Kind::Watch(..) => &[],
-            });
-        let mut sites = spots.filter_map(|&spot| self.site_of(spot));
-        sites.any(|Site { span, .. }| span.line() == line && span.file().name() == file.name())
-    }
-
     /// `worker 3 at softmax.S:186, cycle 512`.
     pub(crate) fn describe_turn(&self, Turn { context, cycle, pc }: Turn) -> String {
         format!("{context} at {}, cycle {cycle}", self.line_at(pc))
@@ -165,7 +152,7 @@ impl Session {
             }
             Stop::Watchpoint { id, text, turn, direction, old, new } => {
                 let (verb, what) = match direction {
-                    Direction::Load => ("read", Format::default().array(new)),
+                    Direction::Load => ("read", PrintFormat::default().array(new)),
                     Direction::Store => ("written", describe_change(old, new)),
                 };
                 vec![format!(
@@ -205,7 +192,7 @@ pub(crate) fn brief(register: Register, bits: u32) -> String {
 /// A word as two halves.
 pub(crate) fn halves(bits: u32) -> String {
     let lanes = Array::from_bits(DType::F16, [bits, bits >> 16].map(u64::from));
-    Format::default().array(&lanes)
+    PrintFormat::default().array(&lanes)
 }
 
 /// `INV 1, DIV0 0`. Empty if the register is all one field.
@@ -222,8 +209,11 @@ pub(crate) fn describe_change(old: &Array, new: &Array) -> String {
         DType::I32 => memory::contains(bits as u32),
         dtype => matches!(dtype, DType::U32 | DType::U64) && bits > 0xffff,
     };
-    let format =
-        if old.bits().chain(new.bits()).any(is_pattern) { Format::HEX } else { Format::default() };
+    let format = if old.bits().chain(new.bits()).any(is_pattern) {
+        PrintFormat::HEX
+    } else {
+        PrintFormat::default()
+    };
     if old == new {
         return if new.len() > MOST {
             "unchanged".into()
@@ -246,48 +236,4 @@ pub(crate) fn describe_change(old: &Array, new: &Array) -> String {
     let changes =
         differing.map(|(at, (old, new))| format!("{:?} {} -> {}", index(at), show(old), show(new)));
     changes.take(MOST).collect::<Vec<_>>().join(", ")
-}
-
-pub(crate) fn file_name(file: &SourceFile) -> &str {
-    Path::new(file.name()).file_name().and_then(|name| name.to_str()).unwrap_or(file.name())
-}
-
-pub(crate) fn file_and_line(Site { span, .. }: &Site) -> String {
-    format!("{}:{}", file_name(span.file()), span.line())
-}
-
-/// A line of source with its tabs expanded and nothing that could command a terminal.
-pub(crate) fn printable(line: &str) -> String {
-    const TAB: usize = 4;
-    let (mut text, mut column) = (String::new(), 0);
-    for character in line.trim_end().chars() {
-        let width = if character == '\t' { TAB - column % TAB } else { 1 };
-        text.extend(std::iter::repeat_n(
-            if character.is_control() { ' ' } else { character },
-            width,
-        ));
-        column += width;
-    }
-    text
-}
-
-pub(crate) fn without_colour(text: &str) -> String {
-    anstream::adapter::strip_str(text).to_string()
-}
-
-/// Lines with the cells in columns, of which those that hold `numbers` are flush right.
-pub(crate) fn table(rows: &[Vec<String>], numbers: impl Fn(usize) -> bool) -> Vec<String> {
-    let width = |column| {
-        let cells = rows.iter().filter_map(|row| row.get(column));
-        cells.map(|cell: &String| cell.chars().count()).max().unwrap_or(0)
-    };
-    let widths: Vec<_> = (0..rows.iter().map(Vec::len).max().unwrap_or(0)).map(width).collect();
-    let line = |row: &Vec<String>| {
-        let cells = row.iter().zip(&widths).enumerate().filter(|(_, (_, width))| **width > 0);
-        let padded = cells.map(|(column, (cell, &width))| {
-            if numbers(column) { format!("{cell:>width$}") } else { format!("{cell:width$}") }
-        });
-        padded.collect::<Vec<_>>().join("  ").trim_end().to_owned()
-    };
-    rows.iter().map(line).collect()
 }

@@ -4,7 +4,7 @@
 
 use ipusim_fuzz::shown;
 use ipusim_paths::{
-    call::{Argument, Call, Entry},
+    call::{Argument, Call, KernelEntry},
     cuda::Launcher,
     ptx::{Module, signatures},
 };
@@ -15,7 +15,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Some(module) = shown(Module::parse("k.ptx", &text)) else { return };
     for kernel in kernels {
         let arguments = vec![Argument::Buffer(vec![0x3c; 4 * Call::THREADS as usize])];
-        let call = Call { entry: Entry::CastExact, arguments, grid: [1, 1] };
+        let call = Call { entry: KernelEntry::CastExact, arguments, grid: [1, 1] };
         let _ = module.launch(&kernel.name, &call).map_err(|fault| fault.to_string());
     }
 });

@@ -2,7 +2,7 @@
 
 use ipusim_float::Format;
 
-use crate::problem::PANEL;
+use crate::workload::PANEL;
 
 /// The unit roundoffs of f32 and f16, and half of the smallest f16.
 const SINGLE: f64 = 1.0 / (1u32 << 24) as f64;
@@ -13,7 +13,7 @@ const HALF_FLOOR: f64 = 1.0 / (1u32 << 25) as f64;
 pub(crate) const FLUSHED: f64 = 4.0 * f32::MIN_POSITIVE as f64;
 
 /// What is known of one key of a row.
-pub(crate) struct Reference {
+pub(crate) struct KeyReference {
     /// `scale * (score - maximum)`.
     exponent: f64,
     pub probability: f64,
@@ -21,13 +21,13 @@ pub(crate) struct Reference {
     weight_error: f64,
 }
 
-pub(crate) struct Row {
-    pub keys: Vec<Reference>,
+pub(crate) struct ReferenceRow {
+    pub keys: Vec<KeyReference>,
     /// The sum of the weights' errors.
     total_error: f64,
 }
 
-impl Row {
+impl ReferenceRow {
     pub fn new(scores: &[f64], scale: f32) -> Self {
         let scale = f64::from(scale);
         let half_scale = Format::F16.to_f64(Format::F16.from_f64(scale));
@@ -42,14 +42,14 @@ impl Row {
             };
             let exponent = exponent(score);
             let weight_error = weight_error(exponent, scaling_error);
-            Reference { exponent, probability: exponent.exp() / sum, weight_error }
+            KeyReference { exponent, probability: exponent.exp() / sum, weight_error }
         };
         let keys: Vec<_> = scores.iter().enumerate().map(reference).collect();
         Self { total_error: keys.iter().map(|key| key.weight_error).sum(), keys }
     }
 
     /// How far a native result may be from the IPU's weight divided by `weight_sum`.
-    pub fn golden_bound(&self, key: &Reference, weight_sum: f64, format: Format) -> f64 {
+    pub fn golden_bound(&self, key: &KeyReference, weight_sum: f64, format: Format) -> f64 {
         let ipu = (key.weight_error + key.probability * self.total_error) / weight_sum;
         // One more, since the limit counts from the reference after rounding.
         let furthest = format.from_f64(key.probability) + key.ulp_limit(format) as u32 + 1;
@@ -66,7 +66,7 @@ fn weight_error(exponent: f64, scaling_error: f64) -> f64 {
     (highest - exponent.exp()).max(exponent.exp() - lowest) + HALF_FLOOR
 }
 
-impl Reference {
+impl KeyReference {
     /// How many steps of `format` a native result may be from the rounded probability.
     pub fn ulp_limit(&self, format: Format) -> u64 {
         match format {

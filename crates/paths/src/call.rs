@@ -3,7 +3,7 @@
 use ipusim_program::Diagnostic;
 use ipusim_run::Error;
 
-use crate::Target;
+use crate::Platform;
 
 /// The byte that fills what a kernel must either write or leave alone. Any float made of it is a NaN.
 pub(crate) const POISON: u8 = 0xff;
@@ -13,7 +13,7 @@ pub(crate) const SLACK: usize = 64;
 
 /// A function that a kernel file may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Entry {
+pub enum KernelEntry {
     SoftmaxExact,
     SoftmaxNative,
     CastExact,
@@ -26,7 +26,7 @@ pub enum Parameter {
     F32,
 }
 
-impl Entry {
+impl KernelEntry {
     pub(crate) const ALL: [Self; 3] = [Self::SoftmaxExact, Self::SoftmaxNative, Self::CastExact];
 
     pub fn name(self) -> &'static str {
@@ -79,7 +79,7 @@ impl Argument {
 /// One run of a kernel.
 #[derive(Clone, Debug)]
 pub struct Call {
-    pub entry: Entry,
+    pub entry: KernelEntry,
     /// The first is the output buffer, as it is beforehand.
     pub arguments: Vec<Argument>,
     /// CUDA's blocks in x and y, each of [`Call::THREADS`] threads.
@@ -104,14 +104,14 @@ impl Call {
 
 /// Why a call gave no output.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum CallFault {
     #[error("there is no such kernel")]
     Absent,
     #[error("{0}")]
     Failed(String),
 }
 
-impl Fault {
+impl CallFault {
     pub(crate) fn failed(reason: impl ToString) -> Self {
         Self::Failed(reason.to_string())
     }
@@ -120,17 +120,17 @@ impl Fault {
 /// Something that runs a target's instructions.
 pub trait Executor: Send + Sync {
     /// Returns the output buffer as the kernel left it.
-    fn call(&self, call: &Call) -> Result<Vec<u8>, Fault>;
+    fn call(&self, call: &Call) -> Result<Vec<u8>, CallFault>;
 }
 
 /// A target's kernels, ready to run in each of the ways that must all hold.
-pub(crate) struct Loaded {
+pub(crate) struct ReadyKernels {
     pub executor: String,
     /// Each with a label, which is empty if there is only one.
     pub variants: Vec<(String, Box<dyn Executor>)>,
 }
 
-impl Loaded {
+impl ReadyKernels {
     pub fn single(name: impl Into<String>, executor: impl Executor + 'static) -> Self {
         Self { executor: name.into(), variants: vec![(String::new(), Box::new(executor))] }
     }
@@ -156,11 +156,11 @@ impl Unusable {
         Diagnostic::error(format!("{file}: {reason}")).into()
     }
 
-    pub(crate) fn no_entries(file: &str, target: Target) -> Self {
-        let names = Entry::ALL.map(|entry| format!("`{}`", entry.name())).join(", ");
+    pub(crate) fn no_entries(file: &str, target: Platform) -> Self {
+        let names = KernelEntry::ALL.map(|entry| format!("`{}`", entry.name())).join(", ");
         let how = match target {
-            Target::Cuda => "declare them `extern \"C\" __global__`",
-            Target::Wasm | Target::Sme2 => "export them",
+            Platform::Cuda => "declare them `extern \"C\" __global__`",
+            Platform::Wasm | Platform::Sme2 => "export them",
         };
         let diagnostic = Diagnostic::error(format!("{file} has no kernel to run"));
         diagnostic.help(format!("define any of {names}, and {how}")).into()

@@ -6,9 +6,9 @@ use ipusim_float::Format;
 use ipusim_run::{Expectation, Tolerance, compare, ulp_distance};
 
 use crate::{
-    Measure, Problem, Status,
-    call::{Argument, Call, Entry, little_endian},
-    problem::{Task, half},
+    Measure, RowStatus, Workload,
+    call::{Argument, Call, KernelEntry, little_endian},
+    workload::{Task, half},
 };
 
 /// `exp(-x)`, correctly rounded, for the bits of each half `x` that has no sign.
@@ -17,11 +17,11 @@ static EXP_TABLE: LazyLock<Vec<u8>> = LazyLock::new(|| {
     (0..0x8000).flat_map(|bits| entry(bits).to_le_bytes()).collect()
 });
 
-pub(crate) fn call(problem: &Problem) -> Call {
-    let out = Argument::buffer(&problem.output[problem.start..]);
-    match &problem.task {
+pub(crate) fn call(workload: &Workload) -> Call {
+    let out = Argument::buffer(&workload.output[workload.start..]);
+    match &workload.task {
         Task::Softmax(softmax) => Call {
-            entry: Entry::SoftmaxExact,
+            entry: KernelEntry::SoftmaxExact,
             arguments: vec![
                 out,
                 Argument::buffer(softmax.scores.bytes()),
@@ -34,7 +34,7 @@ pub(crate) fn call(problem: &Problem) -> Call {
             grid: [softmax.rows as u32, 1],
         },
         Task::Cast(cast) => Call {
-            entry: Entry::CastExact,
+            entry: KernelEntry::CastExact,
             arguments: vec![
                 out,
                 Argument::buffer(cast.values.bytes()),
@@ -48,9 +48,9 @@ pub(crate) fn call(problem: &Problem) -> Call {
     }
 }
 
-pub(crate) fn judge(problem: &Problem, output: &[u8]) -> Measure {
-    let buffer = [&problem.output[..problem.start], output].concat();
-    let measures = problem.expect.iter().map(|it| measure(it, &buffer[it.offset as usize..]));
+pub(crate) fn judge(workload: &Workload, output: &[u8]) -> Measure {
+    let buffer = [&workload.output[..workload.start], output].concat();
+    let measures = workload.expect.iter().map(|it| measure(it, &buffer[it.offset as usize..]));
     measures.max_by_key(Measure::badness).expect("a problem expects something")
 }
 
@@ -58,7 +58,7 @@ fn measure(expectation: &Expectation, actual: &[u8]) -> Measure {
     let Expectation { name, data, tolerance, .. } = expectation;
     let mismatch = compare(name, data, actual, *tolerance);
     let mut measure = Measure {
-        status: if mismatch.is_some() { Status::Mismatch } else { Status::Passed },
+        status: if mismatch.is_some() { RowStatus::Mismatch } else { RowStatus::Passed },
         max_ulp: Some(0),
         detail: mismatch.map(|it| it.to_string()),
         ..Measure::default()

@@ -4,10 +4,10 @@ use ipusim_float::Format;
 use ipusim_run::{DType, ulp_distance};
 
 use crate::{
-    Golden, Measure, Status, Target,
+    GoldenDistance, Measure, Platform, RowStatus,
     bound::{self, FLUSHED},
-    call::{Argument, Call, Entry, POISON, little_endian},
-    problem::Softmax,
+    call::{Argument, Call, KernelEntry, POISON, little_endian},
+    workload::Softmax,
 };
 
 /// Rows of keys, indexed by three outer axes.
@@ -45,7 +45,7 @@ impl Tensor {
 
 pub(crate) struct Native<'a> {
     softmax: &'a Softmax,
-    target: Target,
+    target: Platform,
     format: Format,
     dtype: DType,
     scores: Tensor,
@@ -55,15 +55,15 @@ pub(crate) struct Native<'a> {
 impl<'a> Native<'a> {
     /// Rows are spread over as many outer axes as their number allows, so that each case also
     /// exercises SME2's strides and CUDA's heads.
-    pub fn new(softmax: &'a Softmax, target: Target) -> Self {
+    pub fn new(softmax: &'a Softmax, target: Platform) -> Self {
         let factor = |n: usize| (2..=n.min(256)).find(|&it| n.is_multiple_of(it)).unwrap_or(1);
         let heads = factor(softmax.rows);
         let planes = factor(softmax.rows / heads);
         let shape = [softmax.keys, softmax.rows / heads / planes, planes, heads];
         let (format, dtype, gaps) = match target {
-            Target::Sme2 => (Format::F32, DType::F32, [3, 1]),
-            Target::Wasm => (Format::F32, DType::F32, [0, 0]),
-            Target::Cuda => (Format::F16, DType::F16, [0, 0]),
+            Platform::Sme2 => (Format::F32, DType::F32, [3, 1]),
+            Platform::Wasm => (Format::F32, DType::F32, [0, 0]),
+            Platform::Cuda => (Format::F16, DType::F16, [0, 0]),
         };
         let [scores, out] = gaps.map(|gap| Tensor::new(shape, dtype.size(), gap));
         Self { softmax, target, format, dtype, scores, out }
@@ -79,16 +79,20 @@ impl<'a> Native<'a> {
         let mut arguments =
             vec![Argument::buffer(self.out.blank()), Argument::buffer(self.input())];
         arguments.extend(match self.target {
-            Target::Sme2 => vec![
+            Platform::Sme2 => vec![
                 words(self.out.shape),
                 words(self.scores.strides),
                 words(self.out.strides),
                 Argument::F32(scale),
             ],
-            Target::Wasm => vec![count(rows), count(keys), Argument::F32(scale)],
-            Target::Cuda => vec![count(rows / heads), count(keys), Argument::F32(scale.recip())],
+            Platform::Wasm => vec![count(rows), count(keys), Argument::F32(scale)],
+            Platform::Cuda => vec![count(rows / heads), count(keys), Argument::F32(scale.recip())],
         });
-        Call { entry: Entry::SoftmaxNative, arguments, grid: [(rows / heads) as u32, heads as u32] }
+        Call {
+            entry: KernelEntry::SoftmaxNative,
+            arguments,
+            grid: [(rows / heads) as u32, heads as u32],
+        }
     }
 
     fn input(&self) -> Vec<u8> {
@@ -104,13 +108,13 @@ impl<'a> Native<'a> {
 
     pub fn judge(&self, output: &[u8]) -> Measure {
         let mut measure =
-            Measure { status: Status::Passed, max_ulp: Some(0), ..Measure::default() };
+            Measure { status: RowStatus::Passed, max_ulp: Some(0), ..Measure::default() };
         let mut gaps = output.to_vec();
         for row in 0..self.softmax.rows {
             let elements = output[self.out.row(row)].chunks(self.dtype.size());
             let results: Vec<u32> = elements.map(|bytes| little_endian(bytes) as u32).collect();
             let scores = self.softmax.row(&self.softmax.scores, row);
-            let reference = bound::Row::new(&scores, self.softmax.scale);
+            let reference = bound::ReferenceRow::new(&scores, self.softmax.scale);
             self.against_f64(row, &results, &reference, &mut measure);
             self.against_golden(row, &results, &reference, &mut measure);
             gaps[self.out.row(row)].fill(POISON);
@@ -121,7 +125,13 @@ impl<'a> Native<'a> {
         measure
     }
 
-    fn against_f64(&self, row: usize, results: &[u32], exact: &bound::Row, measure: &mut Measure) {
+    fn against_f64(
+        &self,
+        row: usize,
+        results: &[u32],
+        exact: &bound::ReferenceRow,
+        measure: &mut Measure,
+    ) {
         for (key, (&bits, reference)) in results.iter().zip(&exact.keys).enumerate() {
             let (value, wanted) = (self.format.to_f64(bits), reference.probability);
             if wanted < FLUSHED && value.abs() < FLUSHED {
@@ -148,7 +158,7 @@ impl<'a> Native<'a> {
         &self,
         row: usize,
         results: &[u32],
-        exact: &bound::Row,
+        exact: &bound::ReferenceRow,
         measure: &mut Measure,
     ) {
         let Some(weights) = &self.softmax.weights else { return };
@@ -159,7 +169,8 @@ impl<'a> Native<'a> {
             let (error, bound) =
                 ((value - wanted).abs(), exact.golden_bound(reference, sum, self.format));
             if error.is_finite() {
-                let Golden { max_error, share_of_bound } = measure.golden.get_or_insert_default();
+                let GoldenDistance { max_error, share_of_bound } =
+                    measure.golden.get_or_insert_default();
                 *max_error = max_error.max(error);
                 *share_of_bound = share_of_bound.max(error / bound);
             }
@@ -178,6 +189,6 @@ impl<'a> Native<'a> {
 
 /// Keeps the first reason.
 fn fail(measure: &mut Measure, reason: impl FnOnce() -> String) {
-    measure.status = Status::Mismatch;
+    measure.status = RowStatus::Mismatch;
     measure.detail.get_or_insert_with(reason);
 }

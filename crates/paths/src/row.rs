@@ -4,13 +4,13 @@ use serde::Serialize;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Target {
+pub enum Platform {
     Sme2,
     Wasm,
     Cuda,
 }
 
-impl Target {
+impl Platform {
     pub const ALL: [Self; 3] = [Self::Sme2, Self::Wasm, Self::Cuda];
 
     pub fn name(self) -> &'static str {
@@ -24,7 +24,7 @@ impl Target {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Kernel {
+pub enum KernelKind {
     /// Repeats the IPU's roundings.
     Exact,
     /// The target's usual softmax.
@@ -33,7 +33,7 @@ pub enum Kernel {
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Status {
+pub enum RowStatus {
     Passed,
     Mismatch,
     #[default]
@@ -44,8 +44,8 @@ pub enum Status {
 #[derive(Clone, Debug, Serialize)]
 pub struct Row {
     pub case: String,
-    pub path: Target,
-    pub kernel: Kernel,
+    pub path: Platform,
+    pub kernel: KernelKind,
     pub executor: String,
     #[serde(flatten)]
     pub measure: Measure,
@@ -56,19 +56,19 @@ pub struct Row {
 /// How one output compared.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Measure {
-    pub status: Status,
+    pub status: RowStatus,
     /// From the expected arrays (exact) or an f64 softmax (native). None if it has no finite value.
     pub max_ulp: Option<u64>,
     /// Where the largest error is, if there is one.
     pub at: Option<String>,
-    pub golden: Option<Golden>,
+    pub golden: Option<GoldenDistance>,
     /// Why it did not pass.
     pub detail: Option<String>,
 }
 
 /// A native softmax against the expected weights, normalised.
 #[derive(Clone, Copy, Debug, Default, Serialize)]
-pub struct Golden {
+pub struct GoldenDistance {
     /// The largest absolute difference.
     pub max_error: f64,
     /// The largest ratio of a difference to its own bound. Above 1 is a mismatch.
@@ -78,11 +78,11 @@ pub struct Golden {
 impl Measure {
     /// A kernel that left nothing to compare.
     pub(crate) fn broken(detail: String) -> Self {
-        Self { status: Status::Mismatch, detail: Some(detail), ..Self::default() }
+        Self { status: RowStatus::Mismatch, detail: Some(detail), ..Self::default() }
     }
 
     /// Orders measures from best to worst.
     pub(crate) fn badness(&self) -> (bool, u64) {
-        (self.status != Status::Passed, self.max_ulp.unwrap_or(u64::MAX))
+        (self.status != RowStatus::Passed, self.max_ulp.unwrap_or(u64::MAX))
     }
 }

@@ -6,12 +6,12 @@ use ipusim_program::Diagnostic;
 use ipusim_run::Error;
 
 use crate::{
-    Kernel, Measure, Problem, Row, Target,
-    call::{Call, Fault, Loaded, POISON, SLACK, Unusable},
+    KernelKind, Measure, Platform, Row, Workload,
+    call::{Call, CallFault, POISON, ReadyKernels, SLACK, Unusable},
     cuda, exact,
     native::Native,
-    problem::Task,
     sme2, wasm,
+    workload::Task,
 };
 
 /// Whether CUDA kernels run on a GPU.
@@ -22,9 +22,9 @@ pub enum Gpu {
 }
 
 /// A target's kernels and what executes them.
-pub struct Runner {
-    pub target: Target,
-    loaded: Result<Loaded, Missing>,
+pub struct PathRunner {
+    pub target: Platform,
+    loaded: Result<ReadyKernels, Missing>,
 }
 
 struct Missing {
@@ -32,14 +32,14 @@ struct Missing {
     fix: String,
 }
 
-impl Runner {
+impl PathRunner {
     /// This project's own kernels.
-    pub fn built_in(target: Target, gpu: Gpu) -> Result<Self, Error> {
+    pub fn built_in(target: Platform, gpu: Gpu) -> Result<Self, Error> {
         let _span = tracing::debug_span!("load", path = target.name()).entered();
         let loaded = match target {
-            Target::Sme2 => sme2::built_in(),
-            Target::Wasm => wasm::built_in(),
-            Target::Cuda => cuda::built_in(gpu),
+            Platform::Sme2 => sme2::built_in(),
+            Platform::Wasm => wasm::built_in(),
+            Platform::Cuda => cuda::built_in(gpu),
         };
         Self::new(target, loaded)
     }
@@ -50,11 +50,11 @@ impl Runner {
         let bytes = fs::read(path).map_err(|e| Error::new(format!("cannot read {name}: {e}")))?;
         let text = || String::from_utf8_lossy(&bytes);
         let (target, loaded) = match path.extension().and_then(|it| it.to_str()) {
-            _ if bytes.starts_with(b"\x7fELF") => (Target::Sme2, sme2::program(&name, &bytes)),
-            _ if bytes.starts_with(b"\0asm") => (Target::Wasm, wasm::module(path, &bytes)),
-            Some("wat" | "wasm") => (Target::Wasm, wasm::module(path, &bytes)),
-            Some("ptx") => (Target::Cuda, cuda::from_ptx(&name, &text(), gpu)),
-            Some("cu") => (Target::Cuda, cuda::from_source(path, &text(), gpu)),
+            _ if bytes.starts_with(b"\x7fELF") => (Platform::Sme2, sme2::program(&name, &bytes)),
+            _ if bytes.starts_with(b"\0asm") => (Platform::Wasm, wasm::module(path, &bytes)),
+            Some("wat" | "wasm") => (Platform::Wasm, wasm::module(path, &bytes)),
+            Some("ptx") => (Platform::Cuda, cuda::from_ptx(&name, &text(), gpu)),
+            Some("cu") => (Platform::Cuda, cuda::from_source(path, &text(), gpu)),
             _ => {
                 let unknown =
                     Diagnostic::error(format!("{name} is not a kind of kernel that runs"))
@@ -65,7 +65,7 @@ impl Runner {
         Self::new(target, loaded)
     }
 
-    fn new(target: Target, loaded: Result<Loaded, Unusable>) -> Result<Self, Error> {
+    fn new(target: Platform, loaded: Result<ReadyKernels, Unusable>) -> Result<Self, Error> {
         let loaded = match loaded {
             Ok(loaded) => Ok(loaded),
             Err(Unusable::Unavailable { reason, fix }) => Err(Missing { reason, fix }),
@@ -75,20 +75,28 @@ impl Runner {
     }
 
     /// A row for each kernel that applies to the problem and that this runner has.
-    pub fn check(&self, problem: &Problem) -> Vec<Row> {
+    pub fn check(&self, workload: &Workload) -> Vec<Row> {
         let _span =
-            tracing::debug_span!("check", path = self.target.name(), problem.name).entered();
-        let judge = |output: &[u8]| exact::judge(problem, output);
+            tracing::debug_span!("check", path = self.target.name(), workload.name).entered();
+        let judge = |output: &[u8]| exact::judge(workload, output);
         let mut rows =
-            Vec::from_iter(self.row(problem, Kernel::Exact, &exact::call(problem), &judge));
-        if let Task::Softmax(softmax) = &problem.task {
+            Vec::from_iter(self.row(workload, KernelKind::Exact, &exact::call(workload), &judge));
+        if let Task::Softmax(softmax) = &workload.task {
             let native = Native::new(softmax, self.target);
-            rows.extend(self.row(problem, Kernel::Native, &native.call(), &|it| native.judge(it)));
+            rows.extend(
+                self.row(workload, KernelKind::Native, &native.call(), &|it| native.judge(it)),
+            );
         }
         rows
     }
 
-    fn row(&self, problem: &Problem, kernel: Kernel, call: &Call, judge: Judge) -> Option<Row> {
+    fn row(
+        &self,
+        workload: &Workload,
+        kernel: KernelKind,
+        call: &Call,
+        judge: Judge,
+    ) -> Option<Row> {
         let (executor, measure, fix) = match &self.loaded {
             Ok(loaded) => {
                 let (executor, measure) = worst_variant(loaded, call, judge)?;
@@ -99,14 +107,14 @@ impl Runner {
                 ("none".into(), measure, Some(fix.clone()))
             }
         };
-        Some(Row { case: problem.name.clone(), path: self.target, kernel, executor, measure, fix })
+        Some(Row { case: workload.name.clone(), path: self.target, kernel, executor, measure, fix })
     }
 }
 
 type Judge<'a> = &'a dyn Fn(&[u8]) -> Measure;
 
 /// Runs every variant that has the kernel. Returns what ran, and the worst result.
-fn worst_variant(loaded: &Loaded, call: &Call, judge: Judge) -> Option<(String, Measure)> {
+fn worst_variant(loaded: &ReadyKernels, call: &Call, judge: Judge) -> Option<(String, Measure)> {
     let ran: Vec<(&str, Measure)> = (loaded.variants.iter())
         .filter_map(|(label, executor)| Some((&**label, assess(executor.call(call), judge)?)))
         .collect();
@@ -121,13 +129,13 @@ fn worst_variant(loaded: &Loaded, call: &Call, judge: Judge) -> Option<(String, 
     Some((if labels.is_empty() { name.clone() } else { format!("{name} ({labels})") }, measure))
 }
 
-fn assess(result: Result<Vec<u8>, Fault>, judge: Judge) -> Option<Measure> {
+fn assess(result: Result<Vec<u8>, CallFault>, judge: Judge) -> Option<Measure> {
     Some(match result {
         Ok(bytes) => match bytes.strip_suffix(&[POISON; SLACK]) {
             Some(output) => judge(output),
             None => Measure::broken("the kernel wrote past the end of its output".into()),
         },
-        Err(Fault::Failed(reason)) => Measure::broken(reason),
-        Err(Fault::Absent) => return None,
+        Err(CallFault::Failed(reason)) => Measure::broken(reason),
+        Err(CallFault::Absent) => return None,
     })
 }

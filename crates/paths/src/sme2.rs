@@ -13,7 +13,7 @@ use std::{
 use tempfile::TempDir;
 
 use crate::{
-    call::{Argument, Call, Executor, Fault, Loaded, Unusable},
+    call::{Argument, Call, CallFault, Executor, ReadyKernels, Unusable},
     tools,
 };
 
@@ -47,20 +47,20 @@ enum Processor {
     Qemu { path: PathBuf, version: String },
 }
 
-struct Program {
+struct Executable {
     /// Holds the program, and is its working folder so that a core dump goes away with it.
     folder: Arc<TempDir>,
     /// QEMU and the streaming vector length in bits.
     emulator: Option<(PathBuf, u32)>,
 }
 
-pub(crate) fn built_in() -> Result<Loaded, Unusable> {
+pub(crate) fn built_in() -> Result<ReadyKernels, Unusable> {
     let folder = scratch_folder(SOURCES.map(|(name, text)| (name, text.as_bytes())))?;
     let (processor, ()) = tools::both(Processor::find(), build(folder.path()))?;
     Ok(processor.load(folder))
 }
 
-pub(crate) fn program(name: &str, elf: &[u8]) -> Result<Loaded, Unusable> {
+pub(crate) fn program(name: &str, elf: &[u8]) -> Result<ReadyKernels, Unusable> {
     // `e_type` is an executable, which may be position-independent, and `e_machine` is AArch64.
     if !matches!(elf.get(16..20), Some([2 | 3, 0, 183, 0])) {
         return Err(Unusable::refused(name, "this ELF file is not a linked aarch64 program"));
@@ -137,35 +137,44 @@ impl Processor {
         Err(Unusable::Unavailable { reason, fix })
     }
 
-    fn load(self, folder: TempDir) -> Loaded {
+    fn load(self, folder: TempDir) -> ReadyKernels {
         let folder = Arc::new(folder);
         let Self::Qemu { path, version } = self else {
-            return Loaded::single("this host's SME2", Program { folder, emulator: None });
+            return ReadyKernels::single("this host's SME2", Executable { folder, emulator: None });
         };
         let variant = |bits| -> (String, Box<dyn Executor>) {
             let emulator = Some((path.clone(), bits));
-            (format!("{bits}-bit"), Box::new(Program { folder: folder.clone(), emulator }))
+            (format!("{bits}-bit"), Box::new(Executable { folder: folder.clone(), emulator }))
         };
-        Loaded { executor: format!("QEMU {version}"), variants: VECTOR_BITS.map(variant).into() }
-    }
-}
-
-impl Executor for Program {
-    fn call(&self, call: &Call) -> Result<Vec<u8>, Fault> {
-        let (status, output, complaint) = self.run(call).map_err(Fault::failed)?;
-        let (written, wanted) = (output.len(), call.output().len());
-        match status.code() {
-            Some(0) if written == wanted => Ok(output),
-            Some(NO_SUCH_KERNEL) => Err(Fault::Absent),
-            _ if written > wanted => Err(Fault::failed("the program wrote more than its output")),
-            Some(0) => Err(Fault::Failed(format!("the program wrote {written} of {wanted} bytes"))),
-            _ if complaint.is_empty() => Err(Fault::Failed(format!("the program ended, {status}"))),
-            _ => Err(Fault::Failed(format!("the program ended, {status}: {complaint}"))),
+        ReadyKernels {
+            executor: format!("QEMU {version}"),
+            variants: VECTOR_BITS.map(variant).into(),
         }
     }
 }
 
-impl Program {
+impl Executor for Executable {
+    fn call(&self, call: &Call) -> Result<Vec<u8>, CallFault> {
+        let (status, output, complaint) = self.run(call).map_err(CallFault::failed)?;
+        let (written, wanted) = (output.len(), call.output().len());
+        match status.code() {
+            Some(0) if written == wanted => Ok(output),
+            Some(NO_SUCH_KERNEL) => Err(CallFault::Absent),
+            _ if written > wanted => {
+                Err(CallFault::failed("the program wrote more than its output"))
+            }
+            Some(0) => {
+                Err(CallFault::Failed(format!("the program wrote {written} of {wanted} bytes")))
+            }
+            _ if complaint.is_empty() => {
+                Err(CallFault::Failed(format!("the program ended, {status}")))
+            }
+            _ => Err(CallFault::Failed(format!("the program ended, {status}: {complaint}"))),
+        }
+    }
+}
+
+impl Executable {
     fn command(&self) -> Command {
         let program = self.folder.path().join(PROGRAM);
         let Some((qemu, bits)) = &self.emulator else { return Command::new(program) };

@@ -8,8 +8,8 @@ use wasmi::{
 };
 
 use crate::{
-    Target,
-    call::{Argument, Call, Entry, Executor, Fault, Loaded, Parameter, Unusable},
+    Platform,
+    call::{Argument, Call, CallFault, Executor, KernelEntry, Parameter, ReadyKernels, Unusable},
 };
 
 const PLAIN: &str = concat!(
@@ -30,22 +30,23 @@ const ENGINE: &str = "wasmi";
 const PAGE: usize = 1 << 16;
 const LARGEST_MEMORY: usize = 1 << 30;
 
-struct Kernels(Module);
+struct WasmKernels(Module);
 
-pub(crate) fn built_in() -> Result<Loaded, Unusable> {
+pub(crate) fn built_in() -> Result<ReadyKernels, Unusable> {
     let mut variants: Vec<(String, Box<dyn Executor>)> = Vec::new();
     for (label, text) in [("SIMD128", PLAIN), ("relaxed FMA", RELAXED)] {
-        variants.push((label.into(), Box::new(Kernels::new(Path::new(label), text.as_bytes())?)));
+        variants
+            .push((label.into(), Box::new(WasmKernels::new(Path::new(label), text.as_bytes())?)));
     }
-    Ok(Loaded { executor: ENGINE.into(), variants })
+    Ok(ReadyKernels { executor: ENGINE.into(), variants })
 }
 
 /// A module in the binary or the text format.
-pub(crate) fn module(path: &Path, bytes: &[u8]) -> Result<Loaded, Unusable> {
-    Ok(Loaded::single(ENGINE, Kernels::new(path, bytes)?))
+pub(crate) fn module(path: &Path, bytes: &[u8]) -> Result<ReadyKernels, Unusable> {
+    Ok(ReadyKernels::single(ENGINE, WasmKernels::new(path, bytes)?))
 }
 
-impl Kernels {
+impl WasmKernels {
     fn new(path: &Path, bytes: &[u8]) -> Result<Self, Unusable> {
         let name = &path.display().to_string();
         let binary = wat::Parser::new().parse_bytes(Some(path), bytes);
@@ -61,7 +62,7 @@ impl Kernels {
             ));
         }
         let mut found = false;
-        for entry in Entry::ALL {
+        for entry in KernelEntry::ALL {
             let Some(export) = module.get_export(entry.name()) else { continue };
             let wanted = entry.parameters().iter().map(|parameter| match parameter {
                 Parameter::Pointer | Parameter::U32 => &ValType::I32,
@@ -74,7 +75,7 @@ impl Kernels {
             }
         }
         match module.get_export("memory") {
-            _ if !found => Err(Unusable::no_entries(name, Target::Wasm)),
+            _ if !found => Err(Unusable::no_entries(name, Platform::Wasm)),
             Some(ExternType::Memory(_)) => Ok(Self(module)),
             _ => Err(Unusable::refused(name, "it must export its memory as `memory`")),
         }
@@ -109,14 +110,15 @@ impl Kernels {
     }
 }
 
-impl Executor for Kernels {
-    fn call(&self, call: &Call) -> Result<Vec<u8>, Fault> {
-        self.0.get_export(call.entry.name()).ok_or(Fault::Absent)?;
+impl Executor for WasmKernels {
+    fn call(&self, call: &Call) -> Result<Vec<u8>, CallFault> {
+        self.0.get_export(call.entry.name()).ok_or(CallFault::Absent)?;
         self.run(call).map_err(|error| match error.as_trap_code() {
-            Some(TrapCode::OutOfFuel) => {
-                Fault::Failed(format!("still running after about {} instructions", call.budget()))
-            }
-            _ => Fault::Failed(format!("the module stopped: {error}")),
+            Some(TrapCode::OutOfFuel) => CallFault::Failed(format!(
+                "still running after about {} instructions",
+                call.budget()
+            )),
+            _ => CallFault::Failed(format!("the module stopped: {error}")),
         })
     }
 }

@@ -11,7 +11,7 @@ use ipusim_run::{Error, Loaded, Options, Report};
 use ipusim_tile::{Context, timing::ROUND};
 use serde::Serialize;
 
-use crate::record::{Group, Recorder, Stretch};
+use crate::record::{GroupRecord, LabelVisit, ProfileRecorder};
 
 /// It serialises to the `profile` of `ipusim profile --json`.
 #[derive(Serialize)]
@@ -25,13 +25,13 @@ pub struct Profile {
     /// The hottest first.
     pub loops: Vec<Loop>,
     /// In order of file and line.
-    pub lines: Vec<Line>,
+    pub lines: Vec<LineProfile>,
     /// Whether the run was too long for all of its launches and timeline to be kept.
     pub truncated: bool,
     #[serde(skip)]
-    pub(crate) stints: Vec<Stint>,
+    pub(crate) stints: Vec<ContextRun>,
     #[serde(skip)]
-    pub(crate) stretches: Vec<Stretch>,
+    pub(crate) stretches: Vec<LabelVisit>,
 }
 
 /// The run's cycles, divided by how far they can be trusted. They follow the worker that ends each
@@ -73,7 +73,7 @@ impl std::iter::Sum for Work {
 
 /// One context's run, from its start to its exit or its `sync`.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Stint {
+pub(crate) struct ContextRun {
     pub context: Context,
     pub entry: u32,
     pub start: u64,
@@ -88,12 +88,12 @@ pub struct Launch {
     pub entries: Vec<String>,
     pub start: u64,
     pub end: u64,
-    pub workers: [Activity; WORKERS],
+    pub workers: [WorkerActivity; WORKERS],
 }
 
 /// What one worker did in a launch.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Activity {
+pub struct WorkerActivity {
     #[serde(flatten)]
     pub work: Work,
     /// The cycles at which each of its runs began and ended.
@@ -117,7 +117,7 @@ pub struct Loop {
 
 /// A line of source or, for code that has none, one issue group.
 #[derive(Clone, Debug, Serialize)]
-pub struct Line {
+pub struct LineProfile {
     pub file: Option<String>,
     pub line: Option<u32>,
     pub text: String,
@@ -138,13 +138,13 @@ impl Profile {
         options: &Options,
     ) -> Result<(Report, Self), Error> {
         let program = loaded.linked();
-        let mut recorder = Recorder::new(program);
+        let mut recorder = ProfileRecorder::new(program);
         let mut once = options.clone();
         once.repeat = 1;
         let report = loaded.observe(tile, &once, &mut recorder)?;
         recorder.finish();
         recorder.stints.sort_by_key(|stint| stint.start);
-        let groups: BTreeMap<u32, Group> = recorder.groups.into_iter().collect();
+        let groups: BTreeMap<u32, GroupRecord> = recorder.groups.into_iter().collect();
         let launches = launches(program, &recorder.stints);
         let loops = recorder
             .loops
@@ -195,10 +195,10 @@ pub(crate) fn label(program: &Program, address: u32) -> String {
 }
 
 /// Joins the workers' stints, which are in order, wherever they overlap.
-fn launches(program: &Program, stints: &[Stint]) -> Vec<Launch> {
+fn launches(program: &Program, stints: &[ContextRun]) -> Vec<Launch> {
     let mut launches: Vec<Launch> = Vec::new();
     for stint in stints.iter().filter(|stint| stint.context.mode() == Mode::Worker) {
-        let Stint { context, entry, start, end, work } = *stint;
+        let ContextRun { context, entry, start, end, work } = *stint;
         if launches.last().is_none_or(|last| last.end <= start) {
             launches.push(Launch { entries: Vec::new(), start, end, workers: Default::default() });
         }
@@ -218,7 +218,7 @@ impl Loop {
     /// `None` for a `rpt` whose body never ran.
     fn new(
         program: &Program,
-        groups: &BTreeMap<u32, Group>,
+        groups: &BTreeMap<u32, GroupRecord>,
         first: u32,
         last: u32,
     ) -> Option<Self> {
@@ -246,15 +246,15 @@ fn loop_span(program: &Program, first: u32, last: u32) -> Option<&Span> {
     levels(first).find(holds_last).map(|site| &site.span)
 }
 
-fn lines(program: &Program, groups: &BTreeMap<u32, Group>) -> Vec<Line> {
-    let mut lines: BTreeMap<(&str, u32), Line> = BTreeMap::new();
+fn lines(program: &Program, groups: &BTreeMap<u32, GroupRecord>) -> Vec<LineProfile> {
+    let mut lines: BTreeMap<(&str, u32), LineProfile> = BTreeMap::new();
     let mut sourceless = Vec::new();
     for (&address, group) in groups {
         let Some(site) = program.site_at(address) else {
             let text =
                 format!("{}: {}", label(program, address), crate::trace::text(&group.instructions));
             let work = group.work;
-            sourceless.push(Line {
+            sourceless.push(LineProfile {
                 file: None,
                 line: None,
                 text,
@@ -265,14 +265,15 @@ fn lines(program: &Program, groups: &BTreeMap<u32, Group>) -> Vec<Line> {
             continue;
         };
         let key = |span| (Span::file(span).name(), span.line());
-        lines.entry(key(&site.span)).or_insert_with(|| Line::new(&site.span)).work += group.work;
+        lines.entry(key(&site.span)).or_insert_with(|| LineProfile::new(&site.span)).work +=
+            group.work;
         // A recursive macro is called from one line many times over.
         let mut charged = vec![key(&site.span)];
         for call in site.expansions().filter(|it| !matches!(it.kind, ExpansionKind::Repeat(_))) {
             let span = &call.call.span;
             if !charged.contains(&key(span)) {
                 charged.push(key(span));
-                lines.entry(key(span)).or_insert_with(|| Line::new(span)).macro_cycles +=
+                lines.entry(key(span)).or_insert_with(|| LineProfile::new(span)).macro_cycles +=
                     group.work.cycles;
             }
         }
@@ -280,7 +281,7 @@ fn lines(program: &Program, groups: &BTreeMap<u32, Group>) -> Vec<Line> {
     lines.into_values().chain(sourceless).collect()
 }
 
-impl Line {
+impl LineProfile {
     fn new(span: &Span) -> Self {
         let (source, line) = (span.file(), span.line());
         Self {

@@ -6,13 +6,13 @@ use ipusim_isa::{Class, Instruction, Operation};
 use ipusim_program::Program;
 use ipusim_tile::{Context, Observer, Retired, State, Tile, Turn};
 
-use crate::profile::{Stint, Work};
+use crate::profile::{ContextRun, Work};
 
 /// The most stints, and the most stretches, that are kept. Counts by address go on regardless.
 const KEPT: usize = 200_000;
 
 /// What is known of the issue group at one address.
-pub struct Group {
+pub struct GroupRecord {
     pub instructions: Vec<Instruction>,
     pub work: Work,
     /// The address of the label before it.
@@ -23,26 +23,26 @@ pub struct Group {
 
 /// A time that one context spent under one label.
 #[derive(Clone, Copy)]
-pub struct Stretch {
+pub struct LabelVisit {
     pub context: Context,
     pub label: u32,
     pub start: u64,
     pub end: u64,
 }
 
-pub struct Recorder<'a> {
+pub struct ProfileRecorder<'a> {
     program: &'a Program,
-    pub groups: HashMap<u32, Group>,
+    pub groups: HashMap<u32, GroupRecord>,
     /// The address of each loop's first group, and of its last.
     pub loops: HashMap<u32, u32>,
     pub totals: [Work; Context::COUNT],
-    pub stints: Vec<Stint>,
-    pub stretches: Vec<Stretch>,
+    pub stints: Vec<ContextRun>,
+    pub stretches: Vec<LabelVisit>,
     pub truncated: bool,
-    open: [Option<(Stint, Stretch)>; Context::COUNT],
+    open: [Option<(ContextRun, LabelVisit)>; Context::COUNT],
 }
 
-impl<'a> Recorder<'a> {
+impl<'a> ProfileRecorder<'a> {
     pub fn new(program: &'a Program) -> Self {
         Self {
             program,
@@ -69,9 +69,12 @@ impl<'a> Recorder<'a> {
 
     /// Gives the cycle at which the context's stint began.
     fn extend_stint(&mut self, Turn { context, cycle, pc }: Turn, work: Work, label: u32) -> u64 {
-        let fresh = Stretch { context, label, start: cycle, end: cycle };
+        let fresh = LabelVisit { context, label, start: cycle, end: cycle };
         let (stint, stretch) = self.open[context.index()].get_or_insert_with(|| {
-            (Stint { context, entry: pc, start: cycle, end: cycle, work: Work::default() }, fresh)
+            (
+                ContextRun { context, entry: pc, start: cycle, end: cycle, work: Work::default() },
+                fresh,
+            )
         });
         if stretch.label != label {
             self.truncated |= !keep(&mut self.stretches, std::mem::replace(stretch, fresh));
@@ -108,12 +111,12 @@ fn keep<T>(items: &mut Vec<T>, item: T) -> bool {
     room
 }
 
-impl Observer for Recorder<'_> {
+impl Observer for ProfileRecorder<'_> {
     fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
         let Turn { context, cycle, pc } = retired.turn;
         let bundles = u64::from(retired.instructions.len() > 1);
         let work = Work { cycles: retired.cycles, issue_groups: 1, bundles };
-        let group = self.groups.entry(pc).or_insert_with(|| Group {
+        let group = self.groups.entry(pc).or_insert_with(|| GroupRecord {
             instructions: retired.instructions.to_vec(),
             work: Work::default(),
             label: self.program.symbol_before(pc).map_or(0, |symbol| symbol.address),

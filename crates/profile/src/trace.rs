@@ -12,17 +12,17 @@ use ipusim_tile::{ACCUMULATORS, Context, Direction, Observer, Retired, Tile, Tur
 
 /// Where a trace starts or stops.
 #[derive(Clone, Debug)]
-pub enum Mark {
+pub enum TraceBound {
     Cycle(u64),
     /// Whenever a context reaches one of these addresses, for that context.
     Code(Vec<u32>),
 }
 
-impl Mark {
+impl TraceBound {
     /// Reads a cycle, a label or `FILE:LINE`.
     pub fn parse(text: &str, program: &Program) -> Result<Self, Error> {
         if let Ok(cycle) = text.replace('_', "").parse() {
-            return Ok(Mark::Cycle(cycle));
+            return Ok(TraceBound::Cycle(cycle));
         }
         if let Some((file, line)) = text.rsplit_once(':')
             && let Ok(line) = line.parse()
@@ -32,7 +32,7 @@ impl Mark {
                     format!("there is no instruction at `{text}`"),
                     "give the source's file name, and a line that holds an instruction",
                 )),
-                found => Ok(Mark::Code(found)),
+                found => Ok(TraceBound::Code(found)),
             };
         }
         let named = program.symbols().iter().filter(|symbol| symbol.name == text);
@@ -42,27 +42,27 @@ impl Mark {
                 let error = Diagnostic::error(format!("there is no label `{text}`"));
                 Err(Error::from(error.suggest(text, labels)))
             }
-            found => Ok(Mark::Code(found)),
+            found => Ok(TraceBound::Code(found)),
         }
     }
 
     fn is_at(&self, turn: &Turn, words: usize) -> bool {
         let group = turn.pc..turn.pc + 4 * words as u32;
-        matches!(self, Mark::Code(addresses) if addresses.iter().any(|it| group.contains(it)))
+        matches!(self, TraceBound::Code(addresses) if addresses.iter().any(|it| group.contains(it)))
     }
 }
 
 /// Which issue groups to show. `from` is included and `to` is not.
 #[derive(Clone, Debug, Default)]
-pub struct Filter {
+pub struct TraceFilter {
     /// All, if there are none.
     pub contexts: Vec<Context>,
-    pub from: Option<Mark>,
-    pub to: Option<Mark>,
+    pub from: Option<TraceBound>,
+    pub to: Option<TraceBound>,
 }
 
 /// One issue group that has executed.
-pub struct Step {
+pub struct TracedGroup {
     pub turn: Turn,
     /// `FILE:LINE` without the folder, or an address.
     pub place: String,
@@ -76,13 +76,13 @@ pub fn trace(
     loaded: &Loaded,
     tile: usize,
     max_cycles: u64,
-    filter: &Filter,
-    show: &mut dyn FnMut(Step) -> ControlFlow<()>,
+    filter: &TraceFilter,
+    show: &mut dyn FnMut(TracedGroup) -> ControlFlow<()>,
 ) -> Result<(), Error> {
-    let inside = [!matches!(filter.from, Some(Mark::Code(_))); Context::COUNT];
+    let inside = [!matches!(filter.from, Some(TraceBound::Code(_))); Context::COUNT];
     let mut tracer = Tracer { loaded, filter, show, inside, earlier: None };
     let until = match filter.to {
-        Some(Mark::Cycle(cycle)) => cycle.min(max_cycles),
+        Some(TraceBound::Cycle(cycle)) => cycle.min(max_cycles),
         _ => max_cycles,
     };
     loaded.tile(tile)?.run_observed(until, &mut tracer);
@@ -91,21 +91,21 @@ pub fn trace(
 
 struct Tracer<'a> {
     loaded: &'a Loaded,
-    filter: &'a Filter,
-    show: &'a mut dyn FnMut(Step) -> ControlFlow<()>,
+    filter: &'a TraceFilter,
+    show: &'a mut dyn FnMut(TracedGroup) -> ControlFlow<()>,
     /// Whether each context is between the marks in the code.
     inside: [bool; Context::COUNT],
     /// The state before a group that is to be shown, and what it is about to put in CSRs.
-    earlier: Option<(Unnamed, Vec<String>)>,
+    earlier: Option<(ImplicitState, Vec<String>)>,
 }
 
 /// State that instructions write without naming it.
-struct Unnamed {
+struct ImplicitState {
     accumulators: [u32; ACCUMULATORS],
     weights: [u64; WEIGHTS],
 }
 
-impl Unnamed {
+impl ImplicitState {
     fn of(tile: &Tile, context: Context) -> Self {
         let is_worker = context.mode() == Mode::Worker;
         let accumulators = if is_worker { tile.accumulators(context) } else { [0; ACCUMULATORS] };
@@ -125,16 +125,16 @@ impl Unnamed {
 
 impl Observer for Tracer<'_> {
     fn before(&mut self, tile: &Tile, turn: &Turn, group: &[Instruction]) -> ControlFlow<()> {
-        let Filter { contexts, from, to } = self.filter;
+        let TraceFilter { contexts, from, to } = self.filter;
         let reached =
-            |mark: &Option<Mark>| mark.as_ref().is_some_and(|it| it.is_at(turn, group.len()));
+            |mark: &Option<TraceBound>| mark.as_ref().is_some_and(|it| it.is_at(turn, group.len()));
         let inside = &mut self.inside[turn.context.index()];
         *inside = reached(from) || (*inside && !reached(to));
         let shown = *inside
             && (contexts.is_empty() || contexts.contains(&turn.context))
-            && !matches!(from, Some(Mark::Cycle(cycle)) if turn.cycle < *cycle);
+            && !matches!(from, Some(TraceBound::Cycle(cycle)) if turn.cycle < *cycle);
         let puts = group.iter().filter_map(|&it| control_register(tile, turn.context, it));
-        self.earlier = shown.then(|| (Unnamed::of(tile, turn.context), puts.collect()));
+        self.earlier = shown.then(|| (ImplicitState::of(tile, turn.context), puts.collect()));
         ControlFlow::Continue(())
     }
 
@@ -151,9 +151,9 @@ impl Observer for Tracer<'_> {
         }
         let stores = accesses.iter().filter(|access| access.direction == Direction::Store);
         writes.extend(stores.map(|store| self.store(tile, store.address, store.bytes)));
-        writes.extend(earlier.changes(&Unnamed::of(tile, turn.context)));
+        writes.extend(earlier.changes(&ImplicitState::of(tile, turn.context)));
         let place = self.place(turn.pc);
-        (self.show)(Step { turn: *turn, place, text: text(instructions), writes })
+        (self.show)(TracedGroup { turn: *turn, place, text: text(instructions), writes })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use ipusim_array::{Element, Layout};
+use ipusim_array::{StoredLayout, StoredType};
 use ipusim_run::{Array, Entry, Error, Report, Value};
 use pyo3::{
     prelude::*,
@@ -41,11 +41,11 @@ pub fn value(object: &Bound<'_, PyAny>) -> PyResult<Value> {
     } else {
         let (descr, shape, bytes): (String, Vec<usize>, Bound<'_, PyBytes>) = object.extract()?;
         let (element, big_endian) = match descr.parse() {
-            Ok(dtype) if descr.starts_with("float8") => (Element::Native(dtype), false),
-            _ if descr == "bfloat16" => (Element::Bf16, false),
-            _ => Element::from_descr(&descr).map_err(raise)?,
+            Ok(dtype) if descr.starts_with("float8") => (StoredType::Native(dtype), false),
+            _ if descr == "bfloat16" => (StoredType::Bf16, false),
+            _ => StoredType::from_descr(&descr).map_err(raise)?,
         };
-        let layout = Layout { big_endian, ..Layout::new(element, shape) };
+        let layout = StoredLayout { big_endian, ..StoredLayout::new(element, shape) };
         Value::Array(Box::new(layout), bytes.as_bytes().into())
     })
 }

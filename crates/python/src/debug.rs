@@ -1,6 +1,8 @@
 //! Stepping through a run.
 
-use ipusim_debug::{Console, Filter, Location, Motion, Pause, Session, Stop, Stride, Trigger};
+use ipusim_debug::{
+    CodeLocation, Console, HitFilter, Motion, Pause, Session, StepSize, Stop, Trigger,
+};
 use ipusim_run::{Error, Finding, Loaded, Progress, Value};
 use ipusim_tile::Context;
 use pyo3::{exceptions::PyTypeError, prelude::*};
@@ -75,7 +77,7 @@ impl Debugger {
         backwards: bool,
     ) -> PyResult<RawStop<'py>> {
         let motion = if backwards { Motion::ReverseStep } else { Motion::Step };
-        self.go(py, motion(Stride::Group, count))
+        self.go(py, motion(StepSize::Group, count))
     }
 
     fn break_at(
@@ -85,7 +87,7 @@ impl Debugger {
         condition: Option<String>,
     ) -> PyResult<usize> {
         let filter = filter(only, condition)?;
-        self.0.session.add_breakpoint(&Location::parse(location), filter).map_err(refuse)
+        self.0.session.add_breakpoint(&CodeLocation::parse(location), filter).map_err(refuse)
     }
 
     fn watch(
@@ -134,8 +136,8 @@ impl Debugger {
     }
 }
 
-fn filter(only: Option<&str>, condition: Option<String>) -> PyResult<Filter> {
-    Ok(Filter { context: only.map(context).transpose()?, condition, ..Filter::default() })
+fn filter(only: Option<&str>, condition: Option<String>) -> PyResult<HitFilter> {
+    Ok(HitFilter { context: only.map(context).transpose()?, condition, ..HitFilter::default() })
 }
 
 fn context(name: &str) -> PyResult<Context> {

@@ -29,7 +29,7 @@ pub use program::{Arch, Build, Program, Source, objects};
 pub use report::{
     Caveat, Difference, Finding, IssueGroups, Location, Mismatch, Report, Severity, Status,
     TileOutcome,
-    compare::{compare, ulp_distance},
+    compare::{compare, mismatch_table, ulp_distance},
 };
 pub use run::{Options, Progress};
 pub use sanitize::Sanitizer;

@@ -17,13 +17,13 @@ pub struct Args {
     output: PathBuf,
     /// What to write
     #[arg(long, value_enum, default_value_t, ignore_case = true)]
-    format: Format,
+    format: OutputFormat,
     #[command(flatten)]
     build: BuildArgs,
 }
 
 #[derive(Clone, Copy, Default, clap::ValueEnum)]
-enum Format {
+enum OutputFormat {
     /// A relocatable object
     #[default]
     Elf,
@@ -50,8 +50,8 @@ pub fn execute(args: Args) -> Outcome {
     let objects = ipusim_run::objects(&build)?;
     show(objects.iter().flat_map(|object| object.warnings.iter().cloned()));
     let bytes = match args.format {
-        Format::Elf => ipusim_program::write_elf(&objects).map_err(Error::from)?,
-        Format::Bin => {
+        OutputFormat::Elf => ipusim_program::write_elf(&objects).map_err(Error::from)?,
+        OutputFormat::Bin => {
             let program = ipusim_program::link(&objects, build.arch.into());
             let (bytes, warning) =
                 program.and_then(|program| program.raw_text()).map_err(Error::from)?;

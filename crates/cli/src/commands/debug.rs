@@ -56,16 +56,16 @@ pub fn execute(args: Args) -> Outcome {
             let file = File::open(path).map_err(|error| unreadable(&name, error))?;
             play(&mut console, &interrupt, &name, BufReader::new(file))?
         }
-        None if on_terminal => Played::default(),
+        None if on_terminal => ScriptRun::default(),
         None => play(&mut console, &interrupt, "<stdin>", io::stdin().lock())?,
     };
     match played {
-        Played { quit: false, .. } if args.tui => terminal::screen(console)?,
-        Played { quit: false, .. } if on_terminal => {
+        ScriptRun { quit: false, .. } if args.tui => terminal::screen(console)?,
+        ScriptRun { quit: false, .. } if on_terminal => {
             interrupt.catching(|pause| terminal::prompt(console, pause))?
         }
-        Played { failures: 0, .. } => {}
-        Played { failures, .. } => {
+        ScriptRun { failures: 0, .. } => {}
+        ScriptRun { failures, .. } => {
             Err(Error::new(format!("{} failed", counted(failures, "command"))))?
         }
     }
@@ -73,7 +73,7 @@ pub fn execute(args: Args) -> Outcome {
 }
 
 #[derive(Default)]
-struct Played {
+struct ScriptRun {
     failures: usize,
     quit: bool,
 }
@@ -84,12 +84,12 @@ fn play(
     interrupt: &Interrupt,
     name: &str,
     input: impl BufRead,
-) -> Result<Played, Failure> {
+) -> Result<ScriptRun, Failure> {
     let mut failures = 0;
     for (line, number) in script::lines(input).zip(1..) {
         let line = line.map_err(|error| unreadable(name, error))?;
         match interrupt.catching(|pause| console.execute(&line, pause)) {
-            Ok(reply) if reply.quit => return Ok(Played { failures, quit: true }),
+            Ok(reply) if reply.quit => return Ok(ScriptRun { failures, quit: true }),
             Ok(reply) => reply.lines.iter().try_for_each(output::print)?,
             Err(error) => {
                 failures += 1;
@@ -97,7 +97,7 @@ fn play(
             }
         }
     }
-    Ok(Played { failures, quit: false })
+    Ok(ScriptRun { failures, quit: false })
 }
 
 fn unreadable(name: &str, error: io::Error) -> Error {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
 use ipusim_run::{Case, Error, Mismatch, Program, Source, Status, Tolerance, refusal};
-use ipusim_testing::diff::{Comparison, Diff, Role, Search, Searched, Version};
+use ipusim_testing::diff::{Comparison, Diff, RandomSearch, SearchSummary, TrialRole, VersionRun};
 use serde::Serialize;
 
 use crate::{
@@ -43,7 +43,7 @@ pub struct Args {
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
-    random: Random,
+    random: RandomArgs,
     #[command(flatten)]
     build: BuildArgs,
 }
@@ -51,7 +51,7 @@ pub struct Args {
 #[derive(clap::Args)]
 #[group(skip)]
 #[command(next_help_heading = "Random inputs")]
-struct Random {
+struct RandomArgs {
     /// Then try N more inputs, each with other buffer addresses and other leftovers
     #[arg(long, value_name = "N", value_parser = args::count)]
     random: Option<u64>,
@@ -77,14 +77,14 @@ fn tolerance(text: &str) -> Result<f64, &'static str> {
 }
 
 #[derive(Serialize)]
-struct Answer<'a> {
+struct DiffReport<'a> {
     equal: bool,
-    old: Version,
-    new: Version,
+    old: VersionRun,
+    new: VersionRun,
     differences: &'a [Mismatch],
     ignored: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
-    random: Option<&'a Searched>,
+    random: Option<&'a SearchSummary>,
     #[serde(skip_serializing_if = "Option::is_none")]
     saved: Option<String>,
 }
@@ -105,7 +105,7 @@ pub fn execute(args: Args) -> Outcome {
         .then(|| diff.save(comparison, &args.sources(&args.new), &args.random.save))
         .transpose();
     let [old, new] = diff.versions(comparison)?;
-    let answer = Answer {
+    let answer = DiffReport {
         equal,
         old,
         new,
@@ -145,17 +145,17 @@ impl Args {
     }
 }
 
-impl Random {
+impl RandomArgs {
     /// Searches if asked to, unless the case itself already tells the versions apart.
     fn search(
         &self,
         diff: &Diff,
         case: &Case,
         base: &Comparison,
-    ) -> Result<Option<Searched>, Error> {
+    ) -> Result<Option<SearchSummary>, Error> {
         let Some(trials) = self.random else { return Ok(None) };
         let (vary, keep) = (self.vary.clone(), self.keep.clone());
-        let search = Search { trials, seed: self.seed, finite: self.finite, vary, keep };
+        let search = RandomSearch { trials, seed: self.seed, finite: self.finite, vary, keep };
         search.check(case)?;
         if !base.equal() || !base.finished() {
             return Ok(None);
@@ -168,7 +168,7 @@ impl Random {
     }
 }
 
-impl Answer<'_> {
+impl DiffReport<'_> {
     fn show(&self, comparison: &Comparison, tolerant: bool) -> std::io::Result<()> {
         summary::show_findings(&self.old.report);
         summary::show_findings(&self.new.report);
@@ -210,7 +210,7 @@ impl Answer<'_> {
             None => String::new(),
         };
         if !comparison.finished() {
-            let ending = |version: &Version| match version.report.findings.last() {
+            let ending = |version: &VersionRun| match version.report.findings.last() {
                 Some(finding) => format!("stops with {}", finding.kind),
                 None => "finishes".into(),
             };
@@ -243,20 +243,20 @@ impl Answer<'_> {
     }
 }
 
-fn search_rows(searched: &Searched) -> String {
-    let Searched { seed, trials, discarded, buffers, .. } = searched;
+fn search_rows(searched: &SearchSummary) -> String {
+    let SearchSummary { seed, trials, discarded, buffers, .. } = searched;
     let mut text = row("random", format!("{}, seed {seed}", counted(*trials as usize, "trial")));
     if *discarded > 0 {
         text += &format!("; {discarded} of them say nothing, since neither version finished");
     }
-    if buffers.iter().all(|it| it.role != Role::Data) {
+    if buffers.iter().all(|it| it.role != TrialRole::Data) {
         text += &row("varied", "only addresses and leftovers");
     }
     for (role, label, why) in [
-        (Role::Data, "varied", ""),
-        (Role::Parameters, "kept", " (read like parameters; see --vary)"),
-        (Role::Control, "kept", " (steers addresses or counts; see --vary)"),
-        (Role::Kept, "kept", ""),
+        (TrialRole::Data, "varied", ""),
+        (TrialRole::Parameters, "kept", " (read like parameters; see --vary)"),
+        (TrialRole::Control, "kept", " (steers addresses or counts; see --vary)"),
+        (TrialRole::Kept, "kept", ""),
     ] {
         let names: Vec<&str> =
             buffers.iter().filter(|it| it.role == role).map(|it| &it.name[..]).collect();
@@ -267,7 +267,7 @@ fn search_rows(searched: &Searched) -> String {
     text
 }
 
-fn cycle_table(old: &Version, new: &Version) -> String {
+fn cycle_table(old: &VersionRun, new: &VersionRun) -> String {
     let line = |label: &str, old: u64, new: u64| {
         let change = new as i64 - old as i64;
         let style = if change < 0 { GOOD } else { BAD };
@@ -291,10 +291,5 @@ fn cycle_table(old: &Version, new: &Version) -> String {
 
 /// A mismatch's table, with its columns named for versions.
 pub fn old_and_new(mismatch: &Mismatch) -> String {
-    let text = mismatch.to_string();
-    let (count, table) = text.split_once('\n').unwrap_or((&text, ""));
-    format!(
-        "{count}\n{}",
-        table.replacen("expected", "     old", 1).replacen("actual", "   new", 1)
-    )
+    ipusim_run::mismatch_table(mismatch, "old", "new").to_string()
 }

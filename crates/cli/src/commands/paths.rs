@@ -4,7 +4,7 @@ use std::{fmt::Write, path::PathBuf};
 
 use anstyle::Style;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ipusim_paths::{Gpu, Kernel, Measure, Problem, Row, Runner, Status, Target};
+use ipusim_paths::{Gpu, KernelKind, Measure, PathRunner, Platform, Row, RowStatus, Workload};
 use ipusim_run::Error;
 use ipusim_testing::suite::Selection;
 use rayon::prelude::*;
@@ -21,8 +21,8 @@ pub struct Args {
     cases: Vec<PathBuf>,
     /// Check only this path, and fail if it cannot run [default: all three]
     #[arg(long = "path", value_name = "PATH", ignore_case = true, value_delimiter = ',')]
-    #[arg(value_parser = PossibleValuesParser::new(Target::ALL.map(Target::name)).map(target))]
-    paths: Vec<Target>,
+    #[arg(value_parser = PossibleValuesParser::new(Platform::ALL.map(Platform::name)).map(target))]
+    paths: Vec<Platform>,
     /// Check your own kernels instead: .wasm, .wat, .ptx, .cu or an aarch64 Linux program
     #[arg(long, value_name = "FILE")]
     kernel: Option<PathBuf>,
@@ -34,16 +34,16 @@ pub struct Args {
     json: bool,
 }
 
-fn target(name: String) -> Target {
-    let named = |target: &Target| target.name().eq_ignore_ascii_case(&name);
-    Target::ALL.into_iter().find(named).expect("clap admits only these names")
+fn target(name: String) -> Platform {
+    let named = |target: &Platform| target.name().eq_ignore_ascii_case(&name);
+    Platform::ALL.into_iter().find(named).expect("clap admits only these names")
 }
 
 pub fn execute(args: Args) -> Outcome {
-    let problems = args.problems()?;
+    let workloads = args.workloads()?;
     let runners = args.runners()?;
-    let check = |problem| runners.par_iter().flat_map_iter(|it| it.check(problem)).collect();
-    let by_case: Vec<Vec<Row>> = problems.par_iter().map(check).collect();
+    let check = |workload| runners.par_iter().flat_map_iter(|it| it.check(workload)).collect();
+    let by_case: Vec<Vec<Row>> = workloads.par_iter().map(check).collect();
 
     let unchecked = by_case.iter().filter(|rows| rows.is_empty()).count();
     if unchecked == by_case.len() {
@@ -61,15 +61,15 @@ pub fn execute(args: Args) -> Outcome {
     explain(&rows);
     let all_must_run = !args.paths.is_empty() || args.kernel.is_some();
     let failed = |row: &Row| match row.measure.status {
-        Status::Passed => false,
-        Status::Mismatch => true,
-        Status::Unavailable => all_must_run,
+        RowStatus::Passed => false,
+        RowStatus::Mismatch => true,
+        RowStatus::Unavailable => all_must_run,
     };
     Ok(Verdict::of(!rows.iter().any(failed)))
 }
 
 impl Args {
-    fn problems(&self) -> Result<Vec<Problem>, Error> {
+    fn workloads(&self) -> Result<Vec<Workload>, Error> {
         let mut files = Vec::new();
         for path in self.cases.iter().cloned() {
             if path.is_dir() {
@@ -79,17 +79,17 @@ impl Args {
                 files.push(path);
             }
         }
-        files.iter().map(|file| Problem::read(file)).collect()
+        files.iter().map(|file| Workload::read(file)).collect()
     }
 
-    fn runners(&self) -> Result<Vec<Runner>, Error> {
+    fn runners(&self) -> Result<Vec<PathRunner>, Error> {
         let gpu = if self.no_gpu { Gpu::Never } else { Gpu::IfPresent };
         let Some(file) = &self.kernel else {
-            let wanted = |target: &Target| self.paths.is_empty() || self.paths.contains(target);
-            let targets = Target::ALL.into_par_iter().filter(wanted);
-            return targets.map(|target| Runner::built_in(target, gpu)).collect();
+            let wanted = |target: &Platform| self.paths.is_empty() || self.paths.contains(target);
+            let targets = Platform::ALL.into_par_iter().filter(wanted);
+            return targets.map(|target| PathRunner::built_in(target, gpu)).collect();
         };
-        let runner = Runner::from_file(file, gpu)?;
+        let runner = PathRunner::from_file(file, gpu)?;
         if let Some(other) = self.paths.iter().find(|&&path| path != runner.target) {
             let (file, is, is_not) = (file.display(), runner.target.name(), other.name());
             return Err(Error::new(format!("{file} is for the {is} path, not {is_not}")));
@@ -98,18 +98,18 @@ impl Args {
     }
 }
 
-fn kernel_name(kernel: Kernel) -> &'static str {
+fn kernel_name(kernel: KernelKind) -> &'static str {
     match kernel {
-        Kernel::Exact => "exact",
-        Kernel::Native => "native",
+        KernelKind::Exact => "exact",
+        KernelKind::Native => "native",
     }
 }
 
-fn status_word(status: Status) -> (&'static str, Style) {
+fn status_word(status: RowStatus) -> (&'static str, Style) {
     match status {
-        Status::Passed => ("passed", GOOD),
-        Status::Mismatch => ("mismatch", BAD),
-        Status::Unavailable => ("unavailable", DIM),
+        RowStatus::Passed => ("passed", GOOD),
+        RowStatus::Mismatch => ("mismatch", BAD),
+        RowStatus::Unavailable => ("unavailable", DIM),
     }
 }
 
@@ -158,7 +158,7 @@ fn matrix(rows: &[Row]) -> String {
 }
 
 fn tally(rows: &[Row]) -> String {
-    let counts = [Status::Passed, Status::Mismatch, Status::Unavailable].map(|status| {
+    let counts = [RowStatus::Passed, RowStatus::Mismatch, RowStatus::Unavailable].map(|status| {
         let count = rows.iter().filter(|row| row.measure.status == status).count();
         let (word, style) = status_word(status);
         (count > 0).then(|| format!("{style}{count} {word}{style:#}"))

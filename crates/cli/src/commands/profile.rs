@@ -41,7 +41,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Profiled<'a> {
+struct ProfileReport<'a> {
     #[serde(flatten)]
     report: &'a Report,
     profile: &'a Profile,
@@ -51,7 +51,7 @@ pub fn execute(args: Args) -> Outcome {
     let loaded = args.inputs.load()?;
     let (report, profile) = Profile::record(&loaded, args.tile, &args.limit.options())?;
     if args.json {
-        output::print_json(&Profiled { report: &report, profile: &profile })?;
+        output::print_json(&ProfileReport { report: &report, profile: &profile })?;
     } else {
         summary::show_findings(&report);
         // The source is the long part, so it goes first and the overview stays on the screen.

@@ -12,7 +12,7 @@ use indicatif::{ProgressBar, ProgressStyle};
 use ipusim_files::write_atomically;
 use ipusim_run::{Build, Source, printable, refusal};
 use ipusim_testing::suite::{
-    self, Blessing, Results, Selection, Shard, Skip, Suite, Tally, Tested, Watch,
+    self, Blessing, CaseOutcome, CaseResult, Results, Selection, Shard, Skip, Suite, Tally, Watch,
 };
 
 use super::diff::old_and_new;
@@ -118,10 +118,10 @@ fn pass(args: &Args, suite: &Suite, selection: &Selection) -> Outcome {
     let style = ProgressStyle::with_template(" Running [{elapsed:>7}] {bar:30} {pos}/{len}");
     let bar =
         ProgressBar::new(cases.len() as u64).with_style(style.expect("the template is valid"));
-    let results = suite.run(&cases, &|tested| {
-        if !matches!(tested.outcome, suite::Outcome::Skipped(_)) {
+    let results = suite.run(&cases, &|result| {
+        if !matches!(result.outcome, CaseOutcome::Skipped(_)) {
             // The summary goes to the same stream, and reports any fault of it.
-            let _ = bar.suspend(|| print(status_line(tested)));
+            let _ = bar.suspend(|| print(status_line(result)));
         }
         bar.inc(1);
     })?;
@@ -155,15 +155,15 @@ fn verdict(tally: Tally) -> Outcome {
     }
 }
 
-fn status_line(tested: &Tested) -> String {
-    let (word, style) = match &tested.outcome {
-        suite::Outcome::Refused(_) => ("ERROR", BAD),
-        _ if tested.failed() => ("FAIL", BAD),
-        _ if !tested.blessed().is_empty() => ("BLESS", NOTICE),
+fn status_line(result: &CaseResult) -> String {
+    let (word, style) = match &result.outcome {
+        CaseOutcome::Refused(_) => ("ERROR", BAD),
+        _ if result.failed() => ("FAIL", BAD),
+        _ if !result.blessed().is_empty() => ("BLESS", NOTICE),
         _ => ("PASS", GOOD),
     };
-    let (name, headline) = (tested.file.name(), printable(&tested.headline()));
-    format!("{style}{word:>8}{style:#} [{:>6.3}s] {name}  {DIM}{headline}{DIM:#}", tested.seconds)
+    let (name, headline) = (result.file.name(), printable(&result.headline()));
+    format!("{style}{word:>8}{style:#} [{:>6.3}s] {name}  {DIM}{headline}{DIM:#}", result.seconds)
 }
 
 fn show_warnings(results: &Results) {
@@ -174,9 +174,9 @@ fn show_warnings(results: &Results) {
 }
 
 /// One line for them all, since a folder of cases for other people's sources may hold hundreds.
-fn show_sourceless(cases: &[Tested]) {
+fn show_sourceless(cases: &[CaseResult]) {
     let mut skipped =
-        cases.iter().filter(|it| matches!(it.outcome, suite::Outcome::Skipped(Skip::NoSource)));
+        cases.iter().filter(|it| matches!(it.outcome, CaseOutcome::Skipped(Skip::NoSource)));
     let Some(first) = skipped.next() else { return };
     let which = match skipped.count() {
         0 => format!("{}, which names", first.file.name()),
@@ -187,26 +187,27 @@ fn show_sourceless(cases: &[Tested]) {
 
 /// A case that was skipped has no report, and is left out.
 fn show_json(results: &Results) -> io::Result<()> {
-    let mut listed: Vec<&Tested> = results.cases.iter().collect();
-    listed.retain(|it| !matches!(it.outcome, suite::Outcome::Skipped(_)));
-    let refused = listed.iter().filter(|it| matches!(it.outcome, suite::Outcome::Refused(_)));
-    refused.for_each(|tested| output::diagnose(status_line(tested)));
+    let mut listed: Vec<&CaseResult> = results.cases.iter().collect();
+    listed.retain(|it| !matches!(it.outcome, CaseOutcome::Skipped(_)));
+    let refused = listed.iter().filter(|it| matches!(it.outcome, CaseOutcome::Refused(_)));
+    refused.for_each(|result| output::diagnose(status_line(result)));
     output::print_json(&listed)
 }
 
 /// What was blessed and any warnings, then the failures. Those that say the same say it once.
-fn show_details(cases: &[Tested]) -> io::Result<()> {
-    let (failed, others): (Vec<&Tested>, Vec<&Tested>) = cases.iter().partition(|it| it.failed());
-    let mut groups: Vec<(Vec<&Tested>, String)> = Vec::new();
+fn show_details(cases: &[CaseResult]) -> io::Result<()> {
+    let (failed, others): (Vec<&CaseResult>, Vec<&CaseResult>) =
+        cases.iter().partition(|it| it.failed());
+    let mut groups: Vec<(Vec<&CaseResult>, String)> = Vec::new();
     let mut positions = HashMap::new();
-    for tested in others.into_iter().chain(failed) {
-        let parts = tested.blessed().iter().map(blessing).chain([tested.details(true)]);
+    for result in others.into_iter().chain(failed) {
+        let parts = result.blessed().iter().map(blessing).chain([result.details(true)]);
         let text = parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n");
         let at = *positions.entry(text.clone()).or_insert_with(|| {
             groups.push((Vec::new(), text));
             groups.len() - 1
         });
-        groups[at].0.push(tested);
+        groups[at].0.push(result);
     }
     for (cases, text) in groups.iter().filter(|(_, text)| !text.is_empty()) {
         let style = if cases[0].failed() { BAD } else { NOTICE };
@@ -216,7 +217,7 @@ fn show_details(cases: &[Tested]) -> io::Result<()> {
         };
         let section = format!("\n{style}--- {}{style:#}{more}\n{text}", cases[0].file.name());
         match cases[0].outcome {
-            suite::Outcome::Refused(_) => output::diagnose(section),
+            CaseOutcome::Refused(_) => output::diagnose(section),
             _ => output::print(section)?,
         }
     }
@@ -243,6 +244,6 @@ fn summary(results: &Results) -> String {
         "\n{style}{:>8}{style:#} [{seconds:>6.3}s] {cases}: {passed} passed{counts}",
         "Summary"
     );
-    let failures = results.cases.iter().filter(|tested| tested.failed()).map(status_line);
+    let failures = results.cases.iter().filter(|result| result.failed()).map(status_line);
     [head].into_iter().chain(failures).collect::<Vec<_>>().join("\n")
 }

@@ -4,7 +4,7 @@ use ipusim_program::name_lookalike;
 use ipusim_tile::Context;
 
 use crate::{
-    Filter, Format, Location, Motion, Stride, Trigger,
+    CodeLocation, HitFilter, Motion, PrintFormat, StepSize, Trigger,
     error::{Error, Result, quote, refuse},
 };
 
@@ -13,11 +13,11 @@ pub(crate) enum Command {
     Move(Motion),
     /// `continue N`: passes this many more hits of the point that stopped the run.
     ContinuePast(u64),
-    Break(Location, Filter),
-    Watch(String, Trigger, Filter),
+    Break(CodeLocation, HitFilter),
+    Watch(String, Trigger, HitFilter),
     /// No numbers means all, here and in `Enable` and `Undisplay`.
     Delete(Vec<usize>),
-    Clear(Location),
+    Clear(CodeLocation),
     Enable(Vec<usize>, bool),
     Condition(usize, Option<String>),
     Ignore(usize, u64),
@@ -26,10 +26,10 @@ pub(crate) enum Command {
     Frame(Option<usize>),
     Up(usize),
     Down(usize),
-    Print(Format, String),
+    Print(PrintFormat, String),
     /// With no address, goes on from the last.
-    Examine(Format, Option<String>),
-    Display(Format, String),
+    Examine(PrintFormat, Option<String>),
+    Display(PrintFormat, String),
     Undisplay(Vec<usize>),
     Set(String, String),
     Who(String),
@@ -66,7 +66,7 @@ pub(crate) const TOPICS: [(&str, Topic); 9] = [
     ("threads", Topic::Workers),
 ];
 
-pub(crate) struct Entry {
+pub(crate) struct CommandSpec {
     /// The name, then its short forms.
     pub names: &'static [&'static str],
     pub arguments: &'static str,
@@ -76,8 +76,8 @@ pub(crate) struct Entry {
 
 macro_rules! commands {
     ($($($name:literal)|+, $arguments:literal, $summary:literal, $parse:expr;)+) => {
-        pub(crate) static COMMANDS: &[Entry] = &[$(
-            Entry { names: &[$($name),+], arguments: $arguments, summary: $summary, parse: $parse }
+        pub(crate) static COMMANDS: &[CommandSpec] = &[$(
+            CommandSpec { names: &[$($name),+], arguments: $arguments, summary: $summary, parse: $parse }
         ),+];
     };
 }
@@ -89,22 +89,22 @@ commands! {
         1 => Command::Move(Motion::Continue),
         hits => Command::ContinuePast(hits - 1),
     });
-    "stepi" | "si", "[N]", "Execute one issue group", |it| step(it, Motion::Step, Stride::Group);
+    "stepi" | "si", "[N]", "Execute one issue group", |it| step(it, Motion::Step, StepSize::Group);
     "nexti" | "ni", "[N]", "The same, but over a call or a rpt loop",
-        |it| step(it, Motion::Step, Stride::GroupOver);
+        |it| step(it, Motion::Step, StepSize::GroupOver);
     "step" | "s", "[N]", "Go to the next line, into a macro or a call",
-        |it| step(it, Motion::Step, Stride::Line);
+        |it| step(it, Motion::Step, StepSize::Line);
     "next" | "n", "[N]", "Go to the next line, over a macro, a call or a rpt loop",
-        |it| step(it, Motion::Step, Stride::LineOver);
+        |it| step(it, Motion::Step, StepSize::LineOver);
     "finish" | "fin", "", "Run to the return or the exit", |it| alone(it, Command::Move(Motion::Finish));
     "until" | "u" | "advance", "LOCATION", "Run until the selected context gets there",
-        |it| Ok(Command::Move(Motion::Until(Location::parse(&needed(it, "a location")?))));
+        |it| Ok(Command::Move(Motion::Until(CodeLocation::parse(&needed(it, "a location")?))));
     "reverse-continue" | "rc", "", "Go back to the last breakpoint or watchpoint hit",
         |it| alone(it, Command::Move(Motion::ReverseContinue));
-    "reverse-stepi" | "rsi", "[N]", "Undo a stepi", |it| step(it, Motion::ReverseStep, Stride::Group);
-    "reverse-nexti" | "rni", "[N]", "Undo a nexti", |it| step(it, Motion::ReverseStep, Stride::GroupOver);
-    "reverse-step" | "rs", "[N]", "Undo a step", |it| step(it, Motion::ReverseStep, Stride::Line);
-    "reverse-next" | "rn", "[N]", "Undo a next", |it| step(it, Motion::ReverseStep, Stride::LineOver);
+    "reverse-stepi" | "rsi", "[N]", "Undo a stepi", |it| step(it, Motion::ReverseStep, StepSize::Group);
+    "reverse-nexti" | "rni", "[N]", "Undo a nexti", |it| step(it, Motion::ReverseStep, StepSize::GroupOver);
+    "reverse-step" | "rs", "[N]", "Undo a step", |it| step(it, Motion::ReverseStep, StepSize::Line);
+    "reverse-next" | "rn", "[N]", "Undo a next", |it| step(it, Motion::ReverseStep, StepSize::LineOver);
     "reverse-finish", "", "Go back to the call", |it| alone(it, Command::Move(Motion::ReverseFinish));
     "break" | "b" | "br", "[LOCATION] [FILTER]", "Stop before a label, a line or an address",
         |it| breakpoint(it, false);
@@ -115,7 +115,7 @@ commands! {
     "awatch", "EXPR [FILTER]", "Stop after a load or a store", |it| watchpoint(it, Trigger::Access);
     "delete" | "d", "[N...]", "Delete breakpoints and watchpoints, by default all",
         |it| Ok(Command::Delete(numbers(it)?));
-    "clear", "[LOCATION]", "Delete the breakpoints there", |it| Ok(Command::Clear(Location::parse(it)));
+    "clear", "[LOCATION]", "Delete the breakpoints there", |it| Ok(Command::Clear(CodeLocation::parse(it)));
     "disable" | "dis", "[N...]", "Turn them off", |it| Ok(Command::Enable(numbers(it)?, false));
     "enable", "[N...]", "Turn them on", |it| Ok(Command::Enable(numbers(it)?, true));
     "condition", "N [EXPR]", "Set or remove a condition", |it| {
@@ -184,7 +184,7 @@ pub(crate) fn blame_lookalike(line: &str, error: Error) -> Error {
 }
 
 /// A name, a short form, or the start of only one name.
-pub(crate) fn lookup(name: &str) -> Result<&'static Entry> {
+pub(crate) fn lookup(name: &str) -> Result<&'static CommandSpec> {
     if let Some(entry) = COMMANDS.iter().find(|entry| entry.names.contains(&name)) {
         return Ok(entry);
     }
@@ -236,7 +236,7 @@ fn count(text: &str) -> Result<u64> {
     }
 }
 
-fn step(text: &str, motion: fn(Stride, u64) -> Motion, stride: Stride) -> Result<Command> {
+fn step(text: &str, motion: fn(StepSize, u64) -> Motion, stride: StepSize) -> Result<Command> {
     Ok(Command::Move(motion(stride, count(text)?)))
 }
 
@@ -259,7 +259,7 @@ fn context_suffix(text: &str) -> Result<(&str, Option<Context>)> {
 }
 
 /// Splits `SUBJECT [worker N] [if EXPR]`.
-fn filtered(text: &str) -> Result<(&str, Filter)> {
+fn filtered(text: &str) -> Result<(&str, HitFilter)> {
     let (text, last_context) = context_suffix(text)?;
     let is_keyword = |&(at, _): &(usize, &str)| {
         text[..at].chars().next_back().is_none_or(char::is_whitespace)
@@ -272,12 +272,15 @@ fn filtered(text: &str) -> Result<(&str, Filter)> {
         None => (text, None),
     };
     let (subject, context) = context_suffix(subject)?;
-    Ok((subject, Filter { context: context.or(last_context), condition, ..Filter::default() }))
+    Ok((
+        subject,
+        HitFilter { context: context.or(last_context), condition, ..HitFilter::default() },
+    ))
 }
 
 fn breakpoint(text: &str, temporary: bool) -> Result<Command> {
     let (location, filter) = filtered(text)?;
-    Ok(Command::Break(Location::parse(location), Filter { temporary, ..filter }))
+    Ok(Command::Break(CodeLocation::parse(location), HitFilter { temporary, ..filter }))
 }
 
 fn watchpoint(text: &str, trigger: Trigger) -> Result<Command> {
@@ -290,14 +293,14 @@ fn watchpoint(text: &str, trigger: Trigger) -> Result<Command> {
     Ok(Command::Watch(needed(subject, "something to watch")?, trigger, filter))
 }
 
-fn formatted(text: &str) -> Result<(Format, &str)> {
-    let Some(text) = text.strip_prefix('/') else { return Ok((Format::default(), text)) };
+fn formatted(text: &str) -> Result<(PrintFormat, &str)> {
+    let Some(text) = text.strip_prefix('/') else { return Ok((PrintFormat::default(), text)) };
     let (format, rest) =
         text.split_at(text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len()));
-    Ok((Format::parse(format)?, rest.trim()))
+    Ok((PrintFormat::parse(format)?, rest.trim()))
 }
 
-fn shown(text: &str, command: fn(Format, String) -> Command) -> Result<Command> {
+fn shown(text: &str, command: fn(PrintFormat, String) -> Command) -> Result<Command> {
     let (format, expression) = formatted(text)?;
     Ok(command(format, needed(expression, "an expression")?))
 }

@@ -2,13 +2,13 @@
 
 use super::{
     Console,
-    command::{COMMANDS, Entry, TOPICS, first_word, lookup},
+    command::{COMMANDS, CommandSpec, TOPICS, first_word, lookup},
 };
 use crate::{
     error::Result,
     expression::is_in_word,
     location::code_labels,
-    view::{file_name, table},
+    text::{file_name, table},
 };
 
 /// What the placeholders in the commands' arguments stand for.
@@ -29,8 +29,9 @@ pub(super) fn help(name: &str) -> Result<Vec<String>> {
         "" => COMMANDS.iter().collect(),
         name => vec![lookup(name)?],
     };
-    let row =
-        |it: &&Entry| vec![format!("{} {}", it.names.join(", "), it.arguments), it.summary.into()];
+    let row = |it: &&CommandSpec| {
+        vec![format!("{} {}", it.names.join(", "), it.arguments), it.summary.into()]
+    };
     let used =
         TERMS.iter().filter(|(term, _)| entries.iter().any(|it| it.arguments.contains(term)));
     let terms: Vec<_> = used.map(|&(term, meaning)| vec![term.into(), meaning.into()]).collect();

@@ -6,11 +6,12 @@ use ipusim_tile::{Context, State};
 
 use super::{BOLD, Console, command::Topic};
 use crate::{
-    Format, Place, Session,
+    PrintFormat, Session, TypedPlace,
     error::{Result, quote, refuse},
-    expression::Operand,
+    expression::LazyValue,
     place::{Bank, describe_type},
-    view::{brief, fields, halves, registers_of, table},
+    text::table,
+    view::{brief, fields, halves, registers_of},
 };
 
 impl Console {
@@ -29,7 +30,11 @@ impl Console {
             (Topic::Registers, _) => named_registers(session, rest),
             (Topic::Weights, _) => weights(
                 session,
-                Format::parse(if rest.is_empty() { "f16" } else { rest.trim_start_matches('/') })?,
+                PrintFormat::parse(if rest.is_empty() {
+                    "f16"
+                } else {
+                    rest.trim_start_matches('/')
+                })?,
             ),
             (Topic::Workers, "") => Ok(workers(session)),
             (Topic::Csrs, "") => {
@@ -140,17 +145,17 @@ fn accumulators(session: &Session) -> Result<Vec<String>> {
     }))
 }
 
-fn weights(session: &Session, format: Format) -> Result<Vec<String>> {
-    let all = Place::weights();
+fn weights(session: &Session, format: PrintFormat) -> Result<Vec<String>> {
+    let all = TypedPlace::weights();
     let line = |unit| {
-        let value = Operand::Place(all.index(unit as i64)?).value(session.tile())?;
+        let value = LazyValue::Place(all.index(unit as i64)?).value(session.tile())?;
         Ok(vec![format!("$CWEI[{unit}]"), format.show(&value)?])
     };
     Ok(table(&(0..all.shape[0]).map(line).collect::<Result<Vec<_>>>()?, |_| false))
 }
 
 fn buffers(session: &Session) -> Vec<String> {
-    let row = |(name, place): (String, Place)| {
+    let row = |(name, place): (String, TypedPlace)| {
         let dtype = describe_type(place.dtype, &place.shape).to_string();
         vec![name, dtype, format!("{:#x}", place.offset), format!("{} bytes", place.size())]
     };

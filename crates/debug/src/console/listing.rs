@@ -8,13 +8,13 @@ use ipusim_run::DType;
 
 use super::{BOLD, Console, DIM};
 use crate::{
-    Format, Location, Place, Session,
+    CodeLocation, PrintFormat, Session, TypedPlace,
     error::{Error, Result, refuse},
-    expression::Operand,
-    format::Style,
+    expression::LazyValue,
+    format::Notation,
     frame::levels,
     location::code_labels,
-    view::{file_name, printable, table},
+    text::{file_name, printable, table},
 };
 
 const PAGE: u32 = 10;
@@ -91,8 +91,8 @@ impl Console {
     }
 
     fn line_of(&self, text: &str) -> Result<(Arc<SourceFile>, u32)> {
-        let location = Location::parse(text);
-        if let Location::Line(file, line) = &location {
+        let location = CodeLocation::parse(text);
+        if let CodeLocation::Line(file, line) = &location {
             return Ok((self.session.sources(file.as_deref())?.swap_remove(0), *line));
         }
         let site = self.session.site_of(self.session.spots(&location)?[0]);
@@ -117,15 +117,15 @@ impl Console {
             return self.groups(start, end, usize::MAX);
         }
         let location = if text.starts_with('$') {
-            Location::Address(text.into())
+            CodeLocation::Address(text.into())
         } else {
-            Location::parse(text)
+            CodeLocation::parse(text)
         };
         let (program, at) = (session.program(), session.spots(&location)?[0].address);
         let reach = 2 * SCREENFUL as u32;
         let start = program.symbol_before(at).map_or(at, |label| label.address);
         let start =
-            session.spots(&Location::Address(start.max(at - reach).to_string()))?[0].address;
+            session.spots(&CodeLocation::Address(start.max(at - reach).to_string()))?[0].address;
         let next_label = code_labels(program).map(|label| label.address).find(|&label| label > at);
         let segment_end = program.segment_at(at).map_or(at + 4, |segment| segment.range().end);
         self.groups(
@@ -158,37 +158,39 @@ impl Console {
 
     pub(super) fn examine(
         &mut self,
-        mut format: Format,
+        mut format: PrintFormat,
         text: Option<&str>,
     ) -> Result<Vec<String>> {
         let operand = match (text, &self.examined) {
             (Some(text), _) => self.session.operand(text)?,
             (None, Some((last_format, last))) => {
-                format = if format == Format::default() { *last_format } else { format };
-                Operand::Place(Place::memory(last.range().end, last.dtype, &last.shape))
+                format = if format == PrintFormat::default() { *last_format } else { format };
+                LazyValue::Place(TypedPlace::memory(last.range().end, last.dtype, &last.shape))
             }
             (None, None) => refuse!("this command needs an address"),
         };
         let named = match &operand {
-            Operand::Place(place) if place.address().is_some() => Some(place.clone()),
+            LazyValue::Place(place) if place.address().is_some() => Some(place.clone()),
             _ => None,
         };
         let address = operand.address(self.session.tile())?;
-        if format.style == Style::Instruction {
+        if format.style == Notation::Instruction {
             let count = format.count.unwrap_or(1);
             let lines = self.groups(address, u32::MAX, count)?;
             let end = self.group_addresses(address).nth(lines.len()).unwrap_or(address);
-            self.examined =
-                Some((format, Place::memory(address, DType::U32, &[(end - address) as usize / 4])));
+            self.examined = Some((
+                format,
+                TypedPlace::memory(address, DType::U32, &[(end - address) as usize / 4]),
+            ));
             return Ok(lines);
         }
-        if named.is_none() && format.dtype.is_none() && format.style == Style::Natural {
-            format.style = Style::Hex;
+        if named.is_none() && format.dtype.is_none() && format.style == Notation::Natural {
+            format.style = Notation::Hex;
         }
         let dtype = format.dtype.or(named.as_ref().map(|place| place.dtype)).unwrap_or(DType::U32);
         let whole = named.map_or(1, |place| (place.size() / dtype.size()).clamp(1, SCREENFUL));
         let count = format.count.unwrap_or(whole).try_into().unwrap_or(i64::MAX);
-        let place = Place::memory(address, dtype, &[]).repeat(count)?;
+        let place = TypedPlace::memory(address, dtype, &[]).repeat(count)?;
         let lines =
             self.session.memory_lines(&place, format, if dtype.size() > 2 { 4 } else { 8 })?;
         self.examined = Some((format, place));
@@ -200,13 +202,13 @@ impl Session {
     /// A place in memory, each line with its address.
     pub(crate) fn memory_lines(
         &self,
-        place: &Place,
-        format: Format,
+        place: &TypedPlace,
+        format: PrintFormat,
         per_line: usize,
     ) -> Result<Vec<String>> {
         let (dtype, elements) = (place.dtype, place.read(self.tile())?.bits().collect::<Vec<_>>());
         let cell = |&bits: &u64| match format.style {
-            Style::Hex => format!("{bits:#0width$x}", width = 2 + 2 * dtype.size()),
+            Notation::Hex => format!("{bits:#0width$x}", width = 2 + 2 * dtype.size()),
             _ => format.element(dtype, bits),
         };
         let addresses = place.range().step_by(per_line * dtype.size());

@@ -14,11 +14,12 @@ use ipusim_tile::{Context, Tile};
 pub(crate) use self::command::Command;
 use self::listing::Page;
 use crate::{
-    Format, Motion, Pause, Place, Session, Writer,
+    Motion, Pause, PrintFormat, Session, TypedPlace, Writer,
     error::{Result, refuse},
-    expression::Operand,
+    expression::LazyValue,
     place::{Bank, describe_type},
-    view::{describe_change, fields, without_colour},
+    text::without_colour,
+    view::{describe_change, fields},
 };
 
 const BOLD: Style = Style::new().bold();
@@ -42,7 +43,7 @@ impl Reply {
 }
 
 /// Each context's registers, by [`Context::index`] and [`Register::index`].
-type Files = [[u32; 32]; Context::COUNT];
+type RegisterFiles = [[u32; 32]; Context::COUNT];
 
 /// A session, and what a command line remembers about it.
 pub struct Console {
@@ -50,15 +51,15 @@ pub struct Console {
     /// Whether a stop shows the source and the changed registers, which panes would repeat.
     pub(crate) verbose: bool,
     /// The registers before the last motion.
-    before: Files,
+    before: RegisterFiles,
     /// The breakpoint or watchpoint that ended the last motion.
     last_hit: Option<usize>,
     repetition: Command,
     /// A deleted one leaves a gap, so that the others keep their numbers.
-    displays: Vec<Option<(Format, String)>>,
+    displays: Vec<Option<(PrintFormat, String)>>,
     listed: Option<Page>,
     /// What `x` last showed.
-    pub(crate) examined: Option<(Format, Place)>,
+    pub(crate) examined: Option<(PrintFormat, TypedPlace)>,
 }
 
 impl Console {
@@ -152,10 +153,10 @@ impl Console {
     }
 
     /// Whatever else it says comes before the `=`.
-    fn print(&self, format: Format, text: &str) -> Result<String> {
+    fn print(&self, format: PrintFormat, text: &str) -> Result<String> {
         let value = self.session.evaluate(text)?;
         let about = match &value.place {
-            Some(Place { bank: Bank::Csr(csr), .. }) if format.dtype.is_none() => {
+            Some(TypedPlace { bank: Bank::Csr(csr), .. }) if format.dtype.is_none() => {
                 let whole = value.data.bits().next().filter(|_| value.data.bytes().len() == 4);
                 whole.map_or(String::new(), |bits| fields(csr, bits as u32))
             }
@@ -176,7 +177,7 @@ impl Console {
         Ok(format!("{text}{about} = {}", format.show(&value)?))
     }
 
-    fn display(&mut self, format: Format, text: String) -> Result<Vec<String>> {
+    fn display(&mut self, format: PrintFormat, text: String) -> Result<Vec<String>> {
         let line = format!("{}: {}", self.displays.len() + 1, self.print(format, &text)?);
         self.displays.push(Some((format, text)));
         Ok(vec![line])
@@ -196,8 +197,8 @@ impl Console {
 
     fn who(&mut self, target: &str, pause: Pause) -> Result<Vec<String>> {
         let target = match self.session.operand(target)? {
-            Operand::Number(address) => format!("*{:#x}", address.word()?),
-            Operand::Place(_) => target.into(),
+            LazyValue::Number(address) => format!("*{:#x}", address.word()?),
+            LazyValue::Place(_) => target.into(),
         };
         Ok(match self.session.last_write(&target, pause)? {
             Writer::Nobody => vec![format!("Nobody has written {target} since the entry.")],
@@ -215,8 +216,8 @@ impl Console {
     }
 }
 
-fn files(tile: &Tile) -> Files {
-    let mut files = Files::default();
+fn files(tile: &Tile) -> RegisterFiles {
+    let mut files = RegisterFiles::default();
     for context in Context::ALL {
         files[context.index()] =
             std::array::from_fn(|index| tile.register(context, Register::from_index(index)));

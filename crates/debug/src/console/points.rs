@@ -2,10 +2,10 @@
 
 use super::Console;
 use crate::{
-    Location, Point, Session, Trigger,
+    CodeLocation, Point, Session, Trigger,
     error::{Result, refuse},
-    point::{Kind, Watched},
-    view::file_and_line,
+    point::{PointKind, Watched},
+    text::file_and_line,
 };
 
 impl Console {
@@ -44,11 +44,11 @@ impl Console {
         Ok(Vec::new())
     }
 
-    pub(super) fn clear(&mut self, location: &Location) -> Result<Vec<String>> {
+    pub(super) fn clear(&mut self, location: &CodeLocation) -> Result<Vec<String>> {
         let wanted: Vec<_> = self.session.spots(location)?.iter().map(|it| it.address).collect();
         let is_there = |point: &&Point| match &point.kind {
-            Kind::Break(spots) => spots.iter().any(|spot| wanted.contains(&spot.address)),
-            Kind::Watch(..) => false,
+            PointKind::Break(spots) => spots.iter().any(|spot| wanted.contains(&spot.address)),
+            PointKind::Watch(..) => false,
         };
         let ids: Vec<_> = self.session.points().iter().filter(is_there).map(|it| it.id).collect();
         if ids.is_empty() {
@@ -60,7 +60,7 @@ impl Console {
     fn describe_point(&self, Point { id, filter, kind, .. }: &Point) -> String {
         let mut context = filter.context;
         let what = match kind {
-            Kind::Break(spots) => {
+            PointKind::Break(spots) => {
                 let name = if filter.temporary { "Temporary breakpoint" } else { "Breakpoint" };
                 let line =
                     self.session.site_of(spots[0]).map(|site| format!(", {}", file_and_line(site)));
@@ -72,7 +72,7 @@ impl Console {
                     count.unwrap_or_default()
                 )
             }
-            Kind::Watch(text, Watched::Memory(place, trigger)) => {
+            PointKind::Watch(text, Watched::Memory(place, trigger)) => {
                 let accesses = match trigger {
                     Trigger::Write => "stores to",
                     Trigger::Read => "loads from",
@@ -85,7 +85,7 @@ impl Console {
                     range.end.saturating_sub(1)
                 )
             }
-            Kind::Watch(text, Watched::Value(_, owner)) => {
+            PointKind::Watch(text, Watched::Value(_, owner)) => {
                 context = Some(*owner);
                 format!("Watchpoint {id} on changes of {text}")
             }

@@ -2,9 +2,10 @@
 
 use super::{BOLD, CHANGED, Console, files};
 use crate::{
-    Frame, Motion, Pause, Stop, Stride,
+    Frame, Motion, Pause, StepSize, Stop,
     error::{Error, Result},
-    view::{brief, file_and_line, registers_of},
+    text::file_and_line,
+    view::{brief, registers_of},
 };
 
 /// Lines of source on each side of a stop.
@@ -20,8 +21,8 @@ impl Console {
     pub(super) fn move_by(&mut self, motion: Motion, pause: Pause) -> Result<Vec<String>> {
         let by_group = matches!(
             motion,
-            Motion::Step(Stride::Group | Stride::GroupOver, _)
-                | Motion::ReverseStep(Stride::Group | Stride::GroupOver, _)
+            Motion::Step(StepSize::Group | StepSize::GroupOver, _)
+                | Motion::ReverseStep(StepSize::Group | StepSize::GroupOver, _)
         );
         let before = files(self.session.tile());
         let stop = self.session.resume(motion, pause)?;

@@ -4,10 +4,10 @@ use serde_json::{Value as Json, json};
 
 use super::{Adapter, context_of, memory::referenced, text, thread_id};
 use crate::{
-    Filter, Location, Trigger,
+    CodeLocation, HitFilter, Trigger,
     console::Command,
     error::{Error, Result, quote, refuse},
-    point::Kind,
+    point::PointKind,
 };
 
 /// A breakpoint as the client gave it.
@@ -68,7 +68,8 @@ impl Adapter {
         match (added, &self.console) {
             (Ok(point), Some(console)) => {
                 requested.point = Some(point);
-                if let Some(Kind::Break(spots)) = console.session.points().last().map(|it| &it.kind)
+                if let Some(PointKind::Break(spots)) =
+                    console.session.points().last().map(|it| &it.kind)
                 {
                     answer["instructionReference"] = format!("{:#x}", spots[0].address).into();
                     console
@@ -97,7 +98,7 @@ impl Adapter {
         let location = match &**command {
             "setDataBreakpoints" => return self.add_data_point(arguments, filter),
             "setInstructionBreakpoints" => {
-                Location::Address(referenced(arguments, "instructionReference")?.to_string())
+                CodeLocation::Address(referenced(arguments, "instructionReference")?.to_string())
             }
             // The name may be all that `break` takes, such as `.Lrow worker 3`.
             "setFunctionBreakpoints" => {
@@ -113,13 +114,13 @@ impl Adapter {
             _ => {
                 let line = arguments["line"].as_u64().and_then(|line| u32::try_from(line).ok());
                 let line = line.ok_or_else(|| Error::new("a breakpoint needs a `line`"))?;
-                Location::Line(path.clone(), line.saturating_add(self.zero_based.0.into()))
+                CodeLocation::Line(path.clone(), line.saturating_add(self.zero_based.0.into()))
             }
         };
         self.session()?.add_breakpoint(&location, filter)
     }
 
-    fn add_data_point(&mut self, arguments: &Json, filter: Filter) -> Result<usize> {
+    fn add_data_point(&mut self, arguments: &Json, filter: HitFilter) -> Result<usize> {
         let id = text(arguments, "dataId")?;
         let (thread, expression) =
             id.split_once(' ').ok_or_else(|| Error::new("unknown `dataId`"))?;
@@ -129,7 +130,7 @@ impl Adapter {
             Some("readWrite") => Trigger::Access,
             _ => Trigger::Write,
         };
-        self.session()?.add_watchpoint(expression, trigger, Filter { context, ..filter })
+        self.session()?.add_watchpoint(expression, trigger, HitFilter { context, ..filter })
     }
 
     /// A `dataId` is a thread, or `all`, and then an expression.
@@ -153,7 +154,7 @@ impl Adapter {
     }
 }
 
-fn filter(arguments: &Json) -> Result<Filter> {
+fn filter(arguments: &Json) -> Result<HitFilter> {
     let given = |key: &str| arguments[key].as_str().map(str::trim).filter(|text| !text.is_empty());
     let ignore = match given("hitCondition")
         .map(|text| (text, text.trim_start_matches(">=").trim().parse::<u64>()))
@@ -164,5 +165,9 @@ fn filter(arguments: &Json) -> Result<Filter> {
         }
         None => 0,
     };
-    Ok(Filter { condition: given("condition").map(String::from), ignore, ..Filter::default() })
+    Ok(HitFilter {
+        condition: given("condition").map(String::from),
+        ignore,
+        ..HitFilter::default()
+    })
 }

@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Adapter, text};
 use crate::{
-    Place, Session,
+    Session, TypedPlace,
     error::{Error, Result, quote, refuse},
 };
 
@@ -45,7 +45,7 @@ impl Adapter {
         let bytes = STANDARD.decode(text(arguments, "data")?);
         let bytes = bytes.map_err(|error| Error::new(format!("`data` is not base64: {error}")))?;
         let count = bytes.len();
-        self.session()?.edit(Place::memory(address, DType::U8, &[count]), bytes)?;
+        self.session()?.edit(TypedPlace::memory(address, DType::U8, &[count]), bytes)?;
         self.note_edit();
         Ok(json!({"bytesWritten": count}))
     }

@@ -22,11 +22,11 @@ use ipusim_tile::Context;
 use serde_json::{Value as Json, json};
 
 pub use self::framing::{FrameError, read_frame, write_frame};
-use self::{breakpoints::Requested, variables::Node};
+use self::{breakpoints::Requested, variables::VariableNode};
 use crate::{
     Console, Plan, Session, Stop,
     error::{Error, Result, quote, refuse},
-    view::file_name,
+    text::file_name,
 };
 
 /// Breakpoints can only be verified after `launch`, which most clients send at once. The others
@@ -99,7 +99,7 @@ struct Adapter {
     breakpoints: Vec<Requested>,
     last_breakpoint: u64,
     /// What each `variablesReference` stands for, from 1, until the program moves.
-    nodes: Vec<Node>,
+    nodes: Vec<VariableNode>,
     outbox: Vec<Json>,
 }
 

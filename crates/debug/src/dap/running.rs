@@ -7,9 +7,9 @@ use serde_json::{Value as Json, json};
 
 use super::{Adapter, thread_id};
 use crate::{
-    Motion, Stop, Stride,
+    Motion, StepSize, Stop,
     error::{Result, refuse},
-    view::without_colour,
+    text::without_colour,
 };
 
 /// How long the program runs before the next request is looked at.
@@ -23,13 +23,13 @@ impl Adapter {
         let motion = match command {
             "continue" => Motion::Continue,
             "reverseContinue" => Motion::ReverseContinue,
-            "next" => Motion::Step(stride(Stride::GroupOver, Stride::LineOver), 1),
-            "stepIn" => Motion::Step(stride(Stride::Group, Stride::Line), 1),
-            "stepBack" => Motion::ReverseStep(stride(Stride::Group, Stride::LineOver), 1),
+            "next" => Motion::Step(stride(StepSize::GroupOver, StepSize::LineOver), 1),
+            "stepIn" => Motion::Step(stride(StepSize::Group, StepSize::Line), 1),
+            "stepBack" => Motion::ReverseStep(stride(StepSize::Group, StepSize::LineOver), 1),
             // Stepping out of a macro is stepping over the rest of its call.
             _ if session.frame().level > 0 => {
                 session.select_frame(1)?;
-                Motion::Step(Stride::LineOver, 1)
+                Motion::Step(StepSize::LineOver, 1)
             }
             _ => Motion::Finish,
         };

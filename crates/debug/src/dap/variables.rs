@@ -7,7 +7,7 @@ use serde_json::{Value as Json, json};
 
 use super::{Adapter, frame_id, page, text, thread_id};
 use crate::{
-    Format, Place, Session,
+    PrintFormat, Session, TypedPlace,
     console::Command,
     error::{Error, Result, quote, refuse},
     expression::is_in_word,
@@ -17,7 +17,7 @@ use crate::{
 
 /// Something that has children, in one frame.
 #[derive(Clone)]
-pub(super) struct Node {
+pub(super) struct VariableNode {
     frame: u64,
     parent: Parent,
 }
@@ -148,11 +148,13 @@ impl Adapter {
     fn children(&mut self, arguments: &Json) -> Result<Vec<Child>> {
         let index = arguments["variablesReference"].as_u64().and_then(|it| it.checked_sub(1));
         let node = index.and_then(|index| self.nodes.get(index as usize)).cloned();
-        let Some(Node { frame, parent }) = node else { refuse!("that variable is out of date") };
+        let Some(VariableNode { frame, parent }) = node else {
+            refuse!("that variable is out of date")
+        };
         let session = self.focus(&json!({"frameId": frame}))?;
         let context = session.context();
         let csr = |csr: &Csr| (format!("${}", csr.name), format!("${}", csr.name));
-        let data = |(name, _): (String, Place)| {
+        let data = |(name, _): (String, TypedPlace)| {
             let plain = name.chars().all(is_in_word) && !name.starts_with(char::is_numeric);
             let expression = if plain { name.clone() } else { format!("'{name}'") };
             (name, expression)
@@ -179,14 +181,17 @@ impl Adapter {
     /// The value goes under `key`, which the protocol varies.
     fn describe(&mut self, expression: &str, key: &str, arguments: &Json) -> Result<Json> {
         let value = self.session()?.evaluate(expression)?;
-        let format =
-            if arguments["format"]["hex"] == true { Format::HEX } else { Format::default() };
+        let format = if arguments["format"]["hex"] == true {
+            PrintFormat::HEX
+        } else {
+            PrintFormat::default()
+        };
         let dtype = describe_type(value.data.dtype(), value.data.shape()).to_string();
         let mut object = json!({key: format.show(&value)?, "type": dtype, "variablesReference": 0});
         let pointer = value.data.bits().next().filter(|_| value.data.dtype() == DType::I32);
         let pointer =
             pointer.map(|bits| bits as u32).filter(|&it| ipusim_isa::memory::contains(it));
-        if let Some(address) = value.place.as_ref().and_then(Place::address).or(pointer) {
+        if let Some(address) = value.place.as_ref().and_then(TypedPlace::address).or(pointer) {
             object["memoryReference"] = format!("{address:#x}").into();
         }
         if let Some(place) = value.place.filter(|place| parts(place).next().is_some()) {
@@ -202,7 +207,7 @@ impl Adapter {
     fn reference(&mut self, parent: Parent) -> Result<usize> {
         let session = self.session()?;
         let frame = frame_id(session.context(), session.frame_number() as u64);
-        self.nodes.push(Node { frame, parent });
+        self.nodes.push(VariableNode { frame, parent });
         Ok(self.nodes.len())
     }
 }
@@ -214,7 +219,7 @@ fn file(session: &Session, holds: fn(&Register) -> bool) -> Vec<Child> {
 }
 
 /// What can follow an expression for a place: an index, a field, or a type for its lanes.
-fn parts(place: &Place) -> impl Iterator<Item = String> + use<> {
+fn parts(place: &TypedPlace) -> impl Iterator<Item = String> + use<> {
     let holds_lanes = matches!(
         (place.bank, place.dtype),
         (Bank::Registers, DType::U32) | (Bank::Weights, DType::U64)

@@ -2,18 +2,18 @@
 
 use std::cmp::Ordering;
 
-use Number::{Float, Integer};
+use Scalar::{Float, Integer};
 use ipusim_run::{Array, DType};
 
 use crate::error::{Error, Result, refuse};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(crate) enum Number {
+pub(crate) enum Scalar {
     Integer(i64),
     Float(f64),
 }
 
-impl Number {
+impl Scalar {
     pub fn of(dtype: DType, bits: u64) -> Self {
         match dtype {
             DType::U64 | DType::I64 => Integer(bits as i64),
@@ -86,7 +86,7 @@ impl Number {
     }
 }
 
-impl From<bool> for Number {
+impl From<bool> for Scalar {
     fn from(holds: bool) -> Self {
         Integer(holds.into())
     }
@@ -101,7 +101,7 @@ pub(super) enum Unary {
 }
 
 impl Unary {
-    pub fn apply(self, x: Number) -> Result<Number> {
+    pub fn apply(self, x: Scalar) -> Result<Scalar> {
         Ok(match (self, x) {
             (Self::Plus, _) => x,
             (Self::Minus, Integer(value)) => Integer(value.wrapping_neg()),
@@ -117,11 +117,11 @@ pub(super) struct Operator {
     pub text: &'static str,
     /// Higher binds tighter.
     pub level: u8,
-    action: Action,
+    action: OperatorRule,
 }
 
 #[derive(Debug)]
-enum Action {
+enum OperatorRule {
     /// The right side does not count if the left has this truth.
     DecidedBy(bool),
     Equal(bool),
@@ -136,8 +136,8 @@ pub(super) const REPEAT_LEVEL: u8 = 8;
 
 /// Longer spellings come first.
 pub(super) static OPERATORS: [Operator; 18] = {
-    use Action::*;
-    const fn op(text: &'static str, level: u8, action: Action) -> Operator {
+    use OperatorRule::*;
+    const fn op(text: &'static str, level: u8, action: OperatorRule) -> Operator {
         Operator { text, level, action }
     }
     [
@@ -163,14 +163,14 @@ pub(super) static OPERATORS: [Operator; 18] = {
 };
 
 impl Operator {
-    pub fn apply(&self, x: Number, y: Result<Number>) -> Result<Number> {
+    pub fn apply(&self, x: Scalar, y: Result<Scalar>) -> Result<Scalar> {
         Ok(match self.action {
-            Action::DecidedBy(truth) if x.is_true() == truth => truth.into(),
-            Action::DecidedBy(_) => y?.is_true().into(),
-            Action::Equal(wanted) => (x.equals(y?) == wanted).into(),
-            Action::Ordered(holds) => x.order(y?).is_some_and(holds).into(),
-            Action::Bitwise(combine) => Integer(combine(x.integer()?, y?.integer()?)),
-            Action::Numeric(integers, floats) => match (x, y?) {
+            OperatorRule::DecidedBy(truth) if x.is_true() == truth => truth.into(),
+            OperatorRule::DecidedBy(_) => y?.is_true().into(),
+            OperatorRule::Equal(wanted) => (x.equals(y?) == wanted).into(),
+            OperatorRule::Ordered(holds) => x.order(y?).is_some_and(holds).into(),
+            OperatorRule::Bitwise(combine) => Integer(combine(x.integer()?, y?.integer()?)),
+            OperatorRule::Numeric(integers, floats) => match (x, y?) {
                 (Integer(a), Integer(b)) => {
                     Integer(integers(a, b).ok_or_else(|| Error::new("division by zero"))?)
                 }

@@ -10,22 +10,22 @@ use ipusim_tile::{Context, Tile};
 
 use self::arithmetic::{Operator, Unary};
 use crate::{
-    Place,
+    TypedPlace,
     error::{Error, Result, refuse},
 };
 
 pub(crate) use self::{
-    arithmetic::Number,
+    arithmetic::Scalar,
     parse::is_in_word,
     scope::{Scope, register_group},
 };
 
 #[derive(Clone, Debug)]
 enum Term {
-    Number(Number),
+    Number(Scalar),
     /// Only until it is bound.
     Name(String),
-    Place(Place),
+    Place(TypedPlace),
     Cycle,
     Worker,
     Unary(Unary),
@@ -50,34 +50,34 @@ impl Expression {
 
 /// What an expression came to.
 #[derive(Clone, Debug)]
-pub struct Value {
+pub struct Evaluated {
     /// A single number has no axes.
     pub data: Array,
     /// `None` if it was computed.
-    pub place: Option<Place>,
+    pub place: Option<TypedPlace>,
 }
 
 /// An expression whose names have been looked up.
 #[derive(Clone, Debug)]
-pub(crate) struct Bound(Vec<Term>);
+pub(crate) struct BoundExpression(Vec<Term>);
 
 /// A result that has not been read from the tile yet.
-pub(crate) enum Operand {
-    Number(Number),
-    Place(Place),
+pub(crate) enum LazyValue {
+    Number(Scalar),
+    Place(TypedPlace),
 }
 
-impl Operand {
+impl LazyValue {
     /// An array in memory stands for its address, as in C.
-    pub fn number(self, tile: &Tile) -> Result<Number> {
+    pub fn number(self, tile: &Tile) -> Result<Scalar> {
         match self {
             Self::Number(number) => Ok(number),
             Self::Place(place) if place.shape.is_empty() => {
                 let bits = place.read(tile)?.bits().next().unwrap_or(0);
-                Ok(Number::of(place.dtype, bits))
+                Ok(Scalar::of(place.dtype, bits))
             }
             Self::Place(place) => match place.address() {
-                Some(address) => Ok(Number::Integer(address.into())),
+                Some(address) => Ok(Scalar::Integer(address.into())),
                 None => refuse!("that has several elements; pick one, as in `$a0:1[0]`"),
             },
         }
@@ -91,7 +91,7 @@ impl Operand {
         }
     }
 
-    pub fn place(self) -> Result<Place> {
+    pub fn place(self) -> Result<TypedPlace> {
         match self {
             Self::Place(place) => Ok(place),
             Self::Number(_) => {
@@ -102,15 +102,15 @@ impl Operand {
         }
     }
 
-    pub fn value(self, tile: &Tile) -> Result<Value> {
+    pub fn value(self, tile: &Tile) -> Result<Evaluated> {
         Ok(match self {
-            Self::Number(number) => Value { data: number.to_array(), place: None },
-            Self::Place(place) => Value { data: place.read(tile)?, place: Some(place) },
+            Self::Number(number) => Evaluated { data: number.to_array(), place: None },
+            Self::Place(place) => Evaluated { data: place.read(tile)?, place: Some(place) },
         })
     }
 }
 
-impl Bound {
+impl BoundExpression {
     pub fn is_constant(&self) -> bool {
         self.0.iter().all(|term| !matches!(term, Term::Place(_) | Term::Contents(_) | Term::Cycle))
     }
@@ -127,7 +127,7 @@ impl Bound {
         Ok(self.evaluate(tile, context)?.number(tile)?.is_true())
     }
 
-    pub fn evaluate(&self, tile: &Tile, context: Context) -> Result<Operand> {
+    pub fn evaluate(&self, tile: &Tile, context: Context) -> Result<LazyValue> {
         // Errors stay on the stack, so that `&&` and `||` can drop them.
         let mut stack = Vec::new();
         for term in &self.0 {
@@ -140,43 +140,45 @@ impl Bound {
 
 fn apply(
     term: &Term,
-    stack: &mut Vec<Result<Operand>>,
+    stack: &mut Vec<Result<LazyValue>>,
     tile: &Tile,
     context: Context,
-) -> Result<Operand> {
+) -> Result<LazyValue> {
     let mut pop = || stack.pop().expect("the parser put the operands first");
-    let number = |operand: Result<Operand>| operand?.number(tile);
-    let integer = |value: i64| Operand::Number(Number::Integer(value));
+    let number = |operand: Result<LazyValue>| operand?.number(tile);
+    let integer = |value: i64| LazyValue::Number(Scalar::Integer(value));
     Ok(match term {
-        Term::Number(number) => Operand::Number(*number),
+        Term::Number(number) => LazyValue::Number(*number),
         Term::Name(_) => unreachable!("binding leaves no names"),
-        Term::Place(place) => Operand::Place(Place { context, ..place.clone() }),
+        Term::Place(place) => LazyValue::Place(TypedPlace { context, ..place.clone() }),
         Term::Cycle => integer(tile.cycle() as i64),
         Term::Worker if context == Context::SUPERVISOR => integer(-1),
         Term::Worker => integer(context.index() as i64),
-        Term::Unary(operator) => Operand::Number(operator.apply(number(pop())?)?),
+        Term::Unary(operator) => LazyValue::Number(operator.apply(number(pop())?)?),
         Term::Binary(operator) => {
             let (y, x) = (pop(), pop());
-            Operand::Number(operator.apply(number(x)?, number(y))?)
+            LazyValue::Number(operator.apply(number(x)?, number(y))?)
         }
         Term::Index => {
             let (index, array) = (pop(), pop());
-            Operand::Place(array?.place()?.index(number(index)?.integer()?)?)
+            LazyValue::Place(array?.place()?.index(number(index)?.integer()?)?)
         }
         Term::Repeat => {
             let (count, first) = (pop(), pop());
-            Operand::Place(first?.place()?.repeat(number(count)?.integer()?)?)
+            LazyValue::Place(first?.place()?.repeat(number(count)?.integer()?)?)
         }
-        Term::Member(name) => Operand::Place(pop()?.place()?.member(name)?),
+        Term::Member(name) => LazyValue::Place(pop()?.place()?.member(name)?),
         Term::Address => match pop()? {
             // A code label is its address already.
-            label @ Operand::Number(_) => label,
-            Operand::Place(place) => {
+            label @ LazyValue::Number(_) => label,
+            LazyValue::Place(place) => {
                 let address =
                     place.address().ok_or_else(|| Error::new("a register has no address"));
                 integer(address?.into())
             }
         },
-        Term::Contents(dtype) => Operand::Place(Place::memory(number(pop())?.word()?, *dtype, &[])),
+        Term::Contents(dtype) => {
+            LazyValue::Place(TypedPlace::memory(number(pop())?.word()?, *dtype, &[]))
+        }
     })
 }

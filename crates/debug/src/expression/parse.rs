@@ -15,7 +15,7 @@ use nom::{
 
 use super::{
     Term,
-    arithmetic::{Number, OPERATORS, REPEAT_LEVEL, Unary},
+    arithmetic::{OPERATORS, REPEAT_LEVEL, Scalar, Unary},
 };
 use crate::{
     error::{Error, Result, quote, refuse},
@@ -177,14 +177,14 @@ fn numeral(input: &str) -> Parsed<'_, &str> {
     recognize((alt((hex_or_binary, recognize_float)), take_while(is_in_word))).parse(input)
 }
 
-fn number(text: &str) -> Option<Number> {
+fn number(text: &str) -> Option<Scalar> {
     let text = text.to_ascii_lowercase().replace('_', "");
     let text = text.trim_end_matches(['u', 'l']);
     let (radix, digits) = match text.split_at_checked(2) {
         Some(("0x", digits)) => (16, digits),
         Some(("0b", digits)) => (2, digits),
-        _ if text.contains(['.', 'e']) => return text.parse().ok().map(Number::Float),
+        _ if text.contains(['.', 'e']) => return text.parse().ok().map(Scalar::Float),
         _ => (10, text),
     };
-    u64::from_str_radix(digits, radix).ok().map(|bits| Number::Integer(bits as i64))
+    u64::from_str_radix(digits, radix).ok().map(|bits| Scalar::Integer(bits as i64))
 }

@@ -5,9 +5,9 @@ use ipusim_program::{Defines, SectionKind, Symbol};
 use ipusim_run::{DType, Loaded};
 use ipusim_tile::Context;
 
-use super::{Bound, Expression, Number, Term, parse};
+use super::{BoundExpression, Expression, Scalar, Term, parse};
 use crate::{
-    Place,
+    TypedPlace,
     error::{Error, Result, quote, refuse},
     place::lanes,
 };
@@ -26,10 +26,10 @@ pub(crate) struct Scope<'a> {
 }
 
 impl<'a> Scope<'a> {
-    pub fn bind(self, text: &str) -> Result<Bound> {
+    pub fn bind(self, text: &str) -> Result<BoundExpression> {
         let mut terms = Vec::new();
         self.bind_into(Expression::parse(text)?.0, &mut terms, 0)?;
-        Ok(Bound(terms))
+        Ok(BoundExpression(terms))
     }
 
     /// Every name that can be used here.
@@ -59,23 +59,23 @@ impl<'a> Scope<'a> {
     }
 
     /// A buffer, an expectation's part of one, or a symbol.
-    pub fn data(self, name: &str) -> Option<Place> {
+    pub fn data(self, name: &str) -> Option<TypedPlace> {
         let Loaded { map, case, .. } = self.loaded;
         if let Some(buffer) = map.buffer(name) {
             let data = &buffer.data;
-            return Some(Place::memory(buffer.range.start, data.dtype(), data.shape()));
+            return Some(TypedPlace::memory(buffer.range.start, data.dtype(), data.shape()));
         }
         if let Some((it, range)) =
             case.expect.iter().zip(&map.expected).find(|it| it.0.name == name)
         {
             let shape = &it.data.shape()[usize::from(it.per_tile)..];
-            return Some(Place::memory(range.start, it.data.dtype(), shape));
+            return Some(TypedPlace::memory(range.start, it.data.dtype(), shape));
         }
         self.loaded.linked().symbol(name).and_then(|symbol| self.data_symbol(symbol))
     }
 
     /// Symbols have no types, so the widest element that fits will do, up to a word.
-    fn data_symbol(self, symbol: &Symbol) -> Option<Place> {
+    fn data_symbol(self, symbol: &Symbol) -> Option<TypedPlace> {
         let program = self.loaded.linked();
         let segment = &program.segments()[symbol.segment];
         if segment.kind() == SectionKind::Code {
@@ -85,7 +85,8 @@ impl<'a> Scope<'a> {
         let end = next.unwrap_or(u32::MAX).min(segment.range().end);
         let size = if symbol.size > 0 { symbol.size } else { end.saturating_sub(symbol.address) };
         let size = size.clamp(1, ipusim_isa::memory::BYTES) as usize;
-        let typed = |dtype| Some(Place::memory(symbol.address, dtype, &lanes(size, dtype).ok()?));
+        let typed =
+            |dtype| Some(TypedPlace::memory(symbol.address, dtype, &lanes(size, dtype).ok()?));
         [DType::U32, DType::U16, DType::U8].into_iter().find_map(typed)
     }
 
@@ -130,9 +131,9 @@ impl<'a> Scope<'a> {
 
     fn symbol(self, name: &str) -> Option<Term> {
         let label =
-            || self.loaded.linked().symbol(name).map(|it| Number::Integer(it.address.into()));
+            || self.loaded.linked().symbol(name).map(|it| Scalar::Integer(it.address.into()));
         let float =
-            || ["inf", "nan"].contains(&name).then(|| name.parse().ok())?.map(Number::Float);
+            || ["inf", "nan"].contains(&name).then(|| name.parse().ok())?.map(Scalar::Float);
         self.data(name).map(Term::Place).or_else(|| label().or_else(float).map(Term::Number))
     }
 
@@ -157,7 +158,7 @@ impl<'a> Scope<'a> {
         if matches!(first, Register::A(_)) && self.context == Context::SUPERVISOR {
             refuse!("the supervisor has no `${name}`; select a worker first, as in `worker 0`");
         }
-        Ok(Some(Term::Place(Place::registers(self.context, first, count))))
+        Ok(Some(Term::Place(TypedPlace::registers(self.context, first, count))))
     }
 
     /// These yield to the source's own names, and may be in either case.
@@ -165,15 +166,17 @@ impl<'a> Scope<'a> {
         let (name, context) = (name.to_ascii_uppercase(), self.context);
         let weight = || {
             let (unit, number) = name.strip_prefix("CWEI_")?.split_once('_')?;
-            Place::weights().index(unit.parse().ok()?).ok()?.index(number.parse().ok()?).ok()
+            TypedPlace::weights().index(unit.parse().ok()?).ok()?.index(number.parse().ok()?).ok()
         };
         let csr = || Csr::by_name(self.loaded.linked().arch(), context.mode(), &name);
         Some(match name.as_str() {
             "CYCLE" => Term::Cycle,
             "WORKER" => Term::Worker,
-            "CWEI" => Term::Place(Place::weights()),
-            "AACC" if context != Context::SUPERVISOR => Term::Place(Place::accumulators(context)),
-            _ => Term::Place(csr().map(|csr| Place::csr(context, csr)).or_else(weight)?),
+            "CWEI" => Term::Place(TypedPlace::weights()),
+            "AACC" if context != Context::SUPERVISOR => {
+                Term::Place(TypedPlace::accumulators(context))
+            }
+            _ => Term::Place(csr().map(|csr| TypedPlace::csr(context, csr)).or_else(weight)?),
         })
     }
 }

@@ -13,7 +13,7 @@ use crate::{
 
 /// How far one step goes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Stride {
+pub enum StepSize {
     /// One issue group: `stepi`.
     Group,
     /// One issue group, or a whole call or `rpt` loop: `nexti`.
@@ -26,7 +26,7 @@ pub enum Stride {
 
 #[derive(Clone, Debug)]
 pub(super) enum Aim {
-    Step(Stride),
+    Step(StepSize),
     /// The context's next turn, for one that is waiting.
     Turn,
     /// Out of the frame's call.
@@ -74,7 +74,7 @@ impl Goal {
         match &self.aim {
             _ if tile.state(context) != State::Running => None,
             _ if forwards && self.is_at_origin(now) => None,
-            Aim::Turn | Aim::Step(Stride::Group) => Some(here()),
+            Aim::Turn | Aim::Step(StepSize::Group) => Some(here()),
             Aim::GroupsBack(count) => {
                 (tile.issue_groups(context) + count <= self.groups).then(here)
             }
@@ -83,10 +83,10 @@ impl Goal {
             Aim::Spots(spots) => {
                 Some(spots.iter().find(|it| it.address == pc)?.level.unwrap_or_else(here))
             }
-            Aim::Step(Stride::Line) => self.line(program, pc, INNERMOST, forwards),
+            Aim::Step(StepSize::Line) => self.line(program, pc, INNERMOST, forwards),
             Aim::Step(_) if self.is_inside(now) => None,
-            Aim::Step(Stride::GroupOver) => Some(here()),
-            Aim::Step(Stride::LineOver) => self.line(program, pc, self.from.level, forwards),
+            Aim::Step(StepSize::GroupOver) => Some(here()),
+            Aim::Step(StepSize::LineOver) => self.line(program, pc, self.from.level, forwards),
         }
     }
 

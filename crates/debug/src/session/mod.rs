@@ -12,9 +12,9 @@ use ipusim_run::{Array, DType, Finding, Loaded, Options, Report, Sanitizer};
 use ipusim_tile::{Context, Direction, State, Tile, Turn};
 
 use crate::{
-    Frame, Place, Value,
+    Evaluated, Frame, TypedPlace,
     error::{Error, Result, refuse},
-    expression::{Number, Operand, Scope},
+    expression::{LazyValue, Scalar, Scope},
     frame::{INNERMOST, frames, opening_level},
     history::{History, Moment},
     place::{Bank, describe_type},
@@ -22,9 +22,9 @@ use crate::{
 };
 
 pub use self::{
-    goal::Stride,
+    goal::StepSize,
     motion::{Motion, Plan},
-    writer::{Write, Writer},
+    writer::{LastWrite, Writer},
 };
 
 /// Asked every few milliseconds during a long operation. Answering `true` interrupts it.
@@ -165,7 +165,7 @@ impl Session {
     }
 
     /// Evaluates an expression in the selected context and frame.
-    pub fn evaluate(&self, text: &str) -> Result<Value> {
+    pub fn evaluate(&self, text: &str) -> Result<Evaluated> {
         self.operand(text)?.value(self.tile())
     }
 
@@ -182,13 +182,13 @@ impl Session {
         self.edit(place, bytes.to_vec())
     }
 
-    pub(crate) fn assign_to(&mut self, place: Place, value: &str) -> Result<()> {
+    pub(crate) fn assign_to(&mut self, place: TypedPlace, value: &str) -> Result<()> {
         let count = place.size() / place.dtype.size();
         let list = value.trim().strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
         let element = |text| {
             let number = self.operand(text)?.number(self.tile())?;
             let holds_floats = place.bank == Bank::Registers && place.dtype == DType::U32;
-            let as_f32 = holds_floats && matches!(number, Number::Float(_));
+            let as_f32 = holds_floats && matches!(number, Scalar::Float(_));
             number.bits(if as_f32 { DType::F32 } else { place.dtype })
         };
         let bits = match list {
@@ -203,7 +203,7 @@ impl Session {
         self.edit(place, bytes)
     }
 
-    pub(crate) fn edit(&mut self, place: Place, bytes: Vec<u8>) -> Result<()> {
+    pub(crate) fn edit(&mut self, place: TypedPlace, bytes: Vec<u8>) -> Result<()> {
         if bytes.len() != place.size() {
             refuse!("{} bytes cannot replace {}", bytes.len(), place.size());
         }
@@ -220,13 +220,13 @@ impl Session {
     }
 
     /// The buffers, the expectations that have other names, and the program's data symbols.
-    pub(crate) fn named_data(&self) -> Vec<(String, Place)> {
+    pub(crate) fn named_data(&self) -> Vec<(String, TypedPlace)> {
         let (scope, mut seen) = (self.scope_of(self.context), HashSet::new());
         let names = scope.data_names().filter(|&name| seen.insert(name));
         names.filter_map(|name| Some((name.clone(), scope.data(name)?))).collect()
     }
 
-    pub(crate) fn operand(&self, text: &str) -> Result<Operand> {
+    pub(crate) fn operand(&self, text: &str) -> Result<LazyValue> {
         self.scope_of(self.context).bind(text)?.evaluate(self.tile(), self.context)
     }
 

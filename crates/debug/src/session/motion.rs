@@ -5,10 +5,10 @@ use ipusim_tile::{self as tile, Context, Fault, Retired, State, Tile, Turn};
 
 use super::{
     Pause, Session, Stop,
-    goal::{Aim, Goal, Level, Stride},
+    goal::{Aim, Goal, Level, StepSize},
 };
 use crate::{
-    Location, Point,
+    CodeLocation, Point,
     error::{Result, refuse},
     frame::{INNERMOST, levels},
     history::Search,
@@ -25,13 +25,13 @@ pub enum Motion {
     Start,
     Continue,
     /// This many steps of the selected context.
-    Step(Stride, u64),
+    Step(StepSize, u64),
     /// To the return from the selected frame's call, or else to the context's exit.
     Finish,
     /// Until the selected context gets there or exits.
-    Until(Location),
+    Until(CodeLocation),
     ReverseContinue,
-    ReverseStep(Stride, u64),
+    ReverseStep(StepSize, u64),
     /// Back to the `call` of the selected frame.
     ReverseFinish,
 }
@@ -86,7 +86,7 @@ impl Session {
             self.points.list.iter_mut().for_each(|point| point.hits = 0);
         }
         let remaining = match motion {
-            Motion::ReverseStep(Stride::Group, _) => 0,
+            Motion::ReverseStep(StepSize::Group, _) => 0,
             Motion::Step(_, count) | Motion::ReverseStep(_, count) => count.saturating_sub(1),
             _ => 0,
         };
@@ -122,7 +122,7 @@ impl Session {
                 return Ok(None);
             }
             Motion::Step(..) if self.tile().state(context) != State::Running => Aim::Turn,
-            Motion::ReverseStep(Stride::Group, count) => Aim::GroupsBack(count.min(u64::MAX / 2)),
+            Motion::ReverseStep(StepSize::Group, count) => Aim::GroupsBack(count.min(u64::MAX / 2)),
             Motion::Step(stride, _) | Motion::ReverseStep(stride, _) => Aim::Step(stride),
             Motion::ReverseFinish if frame.depth == 0 => refuse!("{context} is not in a call"),
             Motion::Finish | Motion::ReverseFinish => Aim::Return,
@@ -160,7 +160,7 @@ impl Session {
             });
         };
         let frame = self.frames(goal.context).swap_remove(0);
-        let enters = matches!(goal.aim, Aim::Step(Stride::Line))
+        let enters = matches!(goal.aim, Aim::Step(StepSize::Line))
             && goal.is_at_origin(self.history.now())
             && frame.level + 1 < levels(self.program(), frame.pc).len();
         enters.then(|| Arrival(Stop::Arrived, Some(goal.context), Some(frame.level + 1)))

@@ -6,7 +6,7 @@ use ipusim_tile::{Retired, Turn};
 
 use super::{Pause, Session};
 use crate::{
-    Place, Trigger,
+    Trigger, TypedPlace,
     error::{Result, refuse},
     history::{History, Search},
     point::{accessed, before_store},
@@ -18,11 +18,11 @@ pub enum Writer {
     Nobody,
     /// With `set`, at this cycle.
     User(u64),
-    Instruction(Box<Write>),
+    Instruction(Box<LastWrite>),
 }
 
 #[derive(Clone, Debug)]
-pub struct Write {
+pub struct LastWrite {
     pub turn: Turn,
     pub old: Array,
     pub new: Array,
@@ -52,13 +52,13 @@ impl Session {
 }
 
 /// Replays one turn, and tells what it wrote to `place`.
-fn replay_write(history: &mut History, place: &Place) -> Option<Write> {
+fn replay_write(history: &mut History, place: &TypedPlace) -> Option<LastWrite> {
     let tile = &history.now().tile;
     if place.address().is_some() {
         return history.replay(|now, retired| {
             accessed(place, Trigger::Write, retired)?;
             let new = place.read(&now.tile).ok()?;
-            Some(Write { turn: retired.turn, old: before_store(place, &new, retired), new })
+            Some(LastWrite { turn: retired.turn, old: before_store(place, &new, retired), new })
         });
     }
     let issuer = tile.upcoming().map(|turn| turn.context);
@@ -66,12 +66,12 @@ fn replay_write(history: &mut History, place: &Place) -> Option<Write> {
     let old = could_write.then(|| place.read(tile).ok()).flatten();
     history.replay(|now, retired| {
         let (old, new) = (old?, place.read(&now.tile).ok()?);
-        (old != new || names(retired, place)).then_some(Write { turn: retired.turn, old, new })
+        (old != new || names(retired, place)).then_some(LastWrite { turn: retired.turn, old, new })
     })
 }
 
 /// Whether an instruction has one of the place's registers as a destination.
-fn names(retired: &Retired, place: &Place) -> bool {
+fn names(retired: &Retired, place: &TypedPlace) -> bool {
     let registers = place.register_set() & Registers::WRITABLE;
     retired.turn.context == place.context
         && retired.instructions.iter().any(|it| !(it.writes() & registers).is_empty())

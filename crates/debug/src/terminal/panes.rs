@@ -13,8 +13,9 @@ use ratatui::{
 
 use super::{PROMPT, screen::Screen};
 use crate::{
-    Console, Format, Place, Session, format,
-    view::{brief, file_name, halves, printable, registers_of, table},
+    Console, PrintFormat, Session, TypedPlace, format,
+    text::{file_name, printable, table},
+    view::{brief, halves, registers_of},
 };
 
 /// The function keys, with their commands.
@@ -142,16 +143,21 @@ fn registers(console: &Console, height: usize) -> Pane {
 /// Follows the last `x`, and before that the first buffer.
 fn memory(console: &Console, area: Rect) -> Pane {
     let session = &console.session;
-    let first = || session.named_data().into_iter().next().map(|(_, it)| (Format::default(), it));
+    let first =
+        || session.named_data().into_iter().next().map(|(_, it)| (PrintFormat::default(), it));
     let stack = || {
-        (Format::HEX, Place::memory(session.loaded().map.supervisor_stack.start, DType::U32, &[]))
+        (
+            PrintFormat::HEX,
+            TypedPlace::memory(session.loaded().map.supervisor_stack.start, DType::U32, &[]),
+        )
     };
-    let examined = console.examined.clone().filter(|it| it.0.style != format::Style::Instruction);
+    let examined =
+        console.examined.clone().filter(|it| it.0.style != format::Notation::Instruction);
     let (format, place) = examined.or_else(first).unwrap_or_else(stack);
     let lines = |per_line: usize| {
         let room = memory::END.saturating_sub(place.offset) as usize / place.dtype.size();
         let count = (per_line * usize::from(area.height)).min(room);
-        let shown = Place::memory(place.offset, place.dtype, &[count]);
+        let shown = TypedPlace::memory(place.offset, place.dtype, &[count]);
         session.memory_lines(&shown, format, per_line).unwrap_or_default()
     };
     let fits =

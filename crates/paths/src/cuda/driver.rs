@@ -10,7 +10,7 @@ use cudarc::{
 };
 
 use super::Launcher;
-use crate::call::{Argument, Call, Fault};
+use crate::call::{Argument, Call, CallFault};
 
 /// A module on a GPU.
 pub struct Device {
@@ -64,8 +64,9 @@ impl Device {
 }
 
 impl Launcher for Device {
-    fn launch(&self, name: &str, call: &Call) -> Result<Vec<u8>, Fault> {
-        self.run(name, call).map_err(|it| Fault::Failed(format!("the GPU gave {}", describe(it))))
+    fn launch(&self, name: &str, call: &Call) -> Result<Vec<u8>, CallFault> {
+        self.run(name, call)
+            .map_err(|it| CallFault::Failed(format!("the GPU gave {}", describe(it))))
     }
 }
 

@@ -9,8 +9,8 @@ pub use driver::Device;
 pub use nvrtc::compile;
 
 use crate::{
-    Gpu, Target,
-    call::{Call, Entry, Executor, Fault, Loaded, Parameter, Unusable},
+    Gpu, Platform,
+    call::{Call, CallFault, Executor, KernelEntry, Parameter, ReadyKernels, Unusable},
     ptx::{self, Signature},
 };
 
@@ -20,24 +20,24 @@ const PTX: &str = include_str!("../../kernels/cuda/kernels.ptx");
 /// Something that launches the kernels of one PTX module.
 pub trait Launcher: Send + Sync {
     /// Returns the output buffer as the kernel called `name` left it.
-    fn launch(&self, name: &str, call: &Call) -> Result<Vec<u8>, Fault>;
+    fn launch(&self, name: &str, call: &Call) -> Result<Vec<u8>, CallFault>;
 }
 
-struct Kernels {
+struct CudaKernels {
     launcher: Box<dyn Launcher>,
     /// The module's name for each entry that it has.
-    names: Vec<(Entry, String)>,
+    names: Vec<(KernelEntry, String)>,
 }
 
-pub(crate) fn built_in(gpu: Gpu) -> Result<Loaded, Unusable> {
+pub(crate) fn built_in(gpu: Gpu) -> Result<ReadyKernels, Unusable> {
     from_ptx("kernels.ptx", PTX, gpu)
 }
 
-pub(crate) fn from_source(path: &Path, source: &str, gpu: Gpu) -> Result<Loaded, Unusable> {
+pub(crate) fn from_source(path: &Path, source: &str, gpu: Gpu) -> Result<ReadyKernels, Unusable> {
     from_ptx(&format!("the PTX of {}", path.display()), &compile(path, source)?, gpu)
 }
 
-pub(crate) fn from_ptx(file: &str, text: &str, gpu: Gpu) -> Result<Loaded, Unusable> {
+pub(crate) fn from_ptx(file: &str, text: &str, gpu: Gpu) -> Result<ReadyKernels, Unusable> {
     let names = entry_names(file, &ptx::signatures(file, text)?)?;
     let device = if gpu == Gpu::IfPresent { Device::load(text) } else { Ok(None) };
     let (name, launcher): (String, Box<dyn Launcher>) = match device {
@@ -49,13 +49,13 @@ pub(crate) fn from_ptx(file: &str, text: &str, gpu: Gpu) -> Result<Loaded, Unusa
             Box::new(ptx::Module::parse(file, text)?),
         ),
     };
-    Ok(Loaded::single(name, Kernels { launcher, names }))
+    Ok(ReadyKernels::single(name, CudaKernels { launcher, names }))
 }
 
 /// A module's only kernel counts as a native softmax, whatever its name, if it can be called as one.
-fn entry_names(file: &str, kernels: &[Signature]) -> Result<Vec<(Entry, String)>, Unusable> {
+fn entry_names(file: &str, kernels: &[Signature]) -> Result<Vec<(KernelEntry, String)>, Unusable> {
     let mut names = Vec::new();
-    for entry in Entry::ALL {
+    for entry in KernelEntry::ALL {
         match kernels.iter().find(|kernel| kernel.name == entry.name()) {
             Some(kernel) if fits(kernel, entry) => names.push((entry, kernel.name.clone())),
             Some(_) => return Err(entry.wrong_signature(file)),
@@ -64,19 +64,20 @@ fn entry_names(file: &str, kernels: &[Signature]) -> Result<Vec<(Entry, String)>
     }
     match kernels {
         _ if !names.is_empty() => Ok(names),
-        [only] if fits(only, Entry::SoftmaxNative) => {
-            Ok(vec![(Entry::SoftmaxNative, only.name.clone())])
+        [only] if fits(only, KernelEntry::SoftmaxNative) => {
+            Ok(vec![(KernelEntry::SoftmaxNative, only.name.clone())])
         }
-        _ => Err(Unusable::no_entries(file, Target::Cuda)),
+        _ => Err(Unusable::no_entries(file, Platform::Cuda)),
     }
 }
 
-fn fits(kernel: &Signature, entry: Entry) -> bool {
+fn fits(kernel: &Signature, entry: KernelEntry) -> bool {
     let takes = |(declared, wanted): (&ptx::Type, &Parameter)| match wanted {
-        Parameter::Pointer => declared.bits == 64 && declared.kind != ptx::Kind::Float,
-        Parameter::U32 => declared.bits == 32 && declared.kind != ptx::Kind::Float,
+        Parameter::Pointer => declared.bits == 64 && declared.kind != ptx::TypeClass::Float,
+        Parameter::U32 => declared.bits == 32 && declared.kind != ptx::TypeClass::Float,
         Parameter::F32 => {
-            declared.bits == 32 && matches!(declared.kind, ptx::Kind::Float | ptx::Kind::Bits)
+            declared.bits == 32
+                && matches!(declared.kind, ptx::TypeClass::Float | ptx::TypeClass::Bits)
         }
     };
     kernel.parameters.as_ref().is_some_and(|declared| {
@@ -85,9 +86,9 @@ fn fits(kernel: &Signature, entry: Entry) -> bool {
     })
 }
 
-impl Executor for Kernels {
-    fn call(&self, call: &Call) -> Result<Vec<u8>, Fault> {
-        let (_, name) = self.names.iter().find(|it| it.0 == call.entry).ok_or(Fault::Absent)?;
+impl Executor for CudaKernels {
+    fn call(&self, call: &Call) -> Result<Vec<u8>, CallFault> {
+        let (_, name) = self.names.iter().find(|it| it.0 == call.entry).ok_or(CallFault::Absent)?;
         self.launcher.launch(name, call)
     }
 }

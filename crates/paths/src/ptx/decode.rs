@@ -1,8 +1,8 @@
 //! Matches an opcode and its operands to an operation. `None` means that the form is not known.
 
 use super::{
-    Kind, Type, float,
-    instruction::{Access, Address, Collective, Function, Operation, Register, Value},
+    Type, TypeClass, float,
+    instruction::{Access, Address, Collective, Function, Operation, Register, ScalarOperand},
     integer,
     memory::Space,
     opcode::Opcode,
@@ -11,16 +11,16 @@ use super::{
 };
 
 pub(super) enum Operand {
-    Scalar(Value),
+    Scalar(ScalarOperand),
     /// `a|b`
-    Pair(Value, Value),
+    Pair(ScalarOperand, ScalarOperand),
     /// `{a, b}`
-    Vector(Vec<Value>),
+    Vector(Vec<ScalarOperand>),
     /// `[a + 4]`
     Address(Address),
 }
 
-const ZERO: Value = Value::Constant(0);
+const ZERO: ScalarOperand = ScalarOperand::Constant(0);
 
 pub(super) fn operation(word: &str, operands: &[Operand]) -> Option<Operation> {
     use Operand::{Address, Scalar, Vector};
@@ -70,7 +70,11 @@ fn function(opcode: &mut Opcode) -> Option<Function> {
     }
 }
 
-fn compute(result: Value, given: &[Value], function: Function) -> Option<Operation> {
+fn compute(
+    result: ScalarOperand,
+    given: &[ScalarOperand],
+    function: Function,
+) -> Option<Operation> {
     let (result, sources) = (register(result)?, padded(given)?);
     (given.len() == function.arity).then_some(Operation::Compute { result, sources, function })
 }
@@ -78,7 +82,7 @@ fn compute(result: Value, given: &[Value], function: Function) -> Option<Operati
 /// The type of a `mov` between a whole and its parts.
 fn packed(opcode: &mut Opcode, parts: usize) -> Option<Type> {
     let fits = |whole: &Type| matches!(parts, 2 | 4) && whole.bytes() >= parts;
-    opcode.last_type().filter(|whole| whole.kind == Kind::Bits).filter(fits)
+    opcode.last_type().filter(|whole| whole.kind == TypeClass::Bits).filter(fits)
 }
 
 fn pack(whole: Type, parts: usize) -> Function {
@@ -109,7 +113,7 @@ fn access(opcode: &mut Opcode, address: Address, elements: usize) -> Option<Acce
     (declared == elements).then_some(Access { space, address, element })
 }
 
-fn barrier(opcode: &mut Opcode, operand: Value) -> Option<Operation> {
+fn barrier(opcode: &mut Opcode, operand: ScalarOperand) -> Option<Operation> {
     opcode.take("sync").then_some(())?;
     opcode.take("aligned");
     Some(if opcode.take("warp") {
@@ -120,7 +124,11 @@ fn barrier(opcode: &mut Opcode, operand: Value) -> Option<Operation> {
     })
 }
 
-fn collective(opcode: &mut Opcode, results: &Operand, operands: &[Value]) -> Option<Operation> {
+fn collective(
+    opcode: &mut Opcode,
+    results: &Operand,
+    operands: &[ScalarOperand],
+) -> Option<Operation> {
     use Exchange::{All, Any, Ballot, Butterfly, Down, Index, Up};
     opcode.take("sync").then_some(())?;
     let (&members, sources) = operands.split_last()?;
@@ -140,25 +148,25 @@ fn collective(opcode: &mut Opcode, results: &Operand, operands: &[Value]) -> Opt
     Some(Operation::Warp(Collective { exchange, members, sources: padded(sources)?, results }))
 }
 
-fn padded<const N: usize>(values: &[Value]) -> Option<[Value; N]> {
+fn padded<const N: usize>(values: &[ScalarOperand]) -> Option<[ScalarOperand; N]> {
     let mut all = [ZERO; N];
     all.get_mut(..values.len())?.copy_from_slice(values);
     Some(all)
 }
 
 /// A register that may be written.
-fn register(value: Value) -> Option<Register> {
+fn register(value: ScalarOperand) -> Option<Register> {
     match value {
-        Value::Register(register @ SINK..) => Some(register),
+        ScalarOperand::Register(register @ SINK..) => Some(register),
         _ => None,
     }
 }
 
-fn registers(values: &[Value]) -> Option<Vec<Register>> {
+fn registers(values: &[ScalarOperand]) -> Option<Vec<Register>> {
     values.iter().copied().map(register).collect()
 }
 
-fn scalars(operands: &[Operand]) -> Option<Vec<Value>> {
+fn scalars(operands: &[Operand]) -> Option<Vec<ScalarOperand>> {
     let scalar = |operand: &Operand| match operand {
         Operand::Scalar(value) => Some(*value),
         _ => None,
@@ -167,7 +175,7 @@ fn scalars(operands: &[Operand]) -> Option<Vec<Value>> {
 }
 
 impl Operand {
-    fn elements(&self) -> Option<&[Value]> {
+    fn elements(&self) -> Option<&[ScalarOperand]> {
         match self {
             Self::Scalar(value) => Some(std::slice::from_ref(value)),
             Self::Vector(values) => Some(values),

@@ -7,7 +7,7 @@ use std::cmp::Ordering;
 
 use ipusim_float::Format;
 
-use super::{Kind, Type, instruction::Function, integer::RELATIONS, opcode::Opcode};
+use super::{Type, TypeClass, instruction::Function, integer::RELATIONS, opcode::Opcode};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Rounding {
@@ -30,7 +30,7 @@ struct Rules {
 type Apply = fn(Rules, [f64; 3]) -> f64;
 
 pub(super) fn function(opcode: &mut Opcode, of: Type) -> Option<Function> {
-    let lane = if of.kind == Kind::HalfPair { Type::F16 } else { of };
+    let lane = if of.kind == TypeClass::HalfPair { Type::F16 } else { of };
     if opcode.name == "setp" {
         return (lane == of).then(|| compare(opcode, of))?;
     }
@@ -79,15 +79,17 @@ pub(super) fn convert(opcode: &mut Opcode, to: Type, from: Type) -> Option<Funct
     let source = Rules { bits: from.bits, flush: target.flush && from.bits == 32, ..target };
     let target = Rules { flush: target.flush && to.bits == 32, ..target };
     Some(match (to.kind, from.kind) {
-        (Kind::Float, Kind::Float) => {
+        (TypeClass::Float, TypeClass::Float) => {
             let whole = whole.unwrap_or(|value| value);
             Function::new(1, move |[a, ..]| target.write(whole(source.read(a))))
         }
-        (Kind::Float, Kind::Signed | Kind::Unsigned) => Function::new(1, move |[a, ..]| {
-            let (exact, nearest) = (from.value(a), from.value(a) as f64);
-            target.write(target.sticky(nearest, (exact - nearest as i128) as f64))
-        }),
-        (Kind::Signed | Kind::Unsigned, Kind::Float) => {
+        (TypeClass::Float, TypeClass::Signed | TypeClass::Unsigned) => {
+            Function::new(1, move |[a, ..]| {
+                let (exact, nearest) = (from.value(a), from.value(a) as f64);
+                target.write(target.sticky(nearest, (exact - nearest as i128) as f64))
+            })
+        }
+        (TypeClass::Signed | TypeClass::Unsigned, TypeClass::Float) => {
             let whole = whole?;
             let nan = if to.bits == 64 || from.bits == 64 { 1 << (to.bits - 1) } else { 0 };
             Function::new(1, move |[a, ..]| match whole(source.read(a)) {

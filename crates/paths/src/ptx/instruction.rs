@@ -8,7 +8,7 @@ use super::{Type, memory::Space, warp::Exchange};
 pub(super) type Register = usize;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) enum Value {
+pub(super) enum ScalarOperand {
     Register(Register),
     Constant(u64),
 }
@@ -27,7 +27,7 @@ impl Function {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Address {
-    pub base: Value,
+    pub base: ScalarOperand,
     pub offset: u64,
 }
 
@@ -43,8 +43,8 @@ pub(super) struct Access {
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Collective {
     pub exchange: Exchange,
-    pub members: Value,
-    pub sources: [Value; 3],
+    pub members: ScalarOperand,
+    pub sources: [ScalarOperand; 3],
     /// The result, and whether a shuffle's source lane was in range.
     pub results: [Register; 2],
 }
@@ -52,20 +52,20 @@ pub(super) struct Collective {
 pub(super) enum Operation {
     Compute {
         result: Register,
-        sources: [Value; 4],
+        sources: [ScalarOperand; 4],
         function: Function,
     },
     /// Cuts `whole` bits into equal parts, lowest first.
     Unpack {
         results: Vec<Register>,
-        source: Value,
+        source: ScalarOperand,
         whole: u32,
     },
     Load(Access, Vec<Register>),
-    Store(Access, Vec<Value>),
+    Store(Access, Vec<ScalarOperand>),
     /// To the label of this number.
     Branch(usize),
-    Barrier(Value),
+    Barrier(ScalarOperand),
     Warp(Collective),
     Exit,
 }

@@ -3,7 +3,7 @@
 
 use std::cmp::Ordering::{self, Equal, Greater, Less};
 
-use super::{Kind, Type, instruction::Function, opcode::Opcode};
+use super::{Type, TypeClass, instruction::Function, opcode::Opcode};
 
 /// Each comparison, as the orderings for which it holds.
 pub(super) const RELATIONS: [(&str, &[Ordering]); 6] = [
@@ -93,7 +93,7 @@ fn insert_field(of: Type, [source, base, position, length]: [u64; 4]) -> u64 {
 
 /// Each of four selectors picks one of eight bytes, or with its top bit, that byte's sign.
 fn permute([low, high, selectors, _]: [u64; 4]) -> u64 {
-    let bytes = (high << 32 | Type { kind: Kind::Bits, bits: 32 }.cut(low)).to_le_bytes();
+    let bytes = (high << 32 | Type { kind: TypeClass::Bits, bits: 32 }.cut(low)).to_le_bytes();
     let pick = |selector: u64| match bytes[selector as usize & 7] {
         byte if selector & 8 == 0 => byte,
         byte => (byte.cast_signed() >> 7).cast_unsigned(),

@@ -2,18 +2,18 @@
 
 use super::{
     Module,
-    instruction::{Collective, Instruction, Kernel, Operation, Value},
+    instruction::{Collective, Instruction, Kernel, Operation, ScalarOperand},
     memory::{Memory, PARAMETER_SLOT},
     symbols::SPECIAL,
     warp::LANES,
 };
 use crate::{
-    call::{Argument, Call, Fault, POISON, little_endian},
+    call::{Argument, Call, CallFault, POISON, little_endian},
     cuda::Launcher,
 };
 
 #[derive(Clone, Copy)]
-enum State<'a> {
+enum ThreadState<'a> {
     Ready,
     AtBarrier(u32),
     /// With the mask of the lanes that it waits for.
@@ -26,7 +26,7 @@ struct Thread<'a> {
     local: Vec<u8>,
     /// The next instruction.
     pc: usize,
-    state: State<'a>,
+    state: ThreadState<'a>,
 }
 
 struct Block<'a> {
@@ -36,8 +36,8 @@ struct Block<'a> {
 }
 
 impl Launcher for Module {
-    fn launch(&self, name: &str, call: &Call) -> Result<Vec<u8>, Fault> {
-        let kernel = self.kernels.iter().find(|it| it.name == name).ok_or(Fault::Absent)?;
+    fn launch(&self, name: &str, call: &Call) -> Result<Vec<u8>, CallFault> {
+        let kernel = self.kernels.iter().find(|it| it.name == name).ok_or(CallFault::Absent)?;
         let mut memory =
             Memory { parameters: Vec::new(), shared: Vec::new(), global: vec![self.data.clone()] };
         for argument in &call.arguments {
@@ -70,13 +70,13 @@ impl<'a> Block<'a> {
                 registers,
                 local: vec![POISON; kernel.local_bytes],
                 pc: 0,
-                state: State::Ready,
+                state: ThreadState::Ready,
             }
         };
         Self { kernel, index, threads: (0..Call::THREADS).map(thread).collect() }
     }
 
-    fn run(&mut self, memory: &mut Memory, budget: u64) -> Result<(), Fault> {
+    fn run(&mut self, memory: &mut Memory, budget: u64) -> Result<(), CallFault> {
         let mut left = budget;
         loop {
             for id in 0..self.threads.len() {
@@ -91,7 +91,7 @@ impl<'a> Block<'a> {
                 continue;
             }
             // Threads that have exited hold no barrier up.
-            let live = |thread: &Thread| !matches!(thread.state, State::Exited);
+            let live = |thread: &Thread| !matches!(thread.state, ThreadState::Exited);
             let Some(first) = self.threads.iter().position(live) else { return Ok(()) };
             if !self.release_barrier(self.threads[first].state) {
                 return Err(
@@ -101,22 +101,22 @@ impl<'a> Block<'a> {
         }
     }
 
-    fn release_barrier(&mut self, first: State) -> bool {
-        let State::AtBarrier(barrier) = first else { return false };
+    fn release_barrier(&mut self, first: ThreadState) -> bool {
+        let ThreadState::AtBarrier(barrier) = first else { return false };
         for thread in &mut self.threads {
             match thread.state {
-                State::AtBarrier(it) if it == barrier => thread.state = State::Ready,
-                State::Exited => {}
+                ThreadState::AtBarrier(it) if it == barrier => thread.state = ThreadState::Ready,
+                ThreadState::Exited => {}
                 _ => return false,
             }
         }
         true
     }
 
-    fn fault(&self, id: usize, reason: &str) -> Fault {
+    fn fault(&self, id: usize, reason: &str) -> CallFault {
         let (span, [x, y]) = (&self.kernel.code[self.threads[id].pc - 1].span, self.index);
         let (file, line, opcode) = (span.file().name(), span.line(), span.text());
-        Fault::Failed(format!(
+        CallFault::Failed(format!(
             "{file}:{line}: `{opcode}` in thread {id} of block ({x}, {y}): {reason}"
         ))
     }
@@ -126,26 +126,32 @@ impl<'a> Block<'a> {
 fn release_warp(warp: &mut [Thread]) -> bool {
     let mut released = false;
     for lane in 0..LANES {
-        let State::InWarp(&Collective { exchange, .. }, mask) = warp[lane].state else { continue };
+        let ThreadState::InWarp(&Collective { exchange, .. }, mask) = warp[lane].state else {
+            continue;
+        };
         let mut offers = [None; LANES];
         let mut complete = mask >> lane & 1 == 1;
         for member in (0..LANES).filter(|member| mask >> member & 1 == 1) {
             match warp[member].state {
-                State::InWarp(it, its_mask) if (it.exchange, its_mask) == (exchange, mask) => {
+                ThreadState::InWarp(it, its_mask)
+                    if (it.exchange, its_mask) == (exchange, mask) =>
+                {
                     offers[member] =
                         Some(it.sources.map(|source| warp[member].read(source) as u32));
                 }
-                State::Exited => {}
+                ThreadState::Exited => {}
                 _ => complete = false,
             }
         }
         for member in (0..LANES).filter(|&member| complete && offers[member].is_some()) {
             let thread = &mut warp[member];
-            if let State::InWarp(&Collective { results: [result, flag], .. }, _) = thread.state {
+            if let ThreadState::InWarp(&Collective { results: [result, flag], .. }, _) =
+                thread.state
+            {
                 let (value, in_range) = exchange.result(member, &offers);
                 (thread.registers[result], thread.registers[flag]) =
                     (value.into(), in_range.into());
-                (thread.state, released) = (State::Ready, true);
+                (thread.state, released) = (ThreadState::Ready, true);
             }
         }
     }
@@ -153,10 +159,10 @@ fn release_warp(warp: &mut [Thread]) -> bool {
 }
 
 impl<'a> Thread<'a> {
-    fn read(&self, value: Value) -> u64 {
+    fn read(&self, value: ScalarOperand) -> u64 {
         match value {
-            Value::Register(register) => self.registers[register],
-            Value::Constant(bits) => bits,
+            ScalarOperand::Register(register) => self.registers[register],
+            ScalarOperand::Constant(bits) => bits,
         }
     }
 
@@ -166,9 +172,9 @@ impl<'a> Thread<'a> {
         memory: &mut Memory,
         left: &mut u64,
     ) -> Result<(), String> {
-        while let State::Ready = self.state {
+        while let ThreadState::Ready = self.state {
             let Some(Instruction { guard, operation, .. }) = kernel.code.get(self.pc) else {
-                self.state = State::Exited;
+                self.state = ThreadState::Exited;
                 break;
             };
             self.pc += 1;
@@ -215,9 +221,13 @@ impl<'a> Thread<'a> {
                 }
             }
             Operation::Branch(label) => self.pc = kernel.labels[*label],
-            Operation::Barrier(number) => self.state = State::AtBarrier(self.read(*number) as u32),
-            Operation::Warp(it) => self.state = State::InWarp(it, self.read(it.members) as u32),
-            Operation::Exit => self.state = State::Exited,
+            Operation::Barrier(number) => {
+                self.state = ThreadState::AtBarrier(self.read(*number) as u32)
+            }
+            Operation::Warp(it) => {
+                self.state = ThreadState::InWarp(it, self.read(it.members) as u32)
+            }
+            Operation::Exit => self.state = ThreadState::Exited,
         }
         Ok(())
     }

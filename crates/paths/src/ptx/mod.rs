@@ -18,7 +18,7 @@ mod warp;
 use ipusim_program::{Diagnostic, SourceFile};
 
 use instruction::Kernel;
-pub use opcode::{Kind, Type};
+pub use opcode::{Type, TypeClass};
 
 /// A parsed PTX file.
 pub struct Module {

@@ -1,7 +1,7 @@
 //! An instruction's name, modifiers and types, as in `cvt.rn.f16.f32`.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Kind {
+pub enum TypeClass {
     /// Untyped. A predicate is one such bit.
     Bits,
     Unsigned,
@@ -13,22 +13,22 @@ pub enum Kind {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Type {
-    pub kind: Kind,
+    pub kind: TypeClass,
     pub bits: u32,
 }
 
 impl Type {
-    pub(super) const F16: Self = Self { kind: Kind::Float, bits: 16 };
+    pub(super) const F16: Self = Self { kind: TypeClass::Float, bits: 16 };
 
     /// From a name with no dot, such as `u32`.
     pub(super) fn named(name: &str) -> Option<Self> {
         let (kind, bits) = match name.split_at_checked(1)? {
-            ("p", "red") => (Kind::Bits, "1"),
-            ("f", "16x2") => (Kind::HalfPair, "32"),
-            ("f", bits @ ("16" | "32" | "64")) => (Kind::Float, bits),
-            ("b", bits @ ("8" | "16" | "32" | "64")) => (Kind::Bits, bits),
-            ("u", bits @ ("8" | "16" | "32" | "64")) => (Kind::Unsigned, bits),
-            ("s", bits @ ("8" | "16" | "32" | "64")) => (Kind::Signed, bits),
+            ("p", "red") => (TypeClass::Bits, "1"),
+            ("f", "16x2") => (TypeClass::HalfPair, "32"),
+            ("f", bits @ ("16" | "32" | "64")) => (TypeClass::Float, bits),
+            ("b", bits @ ("8" | "16" | "32" | "64")) => (TypeClass::Bits, bits),
+            ("u", bits @ ("8" | "16" | "32" | "64")) => (TypeClass::Unsigned, bits),
+            ("s", bits @ ("8" | "16" | "32" | "64")) => (TypeClass::Signed, bits),
             _ => return None,
         };
         Some(Self { kind, bits: bits.parse().ok()? })
@@ -39,11 +39,11 @@ impl Type {
     }
 
     pub(super) fn is_float(self) -> bool {
-        matches!(self.kind, Kind::Float | Kind::HalfPair)
+        matches!(self.kind, TypeClass::Float | TypeClass::HalfPair)
     }
 
     pub(super) fn is_number(self) -> bool {
-        matches!(self.kind, Kind::Signed | Kind::Unsigned)
+        matches!(self.kind, TypeClass::Signed | TypeClass::Unsigned)
     }
 
     /// A register's low bits. Whatever lies above them is never relied on.
@@ -55,14 +55,14 @@ impl Type {
     pub(super) fn value(self, register: u64) -> i128 {
         let spare = 64 - self.bits;
         match self.kind {
-            Kind::Signed => ((register << spare).cast_signed() >> spare).into(),
+            TypeClass::Signed => ((register << spare).cast_signed() >> spare).into(),
             _ => self.cut(register).into(),
         }
     }
 
     /// The nearest value that this integer type has.
     pub(super) fn saturate(self, value: i128) -> i128 {
-        let lowest = if self.kind == Kind::Signed { -(1 << (self.bits - 1)) } else { 0 };
+        let lowest = if self.kind == TypeClass::Signed { -(1 << (self.bits - 1)) } else { 0 };
         value.clamp(lowest, lowest + (1 << self.bits) - 1)
     }
 }

@@ -7,7 +7,7 @@ use ipusim_program::{Diagnostic, SourceFile, Span};
 use super::{
     Module, Signature, Type,
     decode::{self, Operand},
-    instruction::{Address, Instruction, Kernel, Operation, Register, Value},
+    instruction::{Address, Instruction, Kernel, Operation, Register, ScalarOperand},
     lexer::Tokens,
     memory::{PARAMETER_SLOT, Space},
     symbols::Symbols,
@@ -157,7 +157,7 @@ impl<'a> Parser<'a> {
         let (name, outside) = (self.tokens.take()?.into(), self.symbols.room);
         self.enter_scope()?;
         for (slot, (name, _)) in parameters(&mut self.tokens)?.into_iter().enumerate() {
-            self.symbols.define(name, Value::Constant((slot * PARAMETER_SLOT) as u64));
+            self.symbols.define(name, ScalarOperand::Constant((slot * PARAMETER_SLOT) as u64));
         }
         // Only hints, such as `.maxntid`, come before the body.
         while self.tokens.take()? != "{" {}
@@ -236,8 +236,8 @@ impl<'a> Parser<'a> {
 
     fn register(&mut self) -> Result<Register> {
         match value(&mut self.tokens, &self.symbols)? {
-            Value::Register(register) => Ok(register),
-            Value::Constant(_) => Err(self.tokens.error("expected a register")),
+            ScalarOperand::Register(register) => Ok(register),
+            ScalarOperand::Constant(_) => Err(self.tokens.error("expected a register")),
         }
     }
 }
@@ -270,9 +270,9 @@ fn operand(tokens: &mut Tokens, symbols: &Symbols, opcode: &str) -> Result<Opera
     })
 }
 
-fn value(tokens: &mut Tokens, symbols: &Symbols) -> Result<Value> {
+fn value(tokens: &mut Tokens, symbols: &Symbols) -> Result<ScalarOperand> {
     if tokens.peek().starts_with(|c: char| c.is_ascii_digit() || c == '-') {
-        return tokens.number().map(Value::Constant);
+        return tokens.number().map(ScalarOperand::Constant);
     }
     let name = tokens.take()?;
     symbols.look_up(name).ok_or_else(|| tokens.error(format!("unknown operand `{name}`")))

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::{
-    instruction::{Register, Value},
+    instruction::{Register, ScalarOperand},
     memory::{self, Space},
 };
 
@@ -33,14 +33,14 @@ const DEEPEST: usize = 64;
 
 #[derive(Default)]
 struct Scope<'a> {
-    names: HashMap<&'a str, Value>,
+    names: HashMap<&'a str, ScalarOperand>,
     /// The first and the count of those declared as `%r<count>`.
     families: HashMap<&'a str, (Register, usize)>,
 }
 
 /// What one kernel needs for each block or thread.
 #[derive(Clone, Copy)]
-pub(super) struct Room {
+pub(super) struct Footprint {
     pub registers: usize,
     pub shared: usize,
     pub local: usize,
@@ -48,17 +48,18 @@ pub(super) struct Room {
 
 pub(super) struct Symbols<'a> {
     scopes: Vec<Scope<'a>>,
-    pub room: Room,
+    pub room: Footprint,
     pub data: Vec<u8>,
 }
 
 impl<'a> Symbols<'a> {
     pub fn new() -> Self {
-        let specials = SPECIAL.into_iter().zip((0..).map(Value::Register));
-        let others = [("_", Value::Register(SINK)), ("WARP_SZ", Value::Constant(32))];
+        let specials = SPECIAL.into_iter().zip((0..).map(ScalarOperand::Register));
+        let others =
+            [("_", ScalarOperand::Register(SINK)), ("WARP_SZ", ScalarOperand::Constant(32))];
         Self {
             scopes: vec![Scope { names: specials.chain(others).collect(), ..Scope::default() }],
-            room: Room { registers: SINK + 1, shared: 0, local: 0 },
+            room: Footprint { registers: SINK + 1, shared: 0, local: 0 },
             data: Vec::new(),
         }
     }
@@ -74,7 +75,7 @@ impl<'a> Symbols<'a> {
         self.scopes.len() == 1
     }
 
-    pub fn define(&mut self, name: &'a str, value: Value) {
+    pub fn define(&mut self, name: &'a str, value: ScalarOperand) {
         self.innermost().names.insert(name, value);
     }
 
@@ -86,7 +87,7 @@ impl<'a> Symbols<'a> {
         if family.is_some() {
             self.innermost().families.insert(name, (first, count as usize));
         } else {
-            self.define(name, Value::Register(first));
+            self.define(name, ScalarOperand::Register(first));
         }
         Some(())
     }
@@ -110,18 +111,18 @@ impl<'a> Symbols<'a> {
                 memory::MODULE_DATA + offset as u64
             }
         };
-        self.define(name, Value::Constant(address));
+        self.define(name, ScalarOperand::Constant(address));
         Some(())
     }
 
-    pub fn look_up(&self, name: &str) -> Option<Value> {
+    pub fn look_up(&self, name: &str) -> Option<ScalarOperand> {
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit());
         self.scopes.iter().rev().find_map(|scope| {
             scope.names.get(name).copied().or_else(|| {
                 let (first, count) = *scope.families.get(stem)?;
                 let index =
                     name[stem.len()..].parse().ok().filter(|&index: &usize| index < count)?;
-                Some(Value::Register(first + index))
+                Some(ScalarOperand::Register(first + index))
             })
         })
     }

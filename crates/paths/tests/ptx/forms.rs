@@ -9,7 +9,7 @@
 use std::fmt::Write;
 
 use ipusim_paths::{
-    call::{Argument, Call, Entry},
+    call::{Argument, Call, KernelEntry},
     cuda::{Device, Launcher},
     ptx::Module,
 };
@@ -121,7 +121,8 @@ fn results(launcher: &dyn Launcher, form: &str) -> Vec<[u64; SLOTS]> {
     }
     let bytes = slots.as_flattened().iter().flat_map(|word| word.to_le_bytes()).collect();
     let grid = [THREADS as u32 / Call::THREADS, 1];
-    let call = Call { entry: Entry::CastExact, arguments: vec![Argument::Buffer(bytes)], grid };
+    let call =
+        Call { entry: KernelEntry::CastExact, arguments: vec![Argument::Buffer(bytes)], grid };
     let bytes = launcher.launch("k", &call).unwrap_or_else(|fault| panic!("{form}: {fault}"));
     for (slot, bytes) in slots.as_flattened_mut().iter_mut().zip(bytes.as_chunks().0) {
         *slot = u64::from_le_bytes(*bytes);

@@ -3,7 +3,7 @@
 mod forms;
 
 use ipusim_paths::{
-    call::{Argument, Call, Entry},
+    call::{Argument, Call, KernelEntry},
     cuda::Launcher,
     ptx::{Module, signatures},
 };
@@ -24,7 +24,7 @@ fn kernel(body: &str) -> String {
 
 fn launch(module: &Module) -> Result<Vec<u32>, String> {
     let arguments = vec![Argument::Buffer(vec![0; 4 * Call::THREADS as usize])];
-    let call = Call { entry: Entry::CastExact, arguments, grid: [1, 1] };
+    let call = Call { entry: KernelEntry::CastExact, arguments, grid: [1, 1] };
     let bytes = module.launch("k", &call).map_err(|fault| fault.to_string())?;
     Ok(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes).collect())
 }

@@ -10,7 +10,7 @@ use std::{
     sync::Arc,
 };
 
-use ipusim_array::{Layout, Number};
+use ipusim_array::{Number, StoredLayout};
 use ipusim_program::{Refusal, SourceFile, decode_text, name_lookalike};
 use toml::de::{DeTable, DeValue};
 
@@ -48,7 +48,7 @@ pub enum Value {
     List(Vec<Node>),
     Table(Vec<Entry>),
     /// Accepted wherever a list of numbers is.
-    Array(Box<Layout>, Vec<u8>),
+    Array(Box<StoredLayout>, Vec<u8>),
 }
 
 /// A key of a table and its value.

@@ -146,8 +146,8 @@ fn missing_dtype() -> Refusal {
 }
 
 fn shape(node: &Node) -> Result<Vec<usize>, Refusal> {
-    if node.items().len() > file::MAX_AXES {
-        return Err(node.refuse(format!("an array has at most {} axes", file::MAX_AXES)));
+    if node.items().len() > ipusim_array::MAX_AXES {
+        return Err(node.refuse(format!("an array has at most {} axes", ipusim_array::MAX_AXES)));
     }
     node.items().iter().map(Node::integer).collect()
 }

@@ -119,19 +119,26 @@ fn unravel(mut position: usize, shape: &[usize]) -> Vec<usize> {
 
 impl fmt::Display for Mismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { name, dtype, differing, total, .. } = self;
-        if let Some(tile) = self.tile {
+        mismatch_table(self, "expected", "actual").fmt(f)
+    }
+}
+
+/// A mismatch as text, with these headings over its two sides.
+pub fn mismatch_table(mismatch: &Mismatch, expected: &str, actual: &str) -> impl fmt::Display {
+    fmt::from_fn(move |f| {
+        let Mismatch { name, dtype, differing, total, .. } = mismatch;
+        if let Some(tile) = mismatch.tile {
             write!(f, "tile {tile}: ")?;
         }
         write!(f, "`{name}`: {differing} of {total} {dtype} elements differ")?;
-        if let Some(ulp) = self.max_ulp {
+        if let Some(ulp) = mismatch.max_ulp {
             write!(f, ", by at most {ulp}{}", if dtype.is_float() { " ulp" } else { "" })?;
         }
         let element = |bits| {
             format!("{} ({bits:#0digits$x})", dtype.show(bits), digits = 2 + 2 * dtype.size())
         };
-        let mut rows = vec![["index", "expected", "actual", "ulp"].map(String::from)];
-        rows.extend(self.first.iter().map(|it| {
+        let mut rows = vec![["index", expected, actual, "ulp"].map(String::from)];
+        rows.extend(mismatch.first.iter().map(|it| {
             let ulp = it.ulp.map_or("-".into(), |ulp| ulp.to_string());
             [format!("{:?}", it.index), element(it.expected_bits), element(it.actual_bits), ulp]
         }));
@@ -141,7 +148,7 @@ impl fmt::Display for Mismatch {
             write!(f, "\n  {index:a$}  {expected:>b$}  {actual:>c$}  {ulp:>d$}")?;
         }
         Ok(())
-    }
+    })
 }
 
 #[cfg(test)]

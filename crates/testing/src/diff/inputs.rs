@@ -7,7 +7,7 @@ use fastrand::Rng;
 use ipusim_run::{Array, DType};
 
 #[derive(Clone, Copy)]
-pub enum Style {
+pub enum DataStyle {
     /// The case's own elements, in other places.
     Resampled,
     /// Any sign and fraction, with about the size of the case's largest element.
@@ -21,14 +21,14 @@ pub enum Style {
     Round,
 }
 
-const STYLES: [Style; 7] = [
-    Style::Moderate,
-    Style::AnyBits,
-    Style::Negative,
-    Style::Scaled,
-    Style::Edges,
-    Style::Round,
-    Style::Resampled,
+const STYLES: [DataStyle; 7] = [
+    DataStyle::Moderate,
+    DataStyle::AnyBits,
+    DataStyle::Negative,
+    DataStyle::Scaled,
+    DataStyle::Edges,
+    DataStyle::Round,
+    DataStyle::Resampled,
 ];
 
 /// New contents for `like`. Successive `round`s go through all the styles.
@@ -40,24 +40,26 @@ pub fn generate(like: &Array, round: usize, finite: bool, rng: &mut Rng) -> Arra
     draw(like, style, edge_odds, finite, rng)
 }
 
-pub fn draw(like: &Array, style: Style, edge_odds: f64, finite: bool, rng: &mut Rng) -> Array {
+pub fn draw(like: &Array, style: DataStyle, edge_odds: f64, finite: bool, rng: &mut Rng) -> Array {
     let (dtype, own): (_, Vec<u64>) = (like.dtype(), like.bits().collect());
-    let number = Number::new(dtype);
+    let number = BitPatterns::new(dtype);
     let is_finite = |bits: &u64| dtype.to_f64(*bits).is_finite();
     let largest = own.iter().copied().filter(is_finite).map(|it| number.magnitude(it)).max();
     let bound = match (style, largest) {
-        (Style::Scaled, _) => number.any_magnitude(rng),
+        (DataStyle::Scaled, _) => number.any_magnitude(rng),
         (_, None | Some(0)) => number.one() * if dtype.is_float() { 1 } else { 100 },
         (_, Some(largest)) => largest,
     };
     let edges = number.edges();
-    let mut element = || match if rng.f64() < edge_odds { Style::Edges } else { style } {
-        Style::Resampled => own[rng.usize(..own.len())],
-        Style::Moderate | Style::Scaled => number.signed(number.below(bound, rng), rng.bool()),
-        Style::Negative => number.signed(number.below(bound, rng), true),
-        Style::AnyBits => rng.u64(..) & number.all(),
-        Style::Round => number.round(rng),
-        Style::Edges => edges[rng.usize(..edges.len())],
+    let mut element = || match if rng.f64() < edge_odds { DataStyle::Edges } else { style } {
+        DataStyle::Resampled => own[rng.usize(..own.len())],
+        DataStyle::Moderate | DataStyle::Scaled => {
+            number.signed(number.below(bound, rng), rng.bool())
+        }
+        DataStyle::Negative => number.signed(number.below(bound, rng), true),
+        DataStyle::AnyBits => rng.u64(..) & number.all(),
+        DataStyle::Round => number.round(rng),
+        DataStyle::Edges => edges[rng.usize(..edges.len())],
     };
     let elements = own.iter().map(|_| Some(element()).filter(|it| !finite || is_finite(it)));
     let array = Array::from_bits(dtype, elements.map(|bits| bits.unwrap_or(0)));
@@ -66,14 +68,14 @@ pub fn draw(like: &Array, style: Style, edge_odds: f64, finite: bool, rng: &mut 
 
 /// The bit patterns of one type.
 #[derive(Clone, Copy)]
-struct Number {
+struct BitPatterns {
     dtype: DType,
     sign: u64,
     /// The lowest bit of a float's exponent.
     exponent: Option<u64>,
 }
 
-impl Number {
+impl BitPatterns {
     fn new(dtype: DType) -> Self {
         let fraction_bits = match dtype {
             DType::F32 => Some(23),

@@ -15,10 +15,10 @@ use ipusim_run::{
 use serde::Serialize;
 
 use crate::memory::{self, Snapshot};
-use views::View;
+use views::ComparedPart;
 
-pub use roles::Role;
-pub use search::{Search, Searched};
+pub use roles::TrialRole;
+pub use search::{RandomSearch, SearchSummary};
 
 /// How many other sets of leftovers are tried, to tell junk from results.
 const JUNK_PROBES: u64 = 8;
@@ -42,7 +42,7 @@ pub struct Comparison {
     max_cycles: u64,
     /// How each stopped, if it did not finish.
     failures: [Option<&'static str>; 2],
-    views: Vec<View>,
+    views: Vec<ComparedPart>,
     /// What the old version left in each view.
     reference: Vec<Array>,
     /// Their expected elements are the old version's.
@@ -53,7 +53,7 @@ pub struct Comparison {
 
 /// One version's run.
 #[derive(Serialize)]
-pub struct Version {
+pub struct VersionRun {
     #[serde(flatten)]
     pub report: Report,
     /// How long each worker was busy, on the slowest tile.
@@ -101,8 +101,9 @@ impl Diff {
             undefined = self.excuse_junk(case, &views, limit, &old, &mut new)?;
         }
         let tiles = Some(loaded[0].tiles()).filter(|&tiles| tiles > 1);
-        let array =
-            |(view, bytes): (&View, _)| memory::array(view.dtype, &view.shape, tiles, bytes);
+        let array = |(view, bytes): (&ComparedPart, _)| {
+            memory::array(view.dtype, &view.shape, tiles, bytes)
+        };
         let reference: Vec<Array> =
             views.iter().zip(old.contents).map(array).collect::<Result<_, _>>()?;
         let pairs = views.iter().zip(&reference).zip(&new.contents);
@@ -127,7 +128,7 @@ impl Diff {
     fn excuse_junk(
         &self,
         case: &Case,
-        views: &[View],
+        views: &[ComparedPart],
         limit: u64,
         old: &Snapshot,
         new: &mut Snapshot,
@@ -164,14 +165,14 @@ impl Diff {
 
     /// The reports of the old and the new version. They judge by the case's `[expect]`, unless the
     /// inputs were made up.
-    pub fn versions(&self, comparison: &Comparison) -> Result<[Version; 2], Error> {
+    pub fn versions(&self, comparison: &Comparison) -> Result<[VersionRun; 2], Error> {
         let mut options = self.options.clone();
         options.max_cycles = Some(comparison.max_cycles);
-        let version = |loaded: &Loaded| -> Result<Version, Error> {
+        let version = |loaded: &Loaded| -> Result<VersionRun, Error> {
             let report = loaded.run(&options)?;
             let slowest = report.tiles.iter().position(|tile| tile.cycles == report.cycles);
             let (_, profile) = Profile::record(loaded, slowest.unwrap_or(0), &options)?;
-            Ok(Version {
+            Ok(VersionRun {
                 report,
                 worker_cycles: profile.workers.iter().map(|it| it.cycles).collect(),
             })
@@ -192,7 +193,7 @@ impl Diff {
         let outputs = comparison.views.iter().zip(&comparison.reference).filter(|(view, _)| {
             view.expected || comparison.differences.iter().any(|it| it.name == view.name)
         });
-        let expectation = |(view, data): (&View, &Array)| {
+        let expectation = |(view, data): (&ComparedPart, &Array)| {
             let mut it = Expectation::new(&view.name, data.clone());
             (it.buffer, it.offset) = (view.buffer.clone(), view.offset);
             (it.tolerance, it.per_tile) = (self.tolerance, data.shape().len() > view.shape.len());
@@ -216,7 +217,11 @@ impl Diff {
     }
 }
 
-fn snapshots(loaded: &[Loaded; 2], views: &[View], limit: u64) -> Result<[Snapshot; 2], Error> {
+fn snapshots(
+    loaded: &[Loaded; 2],
+    views: &[ComparedPart],
+    limit: u64,
+) -> Result<[Snapshot; 2], Error> {
     let take = |version: usize| {
         let ranges: Vec<_> = views.iter().map(|view| view.range(&loaded[version])).collect();
         Snapshot::take(&loaded[version], &ranges, limit)

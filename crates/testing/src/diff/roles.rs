@@ -7,15 +7,16 @@ use fastrand::Rng;
 use ipusim_run::{Case, Error, Loaded};
 use serde::Serialize;
 
-use super::inputs::{self, Style};
+use super::inputs::{self, DataStyle};
 use crate::memory::{BufferUsage, Usage};
 
-const INTEGER_PROBES: [Style; 4] = [Style::Moderate, Style::AnyBits, Style::Edges, Style::Moderate];
+const INTEGER_PROBES: [DataStyle; 4] =
+    [DataStyle::Moderate, DataStyle::AnyBits, DataStyle::Edges, DataStyle::Moderate];
 
 /// What a random search does with a buffer, and why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub enum Role {
+pub enum TrialRole {
     /// It gets new contents in each trial.
     Data,
     /// It has no contents, and holds leftovers.
@@ -41,10 +42,10 @@ impl<'a> Roles<'a> {
         Ok(Self { usages, old, max_cycles })
     }
 
-    pub fn of(&self, index: usize) -> Result<Role, Error> {
+    pub fn of(&self, index: usize) -> Result<TrialRole, Error> {
         let buffer = &self.old.case.buffers[index];
         if !buffer.initialised {
-            return Ok(Role::Uninitialised);
+            return Ok(TrialRole::Uninitialised);
         }
         let mut rng = Rng::with_seed(index as u64);
         let mut probe = |style, holds: &dyn Fn(&Usage) -> bool| -> Result<bool, Error> {
@@ -54,18 +55,19 @@ impl<'a> Roles<'a> {
         };
         if buffer.data.dtype().is_float() {
             let finishes = |usage: &Usage| usage.finished;
-            let runs = probe(Style::Moderate, &finishes)? || probe(Style::Resampled, &finishes)?;
-            return Ok(if runs { Role::Data } else { Role::Control });
+            let runs =
+                probe(DataStyle::Moderate, &finishes)? || probe(DataStyle::Resampled, &finishes)?;
+            return Ok(if runs { TrialRole::Data } else { TrialRole::Control });
         }
         for style in INTEGER_PROBES {
             if !probe(style, &|usage| traffic(usage) == traffic(&self.usages[0]))? {
-                return Ok(Role::Control);
+                return Ok(TrialRole::Control);
             }
         }
         // A buffer that the old version ignores may be a parameter of the new one.
         let [old, new] = [0, 1].map(|version| &self.usages[version].buffers[index]);
         let usage = if old.loads + old.stores > 0 { old } else { new };
-        Ok(if looks_like_data(usage) { Role::Data } else { Role::Parameters })
+        Ok(if looks_like_data(usage) { TrialRole::Data } else { TrialRole::Parameters })
     }
 }
 

@@ -13,14 +13,14 @@ use serde::Serialize;
 
 use super::{
     Comparison, Diff, inputs,
-    roles::{Role, Roles},
+    roles::{Roles, TrialRole},
 };
 
 /// In a trial, a version may take this many times as long as on the case's own inputs.
 const PATIENCE: u64 = 100;
 const LEAST_PATIENCE_CYCLES: u64 = 1_000_000;
 
-pub struct Search {
+pub struct RandomSearch {
     pub trials: u64,
     pub seed: u64,
     /// Leave out infinities and NaNs.
@@ -32,7 +32,7 @@ pub struct Search {
 
 /// What a search did. It does not depend on the number of threads.
 #[derive(Serialize)]
-pub struct Searched {
+pub struct SearchSummary {
     pub seed: u64,
     /// Up to and including the one that differed, if any did.
     pub trials: u64,
@@ -46,10 +46,10 @@ pub struct Searched {
 #[derive(Serialize)]
 pub struct BufferRole {
     pub name: String,
-    pub role: Role,
+    pub role: TrialRole,
 }
 
-impl Search {
+impl RandomSearch {
     /// Refuses a name that is not a buffer of the case.
     pub fn check(&self, case: &Case) -> Result<(), Error> {
         let known: Vec<&String> = case.buffers.iter().map(|buffer| &buffer.name).collect();
@@ -67,7 +67,7 @@ impl Search {
         diff: &Diff,
         base: &Comparison,
         tick: &(dyn Fn() + Sync),
-    ) -> Result<Searched, Error> {
+    ) -> Result<SearchSummary, Error> {
         let [old, new] = &*base.loaded;
         let cycles = old.run(&diff.options)?.cycles.max(new.run(&diff.options)?.cycles);
         let patience = LEAST_PATIENCE_CYCLES.max(PATIENCE * cycles);
@@ -97,15 +97,15 @@ impl Search {
         };
         let discards = discards.into_inner().expect("no holder panics");
         let discarded = discards.iter().filter(|&&number| number < trials).count() as u64;
-        Ok(Searched { seed: self.seed, trials, discarded, buffers, failure })
+        Ok(SearchSummary { seed: self.seed, trials, discarded, buffers, failure })
     }
 
     fn roles(&self, base: &Comparison, max_cycles: u64) -> Result<Vec<BufferRole>, Error> {
         let roles = Roles::new(&base.loaded, max_cycles)?;
         let role = |(index, name): (usize, &String)| {
             let role = match (self.keep.contains(name), self.vary.contains(name)) {
-                (true, _) => Role::Kept,
-                (_, true) => Role::Data,
+                (true, _) => TrialRole::Kept,
+                (_, true) => TrialRole::Data,
                 _ => roles.of(index)?,
             };
             Ok(BufferRole { name: name.clone(), role })
@@ -119,7 +119,7 @@ impl Search {
         case.placement_seed = Some(rng.u32(..).into());
         case.leftovers_seed = Some(rng.u32(..).into());
         for (buffer, _) in
-            case.buffers.iter_mut().zip(roles).filter(|(_, it)| it.role == Role::Data)
+            case.buffers.iter_mut().zip(roles).filter(|(_, it)| it.role == TrialRole::Data)
         {
             buffer.data = inputs::generate(&buffer.data, number as usize, self.finite, &mut rng);
             buffer.initialised = true;

@@ -8,7 +8,7 @@ use std::ops::Range;
 use ipusim_program::{Diagnostic, Program, SectionKind, Symbol};
 use ipusim_run::{DType, Error, Expectation, Loaded, PlacedBuffer};
 
-pub struct View {
+pub struct ComparedPart {
     pub name: String,
     /// The buffer or symbol that it is part of.
     pub buffer: String,
@@ -20,7 +20,7 @@ pub struct View {
     pub expected: bool,
 }
 
-impl View {
+impl ComparedPart {
     fn expected(it: &Expectation) -> Self {
         Self {
             name: it.name.clone(),
@@ -68,7 +68,7 @@ impl View {
 
 /// The writable objects that have the same name and size in both programs. They are the outputs of
 /// a program that takes no buffers.
-fn shared_objects(old: &Program, new: &Program) -> Vec<View> {
+fn shared_objects(old: &Program, new: &Program) -> Vec<ComparedPart> {
     let is_shared = |it: &&Symbol| {
         matches!(old.segments()[it.segment].kind(), SectionKind::Data | SectionKind::Bss)
             && it.size > 0
@@ -76,7 +76,7 @@ fn shared_objects(old: &Program, new: &Program) -> Vec<View> {
             && old.segments()[it.segment].range().end - it.address >= it.size
             && new.symbol(&it.name).is_some_and(|other| other.size == it.size)
     };
-    let view = |it: &Symbol| View {
+    let view = |it: &Symbol| ComparedPart {
         name: it.name.clone(),
         buffer: it.name.clone(),
         offset: 0,
@@ -88,8 +88,9 @@ fn shared_objects(old: &Program, new: &Program) -> Vec<View> {
 }
 
 /// The views of a case or, if there are names in `only`, those that they stand for.
-pub fn of([loaded, new]: &[Loaded; 2], only: &[String]) -> Result<Vec<View>, Error> {
-    let mut views: Vec<View> = loaded.case.expect.iter().map(View::expected).collect();
+pub fn of([loaded, new]: &[Loaded; 2], only: &[String]) -> Result<Vec<ComparedPart>, Error> {
+    let mut views: Vec<ComparedPart> =
+        loaded.case.expect.iter().map(ComparedPart::expected).collect();
     for buffer in &loaded.map.buffers {
         let within = views.iter().filter(|view| view.buffer == buffer.name);
         let mut covered: Vec<_> = within.map(|it| (it.offset, it.offset + it.size())).collect();
@@ -97,7 +98,7 @@ pub fn of([loaded, new]: &[Loaded; 2], only: &[String]) -> Result<Vec<View>, Err
         covered.push((buffer.range.len() as u32, 0));
         let mut next = 0;
         for (start, end) in covered {
-            views.extend((next < start).then(|| View::rest(buffer, next..start)));
+            views.extend((next < start).then(|| ComparedPart::rest(buffer, next..start)));
             next = next.max(end);
         }
     }

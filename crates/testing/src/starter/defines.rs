@@ -11,7 +11,7 @@ use crate::sources;
 const STAND_INS: [&str; 4] = ["64", "1", "0", "8"];
 const MOST_MISSING: usize = 64;
 
-pub struct Needs {
+pub struct NeededDefines {
     /// Names without which the source does not assemble, each with a value that lets it.
     pub required: Vec<(String, String)>,
     /// Other names that its conditions test and that nothing defines.
@@ -20,7 +20,7 @@ pub struct Needs {
     pub objects: Vec<Object>,
 }
 
-pub fn needs(given: &Build) -> Result<Needs, Error> {
+pub fn needs(given: &Build) -> Result<NeededDefines, Error> {
     let mut build = given.clone();
     supply_missing(&mut build);
     let mut switches = tested_names(&build);
@@ -31,7 +31,7 @@ pub fn needs(given: &Build) -> Result<Needs, Error> {
     let objects = ipusim_run::objects(&build).or_else(|_| ipusim_run::objects(given))?;
     let required = build.defines.split_off(given.defines.len());
     switches.retain(|name| required.iter().all(|(required, _)| required != name));
-    Ok(Needs { required, switches, objects })
+    Ok(NeededDefines { required, switches, objects })
 }
 
 fn supply_missing(build: &mut Build) {

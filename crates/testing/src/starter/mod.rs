@@ -129,7 +129,7 @@ fn entry_lines(program: &Program, entries: &[&Symbol]) -> Vec<String> {
     [heading.into()].into_iter().chain(entries.iter().enumerate().map(line)).collect()
 }
 
-fn define_lines(build: &Build, needs: &defines::Needs) -> Vec<String> {
+fn define_lines(build: &Build, needs: &defines::NeededDefines) -> Vec<String> {
     let line = |(name, value): &(String, String)| {
         let is_number = value.parse::<Value>().is_ok_and(|it| it.is_integer());
         format!("{} = {}", Key::new(name), if is_number { value.clone() } else { quote(value) })

@@ -96,7 +96,7 @@ impl Selection {
 
 /// Each case once, however many paths and links lead to it.
 pub(super) fn find(roots: &[PathBuf]) -> Result<Vec<CaseFile>, Error> {
-    let mut search = Search::default();
+    let mut search = Walk::default();
     let (folders, files): (Vec<_>, Vec<_>) = roots.iter().partition(|root| root.is_dir());
     for file in files {
         file.metadata().map_err(|error| unreadable(file, error))?;
@@ -112,12 +112,12 @@ pub(super) fn find(roots: &[PathBuf]) -> Result<Vec<CaseFile>, Error> {
 }
 
 #[derive(Default)]
-struct Search {
+struct Walk {
     cases: Vec<CaseFile>,
     seen: HashSet<PathBuf>,
 }
 
-impl Search {
+impl Walk {
     fn add(&mut self, path: &Path, named: bool) {
         // One file linked into two folders is two cases, since its paths are relative.
         let identity =

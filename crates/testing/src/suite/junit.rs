@@ -1,6 +1,6 @@
 //! Results as JUnit XML, which CI servers read.
 
-use super::{Outcome, Results, Tally, Tested};
+use super::{CaseOutcome, CaseResult, Results, Tally};
 
 pub fn junit(results: &Results) -> String {
     let Tally { failed, refused, skipped, .. } = Tally::of(&results.cases);
@@ -16,25 +16,25 @@ pub fn junit(results: &Results) -> String {
     )
 }
 
-fn test_case(tested: &Tested) -> String {
-    let (message, details) = (escape(&tested.headline()), escape(&tested.details(false)));
-    let body = match &tested.outcome {
-        Outcome::Ran { report, .. } if report.passed() => {
+fn test_case(result: &CaseResult) -> String {
+    let (message, details) = (escape(&result.headline()), escape(&result.details(false)));
+    let body = match &result.outcome {
+        CaseOutcome::Ran { report, .. } if report.passed() => {
             format!("<system-out>{}</system-out>", format!("{message}\n{details}").trim_end())
         }
-        Outcome::Ran { report, .. } => {
+        CaseOutcome::Ran { report, .. } => {
             format!(r#"<failure type="{}" message="{message}">{details}</failure>"#, report.status)
         }
-        Outcome::Refused(_) => {
+        CaseOutcome::Refused(_) => {
             format!(r#"<error type="refused" message="{message}">{details}</error>"#)
         }
-        Outcome::Skipped(_) => format!(r#"<skipped message="{message}"/>"#),
+        CaseOutcome::Skipped(_) => format!(r#"<skipped message="{message}"/>"#),
     };
     format!(
         "    <testcase name=\"{}\" classname=\"ipusim\" file=\"{}\" time=\"{:.3}\">\n      {body}\n    </testcase>\n",
-        escape(&tested.file.name()),
-        escape(&tested.file.path.to_string_lossy()),
-        tested.seconds
+        escape(&result.file.name()),
+        escape(&result.file.path.to_string_lossy()),
+        result.seconds
     )
 }
 

@@ -4,7 +4,7 @@ mod bless;
 mod case_text;
 mod discover;
 mod junit;
-mod tested;
+mod result;
 mod watch;
 
 use std::{
@@ -27,7 +27,7 @@ use crate::sources;
 pub use bless::Blessing;
 pub use discover::{CaseFile, Selection, Shard};
 pub use junit::junit;
-pub use tested::{Outcome, Skip, Tally, Tested};
+pub use result::{CaseOutcome, CaseResult, Skip, Tally};
 pub use watch::Watch;
 
 /// How to run cases.
@@ -43,7 +43,7 @@ pub struct Suite<'a> {
 /// The results of one pass over the cases.
 pub struct Results {
     /// In the order of the cases.
-    pub cases: Vec<Tested>,
+    pub cases: Vec<CaseResult>,
     pub seconds: f64,
     /// Each distinct program that was assembled.
     pub programs: Vec<Program>,
@@ -52,7 +52,7 @@ pub struct Results {
 /// A program that one thread assembles while any others that need it wait.
 type Assembly = Arc<OnceLock<Result<Program, Error>>>;
 
-struct Pass<'a> {
+struct SuiteRun<'a> {
     suite: &'a Suite<'a>,
     assemblies: Mutex<Vec<(Build, Assembly)>>,
     blesser: Option<bless::Blesser>,
@@ -64,13 +64,13 @@ impl Suite<'_> {
     pub fn run(
         &self,
         cases: &[CaseFile],
-        finished: &(dyn Fn(&Tested) + Sync),
+        finished: &(dyn Fn(&CaseResult) + Sync),
     ) -> Result<Results, Error> {
         let started = Instant::now();
         let threads = self.options.jobs.map_or(0, |jobs| jobs.min(cases.len()));
         let pool = ThreadPoolBuilder::new().num_threads(threads).build();
         let pool = pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
-        let pass = Pass {
+        let pass = SuiteRun {
             suite: self,
             assemblies: Mutex::default(),
             blesser: self.bless.then(|| bless::Blesser::new(cases)),
@@ -78,7 +78,7 @@ impl Suite<'_> {
         };
         // Bridging hands the cases out in order, where splitting would start in the middle too.
         let test = || cases.iter().par_bridge().map(|it| pass.test(it)).inspect(finished).collect();
-        let mut cases: Vec<Tested> = pool.install(test);
+        let mut cases: Vec<CaseResult> = pool.install(test);
         cases.sort_by(|a, b| a.file.cmp(&b.file));
         let assemblies = pass.assemblies.into_inner().expect("no holder panics");
         let programs = assemblies.iter().filter_map(|(_, it)| it.get()?.clone().ok()).collect();
@@ -95,21 +95,21 @@ impl Suite<'_> {
     }
 }
 
-impl Pass<'_> {
-    fn test(&self, file: &CaseFile) -> Tested {
+impl SuiteRun<'_> {
+    fn test(&self, file: &CaseFile) -> CaseResult {
         let started = Instant::now();
         let outcome = if self.suite.fail_fast && self.failed.load(Ordering::Relaxed) {
-            Outcome::Skipped(Skip::FailedFast)
+            CaseOutcome::Skipped(Skip::FailedFast)
         } else {
-            self.outcome(file).unwrap_or_else(Outcome::Refused)
+            self.outcome(file).unwrap_or_else(CaseOutcome::Refused)
         };
-        let tested =
-            Tested { file: file.clone(), outcome, seconds: started.elapsed().as_secs_f64() };
-        self.failed.fetch_or(tested.failed(), Ordering::Relaxed);
-        tested
+        let result =
+            CaseResult { file: file.clone(), outcome, seconds: started.elapsed().as_secs_f64() };
+        self.failed.fetch_or(result.failed(), Ordering::Relaxed);
+        result
     }
 
-    fn outcome(&self, file: &CaseFile) -> Result<Outcome, Error> {
+    fn outcome(&self, file: &CaseFile) -> Result<CaseOutcome, Error> {
         let mut document = Document::read(&file.path)?;
         let blanks = if self.suite.bless { bless::fill_blanks(&mut document) } else { Vec::new() };
         let case = self.suite.case(document).map_err(|error| advise(error, &file.path))?;
@@ -117,7 +117,7 @@ impl Pass<'_> {
             if file.named {
                 return Err(refusal("the case names no source", "give one with `--source FILE`"));
             }
-            return Ok(Outcome::Skipped(Skip::NoSource));
+            return Ok(CaseOutcome::Skipped(Skip::NoSource));
         }
         let loaded = Loaded::new(&self.assemble(&case.build)?, &case)?;
         let options = &self.suite.options;
@@ -126,7 +126,7 @@ impl Pass<'_> {
             None => (loaded.run(options)?, Vec::new()),
         };
         let expects = !case.expect.is_empty() || !blessed.is_empty();
-        Ok(Outcome::Ran { report: Box::new(report), expects, blessed })
+        Ok(CaseOutcome::Ran { report: Box::new(report), expects, blessed })
     }
 
     fn assemble(&self, build: &Build) -> Result<Program, Error> {

@@ -20,12 +20,12 @@ const POLL: Duration = Duration::from_millis(200);
 const SETTLE: Duration = Duration::from_millis(50);
 
 /// The cases, and the time and size of each file that exists.
-type State = (Vec<CaseFile>, Vec<Option<(SystemTime, u64)>>);
+type FileStamps = (Vec<CaseFile>, Vec<Option<(SystemTime, u64)>>);
 
 pub struct Watch<'a> {
     selection: &'a Selection,
     files: BTreeSet<PathBuf>,
-    state: State,
+    state: FileStamps,
 }
 
 impl<'a> Watch<'a> {
@@ -42,7 +42,7 @@ impl<'a> Watch<'a> {
             }
             files.insert(path);
         }
-        let mut watch = Self { selection, files, state: State::default() };
+        let mut watch = Self { selection, files, state: FileStamps::default() };
         watch.state = watch.look();
         watch
     }
@@ -59,7 +59,7 @@ impl<'a> Watch<'a> {
         std::mem::replace(&mut self.state, now) != self.state
     }
 
-    fn look(&self) -> State {
+    fn look(&self) -> FileStamps {
         let stamp = |path: &PathBuf| {
             let metadata = path.metadata().ok()?;
             Some((metadata.modified().ok()?, metadata.len()))

@@ -1,7 +1,7 @@
 //! The source, with cycles beside the lines that ran.
 
 use anstyle::{AnsiColor, Style};
-use ipusim_profile::{Line, Profile};
+use ipusim_profile::{LineProfile, Profile};
 use ipusim_run::printable;
 
 use super::percent;
@@ -20,7 +20,7 @@ pub fn files(profile: &Profile) -> Vec<String> {
     files.map(|lines| file(lines, profile.busy_cycles())).collect()
 }
 
-fn file(lines: &[Line], busy: u64) -> String {
+fn file(lines: &[LineProfile], busy: u64) -> String {
     let name = lines[0].file.as_deref().map_or("code with no source".into(), printable);
     let mut rows = vec![format!(
         "{DIM}{:>6} {:>10} {:>8} {:>6}{DIM:#}  {name}",
@@ -45,7 +45,7 @@ fn file(lines: &[Line], busy: u64) -> String {
 }
 
 /// A macro call shows what its expansion costs in brackets, since those lines show it too.
-fn counted_row(line: &Line, busy: u64) -> String {
+fn counted_row(line: &LineProfile, busy: u64) -> String {
     let cycles = line.work.cycles + line.macro_cycles;
     let share = percent(cycles, busy);
     let (cycles, issued, style) = match line.work.issue_groups {

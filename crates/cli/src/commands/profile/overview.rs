@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use ipusim_profile::{Activity, Certainty, Launch, Loop, Profile, Work};
+use ipusim_profile::{Certainty, Launch, Loop, Profile, Work, WorkerActivity};
 use ipusim_run::{Report, printable};
 
 use super::percent;
@@ -56,7 +56,7 @@ fn launches(profile: &Profile, top: usize) -> Vec<String> {
     shown.into_iter().map(section).collect()
 }
 
-fn activity(Activity { work, busy }: &Activity, launch: &Launch) -> String {
+fn activity(WorkerActivity { work, busy }: &WorkerActivity, launch: &Launch) -> String {
     let length = launch.end - launch.start;
     // A cell is busy if the worker was for at least half of the time that the cell stands for.
     let is_busy = |cell: u64| {

@@ -12,7 +12,7 @@ pub(crate) const PANEL: usize = 16;
 
 /// A case that follows the calling convention of the attention softmax or of a GF8 cast.
 #[derive(Debug)]
-pub struct Problem {
+pub struct Workload {
     pub name: String,
     pub(crate) task: Task,
     /// The buffer that the codelet writes, as it is beforehand.
@@ -60,10 +60,10 @@ pub(crate) enum CastFormat {
     MaxNorm = 2,
 }
 
-impl Problem {
+impl Workload {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let name = path.display().to_string();
-        recognise::problem(&name, &Case::read(path)?).map_err(|mut diagnostic| {
+        recognise::workload(&name, &Case::read(path)?).map_err(|mut diagnostic| {
             diagnostic.message = format!("{name}: {}", diagnostic.message);
             Error::from(diagnostic)
         })

@@ -3,7 +3,7 @@
 use ipusim_program::Diagnostic;
 use ipusim_run::{Array, Buffer, Case, DType, Expectation, Field, Target, VectorLayout, Word};
 
-use super::{Cast, CastFormat, PANEL, Problem, Softmax, Task, half};
+use super::{Cast, CastFormat, PANEL, Softmax, Task, Workload, half};
 use crate::call::POISON;
 
 type Result<T> = std::result::Result<T, Diagnostic>;
@@ -21,12 +21,12 @@ const KEEP_MASK: usize = 16;
 const SHIFT: usize = 26;
 
 /// Where a pointer leads.
-struct Place<'a> {
+struct PointerTarget<'a> {
     buffer: &'a Buffer,
     offset: usize,
 }
 
-pub(super) fn problem(name: &str, case: &Case) -> Result<Problem> {
+pub(super) fn workload(name: &str, case: &Case) -> Result<Workload> {
     if case.buffers.iter().any(|it| it.per_tile) || case.expect.iter().any(|it| it.per_tile) {
         return Err(Diagnostic::error("the other paths have no tiles, so `per_tile` cannot apply"));
     }
@@ -41,7 +41,7 @@ pub(super) fn problem(name: &str, case: &Case) -> Result<Problem> {
             .help("`ipusim example` writes cases of both kinds"));
     };
     let Buffer { data, initialised, .. } = out.buffer;
-    Ok(Problem {
+    Ok(Workload {
         name: name.into(),
         task,
         output: if *initialised { data.bytes().into() } else { vec![POISON; data.bytes().len()] },
@@ -50,7 +50,7 @@ pub(super) fn problem(name: &str, case: &Case) -> Result<Problem> {
     })
 }
 
-fn softmax(case: &Case) -> Result<(Task, Place<'_>)> {
+fn softmax(case: &Case) -> Result<(Task, PointerTarget<'_>)> {
     let (out, scores) = (pointer_register(case, "m2")?, pointer_register(case, "m3")?);
     let (rows, keys) = (count_register(case, "m4")?, count_register(case, "m5")?);
     let columns = number_define(case, COLUMNS)? as usize;
@@ -88,7 +88,7 @@ fn cast_format(case: &Case) -> Option<CastFormat> {
     formats.into_iter().find_map(|(name, format)| letters.contains(name).then_some(format))
 }
 
-fn cast(case: &Case, format: CastFormat) -> Result<(Task, Place<'_>)> {
+fn cast(case: &Case, format: CastFormat) -> Result<(Task, PointerTarget<'_>)> {
     let unlike = || {
         Diagnostic::error("the vertex is not that of a GF8 cast")
             .note("that is three `ptr` (parameters, input, output), a `u16` and two `u8`")
@@ -96,7 +96,7 @@ fn cast(case: &Case, format: CastFormat) -> Result<(Task, Place<'_>)> {
     let (pointers, counts) = case.vertex.split_at_checked(3).ok_or_else(unlike)?;
     let pointer = |index: usize| match &pointers[index] {
         Field::Vector(VectorLayout::Pointer, Target::Slice(slice)) => {
-            Place::new(case, &slice.name, slice.offset)
+            PointerTarget::new(case, &slice.name, slice.offset)
         }
         _ => Err(unlike()),
     };
@@ -144,7 +144,7 @@ fn expectations(case: &Case, out: &Buffer) -> Result<Vec<Expectation>> {
 }
 
 /// The first `length` bytes that are expected at `place`, if one expectation has them all.
-fn expected_bytes<'a>(case: &'a Case, place: &Place, length: usize) -> Option<&'a [u8]> {
+fn expected_bytes<'a>(case: &'a Case, place: &PointerTarget, length: usize) -> Option<&'a [u8]> {
     case.expect.iter().find_map(|it| {
         it.data.bytes().get(place.offset.checked_sub(it.offset as usize)?..)?.get(..length)
     })
@@ -168,9 +168,9 @@ fn register<'a>(case: &'a Case, name: &str) -> Option<&'a Word> {
     case.registers.iter().find(|(it, _)| it.trim_start_matches('$') == name).map(|(_, word)| word)
 }
 
-fn pointer_register<'a>(case: &'a Case, name: &str) -> Result<Place<'a>> {
+fn pointer_register<'a>(case: &'a Case, name: &str) -> Result<PointerTarget<'a>> {
     match register(case, name) {
-        Some(Word::Address(buffer, offset)) => Place::new(case, buffer, *offset),
+        Some(Word::Address(buffer, offset)) => PointerTarget::new(case, buffer, *offset),
         _ => Err(Diagnostic::error(format!("a softmax must set {name} to \"&BUFFER\""))),
     }
 }
@@ -186,7 +186,7 @@ fn flat(dtype: DType, bytes: &[u8]) -> Array {
     Array::from_bytes(dtype, &[bytes.len() / dtype.size()], bytes.into()).expect("whole elements")
 }
 
-impl<'a> Place<'a> {
+impl<'a> PointerTarget<'a> {
     fn new(case: &'a Case, name: &str, offset: i32) -> Result<Self> {
         let buffer = case.buffers.iter().find(|it| it.name == name).ok_or_else(|| {
             Diagnostic::error(format!("there is no buffer `{name}`"))

@@ -10,14 +10,14 @@ use super::{Blessing, CaseFile};
 const SHOWN: usize = 8;
 
 /// It serialises to an element of the list that `ipusim test --json` prints.
-pub struct Tested {
+pub struct CaseResult {
     pub file: CaseFile,
-    pub outcome: Outcome,
+    pub outcome: CaseOutcome,
     /// Host time, with reading and assembling.
     pub seconds: f64,
 }
 
-pub enum Outcome {
+pub enum CaseOutcome {
     Ran {
         report: Box<Report>,
         /// Whether the case has any expectation.
@@ -35,19 +35,19 @@ pub enum Skip {
     FailedFast,
 }
 
-impl Tested {
+impl CaseResult {
     /// Whether it ran and failed, or was refused.
     pub fn failed(&self) -> bool {
         match &self.outcome {
-            Outcome::Ran { report, .. } => !report.passed(),
-            Outcome::Refused(_) => true,
-            Outcome::Skipped(_) => false,
+            CaseOutcome::Ran { report, .. } => !report.passed(),
+            CaseOutcome::Refused(_) => true,
+            CaseOutcome::Skipped(_) => false,
         }
     }
 
     pub fn blessed(&self) -> &[Blessing] {
         match &self.outcome {
-            Outcome::Ran { blessed, .. } => blessed,
+            CaseOutcome::Ran { blessed, .. } => blessed,
             _ => &[],
         }
     }
@@ -55,23 +55,23 @@ impl Tested {
     /// The outcome in a few words.
     pub fn headline(&self) -> String {
         match &self.outcome {
-            Outcome::Ran { report, expects, .. } if report.passed() => {
+            CaseOutcome::Ran { report, expects, .. } if report.passed() => {
                 let unchecked = if *expects { "" } else { ", nothing expected" };
                 format!("{} cycles{unchecked}", report.cycles)
             }
-            Outcome::Ran { report, .. } => failure(report),
-            Outcome::Refused(error) => error.message().into(),
-            Outcome::Skipped(Skip::NoSource) => "names no source".into(),
-            Outcome::Skipped(Skip::FailedFast) => "not run after a failure".into(),
+            CaseOutcome::Ran { report, .. } => failure(report),
+            CaseOutcome::Refused(error) => error.message().into(),
+            CaseOutcome::Skipped(Skip::NoSource) => "names no source".into(),
+            CaseOutcome::Skipped(Skip::FailedFast) => "not run after a failure".into(),
         }
     }
 
     /// The error, or the findings and mismatches, in full. Empty if there is nothing to say.
     pub fn details(&self, colour: bool) -> String {
         let report = match &self.outcome {
-            Outcome::Ran { report, .. } => report,
-            Outcome::Refused(error) => return error.render(colour),
-            Outcome::Skipped(_) => return String::new(),
+            CaseOutcome::Ran { report, .. } => report,
+            CaseOutcome::Refused(error) => return error.render(colour),
+            CaseOutcome::Skipped(_) => return String::new(),
         };
         let findings = report.findings.iter().take(SHOWN).map(|it| it.render(colour));
         let mismatches = report.mismatches.iter().take(SHOWN).map(ToString::to_string);
@@ -94,7 +94,7 @@ fn failure(report: &Report) -> String {
     }
 }
 
-impl Serialize for Tested {
+impl Serialize for CaseResult {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         #[derive(Serialize)]
         struct Run<'a> {
@@ -106,11 +106,11 @@ impl Serialize for Tested {
         }
         let case = &self.file.path.to_string_lossy();
         let (status, error) = match &self.outcome {
-            Outcome::Ran { report, blessed, .. } => {
+            CaseOutcome::Ran { report, blessed, .. } => {
                 return Run { case, report, blessed }.serialize(serializer);
             }
-            Outcome::Refused(error) => ("refused", error.render(false)),
-            Outcome::Skipped(_) => ("skipped", self.headline()),
+            CaseOutcome::Refused(error) => ("refused", error.render(false)),
+            CaseOutcome::Skipped(_) => ("skipped", self.headline()),
         };
         // With every key of a run, so that a script need not treat it apart.
         let nothing = json!({
@@ -134,15 +134,15 @@ pub struct Tally {
 }
 
 impl Tally {
-    pub fn of(cases: &[Tested]) -> Self {
+    pub fn of(cases: &[CaseResult]) -> Self {
         let mut tally = Self::default();
-        for tested in cases {
-            tally.blessed += usize::from(!tested.blessed().is_empty());
-            match &tested.outcome {
-                Outcome::Ran { report, .. } if report.passed() => tally.passed += 1,
-                Outcome::Ran { .. } => tally.failed += 1,
-                Outcome::Refused(_) => tally.refused += 1,
-                Outcome::Skipped(_) => tally.skipped += 1,
+        for result in cases {
+            tally.blessed += usize::from(!result.blessed().is_empty());
+            match &result.outcome {
+                CaseOutcome::Ran { report, .. } if report.passed() => tally.passed += 1,
+                CaseOutcome::Ran { .. } => tally.failed += 1,
+                CaseOutcome::Refused(_) => tally.refused += 1,
+                CaseOutcome::Skipped(_) => tally.skipped += 1,
             }
         }
         tally
