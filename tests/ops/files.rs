@@ -153,7 +153,8 @@ impl<'a> Run<'a> {
     fn check_caveats(&self, end: &Tile, operations: &BTreeSet<Operation>) {
         let names = self.test.expectation("relies").into_iter().flat_map(|it| it.split('|'));
         let named = names.map(|name| Caveats::from_name(name).expect("it is a caveat"));
-        let expected: Caveats = named.chain(operations.iter().map(|it| it.caveats())).collect();
+        let expected: Caveats =
+            named.chain(operations.iter().map(|it| it.attributes().caveats)).collect();
         assert_eq!(end.caveats(), expected);
     }
 }
@@ -184,9 +185,9 @@ fn check(test: &Test, coverage: &mut Coverage) {
     coverage.caveats |= exact.caveats();
     coverage.convoy_instructions += engine.statistics().convoy_instructions;
     if let (Some(flags), Some(last)) = (test.expectation("FP_STS"), instructions.last()) {
-        let declared = last.operation().float_flags().iter();
-        let raised = declared.filter(|&flag| flags.split('|').any(|it| it == *flag));
-        coverage.flags.extend(raised.map(|&flag| (last.operation(), flag)));
+        let declared = last.operation().attributes().raises.field_names();
+        let raised = declared.filter(|&flag| flags.split('|').any(|it| it == flag));
+        coverage.flags.extend(raised.map(|flag| (last.operation(), flag)));
     }
     if let Stop::Fault(fault) = stop {
         coverage.causes.insert(name_of(fault.cause));
@@ -243,8 +244,9 @@ fn every_form_is_executed() {
 
 #[test]
 fn every_flag_of_every_operation_is_raised() {
-    let declared =
-        Operation::ALL.iter().flat_map(|&it| it.float_flags().iter().map(move |&flag| (it, flag)));
+    let declared = Operation::ALL
+        .iter()
+        .flat_map(|&it| it.attributes().raises.field_names().map(move |flag| (it, flag)));
     assert_eq!(declared.filter(|it| !RESULTS.0.flags.contains(it)).collect::<Vec<_>>(), []);
 }
 

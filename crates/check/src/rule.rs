@@ -1,8 +1,8 @@
 //! The rule by which each operation passes on what is known about its operands. The match is
-//! exhaustive, so an operation with no rule does not compile.
+//! exhaustive, so an operation with no rule does not compile. What the table states about an
+//! operation, such as its lanes and its flags, is taken from there.
 
-use ipusim_float::Flags;
-use ipusim_isa::Operation;
+use ipusim_isa::{Flags, LaneType, Operation, amp::Scheme};
 
 use crate::{bits, value::Value};
 
@@ -109,7 +109,7 @@ pub(crate) enum Accumulate {
 
 #[derive(Clone, Copy)]
 pub(crate) struct Matrix {
-    pub slic: bool,
+    pub scheme: Scheme,
     /// Whether `x` is one single, rather than halves or 8-bit floats.
     pub single: bool,
     pub sets: usize,
@@ -117,26 +117,18 @@ pub(crate) struct Matrix {
     pub lane_bits: [usize; 2],
 }
 
-const NOTHING: Flags = Flags::empty();
-const INVALID: Flags = Flags::INVALID;
-pub(crate) const OVERFLOWS: Flags = INVALID.union(Flags::OVERFLOW);
-const POLES: Flags = INVALID.union(Flags::DIVIDE_BY_ZERO);
-
-const fn lanes(from: usize, to: usize, raises: Flags) -> Lanes {
-    Lanes { from, to, raises, shares_second: false, repeats: false }
-}
-
 impl Rule {
     pub fn of(operation: Operation) -> Self {
         use Operation::*;
-        let float = |from, to, raises| Self::Lanes(lanes(from, to, raises));
-        let sharing =
-            |bits, raises| Self::Lanes(Lanes { shares_second: true, ..lanes(bits, bits, raises) });
-        let repeating =
-            |from, to| Self::Lanes(Lanes { repeats: true, ..lanes(from, to, OVERFLOWS) });
-        let matrix = |single, sets, lane_bits| {
-            let slic = operation.mnemonic().ends_with("slic");
-            Self::Matrix(Matrix { slic, single, sets, lane_bits })
+        const STATED: &str = "the table has the attributes that the operation's rule needs";
+        let it = operation.attributes();
+        let (taken, given) = (|| it.takes.expect(STATED).bits(), || it.gives.expect(STATED).bits());
+        let lanes = || Lanes {
+            from: taken(),
+            to: given(),
+            raises: it.raises,
+            shares_second: false,
+            repeats: false,
         };
         match operation {
             Abs => Self::Words(bits::abs),
@@ -162,20 +154,9 @@ impl Rule {
             Clz | Cms | Popc => Self::Words(bits::count),
             Bitrev8 => Self::Words(bits::bitrev8),
 
-            Roll8r => Self::Bytes([1, 2, 3, 4]),
-            Roll16 => Self::Bytes([2, 3, 4, 5]),
-            Roll8l => Self::Bytes([3, 4, 5, 6]),
-            Sort4x16lo => Self::Bytes([0, 1, 4, 5]),
-            Sort4x16hi => Self::Bytes([2, 3, 6, 7]),
-            Sort8x8lo => Self::Bytes([0, 2, 4, 6]),
-            Sort8x8hi => Self::Bytes([1, 3, 5, 7]),
-            Shuf8x8lo => Self::Bytes([0, 4, 1, 5]),
-            Shuf8x8hi => Self::Bytes([2, 6, 3, 7]),
-            Sort8 => Self::Bytes([0, 2, 1, 3]),
-            Swap8 => Self::Bytes([1, 0, 3, 2]),
-            Roll32 => Self::Registers([1, 0]),
-            Sort4x32lo => Self::Registers([0, 0]),
-            Sort4x32hi => Self::Registers([1, 1]),
+            Roll8r | Roll16 | Roll8l | Sort4x16lo | Sort4x16hi | Sort8x8lo | Sort8x8hi
+            | Shuf8x8lo | Shuf8x8hi | Sort8 | Swap8 => Self::Bytes(it.picks_bytes.expect(STATED)),
+            Roll32 | Sort4x32lo | Sort4x32hi => Self::Registers(it.picks_registers.expect(STATED)),
 
             Br => Self::Control(Control::Jump),
             Brz | Brnz => Self::Control(Control::Branch(Test::Zero)),
@@ -187,10 +168,8 @@ impl Rule {
             Run => Self::Control(Control::Run),
             Runall => Self::Control(Control::Runall),
             Sync => Self::Control(Control::Sync),
-            Get => Self::Control(Control::Get(0)),
-            Put => Self::Control(Control::Put(0)),
-            Uget => Self::Control(Control::Get(ipusim_isa::csr::UPPER)),
-            Uput => Self::Control(Control::Put(ipusim_isa::csr::UPPER)),
+            Get | Uget => Self::Control(Control::Get(operation.first_csr())),
+            Put | Uput => Self::Control(Control::Put(operation.first_csr())),
             Setzi | Bri | Call | Delay | Trap | Urand32 | Urand64 | F16v2grand | F32v2grand
             | Sans | Send | Sendoff | Sendpic | Sendpicp | Delaypic | Delayxpic => Self::Fresh,
 
@@ -205,66 +184,56 @@ impl Rule {
             Ld64putcs | Ld128putcs => Self::Weights,
             St32 | St32step | St64 | St64step | Stm32 | Stm32step => Self::Store,
             Tapack => Self::Tapack,
-            Ld2x64pace | Ld64a32pace | Ld64b16pace => Self::Pace { loads: 2, stores: false },
-            Ldst64pace => Self::Pace { loads: 1, stores: true },
-            Ld2xst64pace => Self::Pace { loads: 2, stores: true },
-            St64pace => Self::Pace { loads: 0, stores: true },
-
-            F16v2add | F16v4add | F16v2sub | F16v4sub | F16v2mul | F16v4mul | F16v2absadd
-            | F16v4absadd | F16v2exp | F16v2exp2 => float(16, 16, OVERFLOWS),
-            F32add | F32v2add | F32sub | F32v2sub | F32mul | F32v2mul | F32absadd | F32v2absadd
-            | F32exp | F32exp2 => float(32, 32, OVERFLOWS),
-            F16v2max | F16v4max | F16v2min | F16v4min | F16v2absmax | F16v4absmax | F16v2cmpeq
-            | F16v4cmpeq | F16v2cmpne | F16v4cmpne | F16v2cmplt | F16v4cmplt | F16v2cmple
-            | F16v4cmple | F16v2cmpgt | F16v4cmpgt | F16v2cmpge | F16v4cmpge | F16v2tanh
-            | F16v2sigm => float(16, 16, INVALID),
-            F32max | F32v2max | F32min | F32v2min | F32absmax | F32v2absmax | F32cmpeq
-            | F32v2cmpeq | F32cmpne | F32v2cmpne | F32cmplt | F32v2cmplt | F32cmple
-            | F32v2cmple | F32cmpgt | F32v2cmpgt | F32cmpge | F32v2cmpge | F32toi32 | F32toui32
-            | F32int | F32sqrt | F32tanh | F32sigm | F16v2sum | F16v4sum => float(32, 32, INVALID),
-            F16v2ln | F16v2log2 => float(16, 16, POLES),
-            F32oox | F32oorx | F32ln | F32log2 => float(32, 32, POLES),
-            F32div => float(32, 32, Flags::all()),
-            F16v2maxc | F16v4maxc => float(32, 16, INVALID),
-            F16v2clamp | F16v4clamp => sharing(16, INVALID),
-            F32clamp | F32v2clamp => sharing(32, INVALID),
-            F16v4rmask => sharing(16, NOTHING),
-            F32v2rmask => sharing(32, NOTHING),
-            F8v4class => float(8, 8, NOTHING),
-            F16v2class | F16v4class => float(16, 8, NOTHING),
-            F32class | F32v2class => float(32, 8, NOTHING),
-            F16tof32 | F16v2tof32 => float(16, 32, INVALID),
-            F32tof16 => repeating(32, 16),
-            F32v2tof16 | F32v4tof16 => float(32, 16, OVERFLOWS),
-            F16v2tof8 => repeating(16, 8),
-            F16v8tof8 => float(16, 8, OVERFLOWS),
-            F8v2tof16 | F8v4tof16 => float(8, 16, OVERFLOWS),
-            F16v2sufromui | F16v4sufromui => float(16, 16, NOTHING),
-            F32fromi32 | F32fromui32 | F32sufromui | F32v2sufromui => float(32, 32, NOTHING),
-
-            F16v4acc | F16v4absacc | F16v8acc | F16v8absacc | F16v8sqacc => {
-                Self::Accumulate(Accumulate::Lanes(16))
+            Ld2x64pace | Ld64a32pace | Ld64b16pace | Ldst64pace | Ld2xst64pace | St64pace => {
+                Self::Pace { loads: it.loads, stores: it.stores }
             }
-            F32v4acc | F32v4absacc | F32v4sqacc | F32mac | F32v2mac | F16v2cmac | F16v4cmac => {
-                Self::Accumulate(Accumulate::Lanes(32))
+
+            F16v2add | F16v4add | F32add | F32v2add | F16v2sub | F16v4sub | F32sub | F32v2sub
+            | F16v2mul | F16v4mul | F32mul | F32v2mul | F16v2absadd | F16v4absadd | F32absadd
+            | F32v2absadd | F16v2max | F16v4max | F32max | F32v2max | F16v2min | F16v4min
+            | F32min | F32v2min | F16v2absmax | F16v4absmax | F32absmax | F32v2absmax
+            | F16v2cmpeq | F16v4cmpeq | F32cmpeq | F32v2cmpeq | F16v2cmpne | F16v4cmpne
+            | F32cmpne | F32v2cmpne | F16v2cmplt | F16v4cmplt | F32cmplt | F32v2cmplt
+            | F16v2cmple | F16v4cmple | F32cmple | F32v2cmple | F16v2cmpgt | F16v4cmpgt
+            | F32cmpgt | F32v2cmpgt | F16v2cmpge | F16v4cmpge | F32cmpge | F32v2cmpge
+            | F16v2class | F16v4class | F32class | F32v2class | F8v4class | F16tof32
+            | F16v2tof32 | F32v2tof16 | F32v4tof16 | F16v8tof8 | F8v2tof16 | F8v4tof16
+            | F32fromi32 | F32fromui32 | F32toi32 | F32toui32 | F32int | F16v2sufromui
+            | F16v4sufromui | F32sufromui | F32v2sufromui | F32div | F32oox | F32sqrt | F32oorx
+            | F16v2exp | F32exp | F16v2exp2 | F32exp2 | F16v2ln | F32ln | F16v2log2 | F32log2
+            | F16v2tanh | F32tanh | F16v2sigm | F32sigm => Self::Lanes(lanes()),
+            // Two neighbouring lanes make one.
+            F16v2sum | F16v4sum | F16v2maxc | F16v4maxc => {
+                Self::Lanes(Lanes { from: 2 * taken(), ..lanes() })
             }
+            F16v2clamp | F16v4clamp | F32clamp | F32v2clamp | F16v4rmask | F32v2rmask => {
+                Self::Lanes(Lanes { shares_second: true, ..lanes() })
+            }
+            F32tof16 | F16v2tof8 => Self::Lanes(Lanes { repeats: true, ..lanes() }),
+
+            F16v4acc | F16v4absacc | F16v8acc | F16v8absacc | F16v8sqacc | F32v4acc
+            | F32v4absacc | F32v4sqacc | F32mac | F32v2mac => {
+                Self::Accumulate(Accumulate::Lanes(taken()))
+            }
+            F16v2cmac | F16v4cmac => Self::Accumulate(Accumulate::Lanes(2 * taken())),
             F32v2aop => Self::Accumulate(Accumulate::Outer),
-            F32v2axpy => Self::Accumulate(Accumulate::Scaled(32)),
-            F16v4mix => Self::Accumulate(Accumulate::Scaled(16)),
+            F32v2axpy | F16v4mix => Self::Accumulate(Accumulate::Scaled(taken())),
             F16v4gacc => Self::Accumulate(Accumulate::Gacc),
-            F16v2gina => Self::Accumulate(Accumulate::Gina(16)),
-            F32v2gina => Self::Accumulate(Accumulate::Gina(32)),
+            F16v2gina | F32v2gina => Self::Accumulate(Accumulate::Gina(taken())),
             F16v4istacc => Self::Accumulate(Accumulate::Istacc),
             F16v4stacc => Self::Accumulate(Accumulate::Stacc),
 
-            F16v4sisoamp | F16v4sisoslic => matrix(false, 1, [32, 32]),
-            F16v4sihoamp | F16v4sihoslic => matrix(false, 1, [32, 16]),
-            F16v4hihoamp | F16v4hihoslic => matrix(false, 1, [16, 16]),
-            F16v4hihov4amp | F16v4hihov4slic | F8v8hihov4amp | F8v8hihov4slic => {
-                matrix(false, 2, [16, 16])
+            F16v4sisoamp | F16v4sisoslic | F16v4sihoamp | F16v4sihoslic | F16v4hihoamp
+            | F16v4hihoslic | F16v4hihov4amp | F16v4hihov4slic | F8v8hihov4amp | F8v8hihov4slic
+            | F32sisoamp | F32sisoslic | F32sisov2amp | F32sisov2slic => {
+                let matrix = it.matrix.expect(STATED);
+                Self::Matrix(Matrix {
+                    scheme: matrix.scheme,
+                    single: it.takes == Some(LaneType::F32),
+                    sets: matrix.sets,
+                    lane_bits: [matrix.partials.bits(), given()],
+                })
             }
-            F32sisoamp | F32sisoslic => matrix(true, 1, [32, 32]),
-            F32sisov2amp | F32sisov2slic => matrix(true, 2, [32, 32]),
         }
     }
 }

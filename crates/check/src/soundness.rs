@@ -4,6 +4,7 @@
 use ipusim_float::Generator;
 use ipusim_isa::{
     Arch, FORMS, Family, Form, Instruction, Kind, Mode, Operand, Operation, Register, Registers,
+    Resources,
     csr::{self, Csr},
     memory::{BASE, END, REGION1},
 };
@@ -82,10 +83,12 @@ impl<'a> Trial<'a> {
             Checker::new(&tiles[0], Layout::new(vec![data], Vec::new(), 0), Registers::WRITABLE);
         let mut trial = Self { tiles, checker, context, dice };
         trial.fill_registers(instruction);
-        match instruction.operation().family() {
-            Family::Load | Family::Store | Family::Pace => trial.fill_memory(),
-            Family::Accumulate | Family::Matrix | Family::System => trial.fill_float_state(),
-            _ => {}
+        let touched = instruction.operation().reads() | instruction.operation().writes();
+        if touched.contains(Resources::MEMORY) {
+            trial.fill_memory();
+        }
+        if touched.intersects(Resources::ACCUMULATORS | Resources::WEIGHTS | Resources::TAS) {
+            trial.fill_float_state();
         }
         trial
     }
@@ -216,7 +219,7 @@ fn context_for(form: &Form) -> Context {
 
 fn any_operand(form: &Form, operand: &Operand, dice: &mut Dice) -> i64 {
     let count = operand.kind.register_count();
-    let is_upper = matches!(form.operation, Operation::Uget | Operation::Uput);
+    let is_upper = form.operation.attributes().upper_csr;
     let csrs =
         Csr::all_in(Arch::Ipu21, Mode::Worker).filter(|it| (it.index >= csr::UPPER) == is_upper);
     let value = match (operand.kind, operand.name) {

@@ -35,7 +35,7 @@ pub(crate) struct Thread {
     /// The [`CALLEE_SAVED`] registers at entry, if the context started there.
     pub saved: Option<[Value; 2]>,
     /// For each packed address, where a stride that did not fit has taken it.
-    pub astray: [Option<(u32, Stride)>; 3],
+    pub stride_overflows: [Option<(u32, Stride)>; 3],
     pub wrapped_loop: Option<WrappedLoop>,
 }
 
@@ -83,7 +83,7 @@ impl Thread {
             knows_itself: false,
             own_memory,
             saved: None,
-            astray: [None; 3],
+            stride_overflows: [None; 3],
             wrapped_loop: None,
         };
         if is_running {
@@ -107,7 +107,7 @@ impl Thread {
     /// A launch clears nothing, but `$TAS` is undefined after it.
     pub fn launch(&mut self, tile: &Tile, worker: Context, time: Stamp, vertex: &Value) {
         (self.is_running, self.time) = (true, time.handed_to(worker));
-        (self.astray, self.wrapped_loop) = ([None; 3], None);
+        (self.stride_overflows, self.wrapped_loop) = ([None; 3], None);
         self.tas = Taint::undefined(OriginId::TAS).into();
         for (accumulator, bits) in self.accumulators.iter_mut().zip(tile.accumulators(worker)) {
             accumulator.taint.carried =

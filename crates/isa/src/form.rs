@@ -29,7 +29,7 @@ impl Form {
 
     /// Whether the form may be half of a bundle.
     pub const fn coissue(&self) -> bool {
-        self.operation.coissue()
+        !self.operation.attributes().never_bundled
     }
 
     pub const fn pipeline(&self) -> Pipeline {

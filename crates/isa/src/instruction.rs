@@ -53,11 +53,17 @@ impl Instruction {
 
     pub fn writes(self) -> Registers {
         let named = self.registers(Role::writes);
-        match self.operation() {
-            // It names a quad and loads the last three.
-            Operation::Ld64a32 => named.without(Register::A(self.operand(0) as u8 & !3).into()),
-            _ => named,
+        if !self.operation().attributes().keeps_first_register {
+            return named;
         }
+        let kept = self.form.operands[0].kind.first_register(self.operand(0));
+        named.without(kept.map_or(Registers::NONE, Registers::from))
+    }
+
+    /// The index of the control register that it names.
+    pub fn csr(self) -> Option<u16> {
+        let operand = self.form.operands.iter().find(|operand| operand.kind == Kind::Csr)?;
+        Some(self.operation().first_csr() + operand.extract(self.word) as u16)
     }
 
     fn registers(self, wanted: fn(Role) -> bool) -> Registers {

@@ -4,20 +4,27 @@
 
 pub mod amp;
 mod arch;
+mod attributes;
 mod caveat;
 pub mod csr;
+mod flags;
 mod form;
 mod instruction;
 pub mod memory;
 mod operand;
 mod operation;
+pub mod pace;
 mod register;
+mod resources;
 mod table;
 
 pub use arch::{Arch, Mode, Pipeline, UnknownArch, WORKERS};
+pub use attributes::{Attributes, LaneType, Transfer};
 pub use caveat::{Caveats, Evidence};
+pub use flags::Flags;
 pub use form::Form;
 pub use instruction::{BUNDLE_BIT, Instruction};
 pub use operand::{Kind, Operand, Role};
 pub use operation::{Class, FORMS, Family, Operation};
 pub use register::{Register, Registers};
+pub use resources::Resources;

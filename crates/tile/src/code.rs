@@ -2,8 +2,8 @@
 
 use arrayvec::ArrayVec;
 use ipusim_isa::{
-    Arch, BUNDLE_BIT, Caveats, Class, Instruction, Mode, Operation, Pipeline, Registers,
-    csr::{self, Csr},
+    Arch, BUNDLE_BIT, Caveats, Class, Instruction, Mode, Pipeline, Registers,
+    csr::Csr,
     memory::{self, BASE},
 };
 
@@ -95,15 +95,16 @@ impl Group {
             }
             written = written | registers;
         }
+        let attributes = operation.attributes();
         self.reads = self.reads | reads;
         self.writes = self.writes | writes;
-        self.latency = self.latency.max(operation.latency());
-        self.caveats |= operation.caveats();
+        self.latency = self.latency.max(attributes.latency);
+        self.caveats |= attributes.caveats;
         if !(reads & Registers::UNPOPULATED).is_empty() && !is_zero_quad(instruction) {
             self.caveats |= Caveats::UNPOPULATED_REGISTER;
         }
         if arch == Arch::Ipu21 {
-            self.caveats |= operation.occasional_caveats() & Caveats::SIHO_ON_IPU21;
+            self.caveats |= attributes.occasional_caveats & Caveats::SIHO_ON_IPU21;
         }
         Ok(())
     }
@@ -123,7 +124,7 @@ impl Group {
         let in_body = place == Place::RepeatBody;
         let each_half = self.instructions.iter().enumerate().find_map(|(half, &instruction)| {
             let operation = instruction.operation();
-            let cause = match csr_operand(instruction) {
+            let cause = match instruction.csr() {
                 _ if !instruction.form.runs_in(mode) => Cause::WrongContext { operation, mode },
                 _ if in_body && operation.class() != Class::Plain => {
                     Cause::ControlInRepeat(operation)
@@ -160,18 +161,6 @@ pub(crate) fn is_code_address(address: u32) -> bool {
 fn is_zero_quad(instruction: Instruction) -> bool {
     let mut operands = instruction.form.operands.iter();
     operands.any(|it| it.kind.register_count() == 4 && it.extract(instruction.word) >= 12)
-}
-
-/// The control register that an instruction names.
-pub(crate) fn csr_operand(instruction: Instruction) -> Option<u16> {
-    let (position, space) = match instruction.operation() {
-        Operation::Get => (1, 0),
-        Operation::Put => (0, 0),
-        Operation::Uget => (1, csr::UPPER),
-        Operation::Uput => (0, csr::UPPER),
-        _ => return None,
-    };
-    Some(space + instruction.operand(position) as u16)
 }
 
 #[derive(Clone, Default)]

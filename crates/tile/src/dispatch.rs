@@ -24,7 +24,7 @@ pub(crate) struct Handlers {
 macro_rules! define_handlers {
     ($($family:ident { $(
         $(#[$summary:meta])+
-        $mnemonic:ident $operation:ident { $(
+        $mnemonic:ident $operation:ident $([$($attributes:tt)+])? { $(
             $value:literal $mode:ident $since:ident ($($name:ident: $role:ident $kind:ident $bits:tt),+)
         )+ }
     )+ })+) => {

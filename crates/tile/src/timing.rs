@@ -1,5 +1,5 @@
 //! Every number of the timing model, but for the latencies in
-//! [`Operation::latency`](ipusim_isa::Operation::latency). `docs/timing.md` gives the evidence.
+//! [`Attributes::latency`](ipusim_isa::Attributes::latency). `docs/timing.md` gives the evidence.
 //!
 //! Worker timing is from the ISA. Supervisor timing is not documented: those figures are the ones
 //! that Graphcore's library code is scheduled for, or are fitted to kernels timed on a C600.

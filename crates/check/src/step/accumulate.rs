@@ -7,7 +7,7 @@ use ipusim_tile::Cause;
 use super::Step;
 use crate::{
     Use, bits,
-    rule::{Accumulate, OVERFLOWS},
+    rule::Accumulate,
     thread::Accumulator,
     value::{Taint, Value},
 };
@@ -55,7 +55,7 @@ impl Step<'_> {
     /// Converts an accumulator into each lane of the first operand.
     #[inline]
     pub(super) fn read_out(&mut self, bits: usize, number: impl Fn(usize) -> usize) {
-        let raises = if bits == 16 { OVERFLOWS } else { Flags::OVERFLOW };
+        let raises = if bits == 16 { Flags::INVALID | Flags::OVERFLOW } else { Flags::OVERFLOW };
         self.write_lanes(bits, |step, lane| {
             let taint = step.accumulator(number(lane));
             if step.fault.is_some() && step.has_overflowed(number(lane), bits) {

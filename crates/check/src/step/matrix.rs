@@ -1,9 +1,7 @@
-//! AMP and SLIC, and the weights that they share.
-//!
-//! Unit `u` owns accumulators `2u` (even) and `2u + 1` (odd) and weight registers `4u` to `4u + 3`.
+//! AMP and SLIC, and the weights that they share. [`SetPlan`] says where the sums go.
 
 use ipusim_float::Flags;
-use ipusim_isa::amp::MatrixMode;
+use ipusim_isa::amp::{Inflow, SetPlan};
 use ipusim_tile::WEIGHTS;
 
 use super::Step;
@@ -14,9 +12,6 @@ use crate::{
     rule::Matrix,
     value::{Taint, Value},
 };
-
-const EVEN: usize = 0;
-const ODD: usize = 1;
 
 #[derive(Clone)]
 pub(crate) struct Weights {
@@ -33,47 +28,20 @@ impl Weights {
     }
 }
 
-/// What the units of one set do. Each adds a product to something, for its even accumulator.
-#[derive(Clone, Copy)]
-struct Flow {
-    /// The accumulators that are read out, and whose values move down if any do.
-    moving: usize,
-    /// The unit's own accumulator that it adds to; with none, it adds to what moves down.
-    addend: Option<usize>,
-    /// Whether what moves down goes into the odd accumulators.
-    shifts: bool,
-    /// Which of each unit's eight words of weights is the first to be used.
-    weight: usize,
-}
-
-impl Flow {
-    fn new(rule: Matrix, mode: u32, set: usize) -> Self {
-        let (amp, slic) = (MatrixMode::of_amp(mode), MatrixMode::of_slic(mode));
-        // Halves use two words of weights at once. With singles the second set is a phase behind.
-        let phase = if rule.single { (amp.phase + 8 - set) % 8 } else { 2 * (amp.phase % 4) };
-        let is_even = phase.is_multiple_of(2);
-        match (rule.slic, phase) {
-            (true, _) => {
-                let (addend, weight) = ((!is_even).then_some(EVEN), 2 * slic.weights + phase % 2);
-                Self { moving: EVEN, addend, shifts: false, weight }
-            }
-            (false, 0) => Self { moving: EVEN, addend: Some(ODD), shifts: true, weight: 0 },
-            (false, weight) => Self { moving: ODD, addend: Some(EVEN), shifts: is_even, weight },
-        }
-    }
-}
-
 impl Step<'_> {
     pub(super) fn matrix(&mut self, rule: Matrix) {
         let mode = self.operand(3).value;
-        let MatrixMode { engines, phase, .. } = MatrixMode::of_amp(mode);
-        let flows = [0, 1].map(|set| Flow::new(rule, mode, set));
+        let plans = [0, 1].map(|set| match rule.single {
+            true => SetPlan::single(rule.scheme, mode, set),
+            false => SetPlan::narrow(rule.scheme, mode, set),
+        });
         self.read_out(rule.lane_bits[1], |lane| {
-            let set = if rule.single { phase % rule.sets } else { lane / 2 };
-            16 * set + 2 * (lane % 2) + flows[set].moving
+            let set =
+                if rule.single { SetPlan::giver_of_singles(mode, rule.sets) } else { lane / 2 };
+            plans[set].first_output() + 2 * (lane % 2)
         });
         let x = self.exposed(self.whole(1), Flags::INVALID);
-        for (set, &flow) in flows.iter().enumerate().take(rule.sets) {
+        for (set, plan) in plans.iter().enumerate().take(rule.sets) {
             // The first instruction of a run cannot help reading `$TAS`, so that is no trap to report.
             let input =
                 if rule.single && set == 1 { self.consumed(self.thread.tas.whole()) } else { x };
@@ -81,17 +49,17 @@ impl Step<'_> {
             let partials = [0, 1].map(|column| {
                 self.exposed(self.lane(2, rule.lane_bits[0], first_lane + column), Flags::INVALID)
             });
-            for unit in 0..2 * engines {
-                let own = 16 * set + 2 * unit;
-                let fed = match unit + 2 < 2 * engines {
-                    true => self.thread.accumulators[own + 4 + flow.moving].taint,
-                    false => partials[unit % 2],
-                };
-                let addend = flow.addend.map_or(fed, |it| self.thread.accumulators[own + it].taint);
-                let weight = self.weight(4 * own + flow.weight, rule.single);
-                self.thread.accumulators[own] = (self.consumed(addend) | input | weight).into();
-                if flow.shifts {
-                    self.thread.accumulators[own + ODD] = fed.into();
+            let inflow = |step: &Self, from| match from {
+                Inflow::Accumulator(number) => step.thread.accumulators[number].taint,
+                Inflow::Partial(column) => partials[column],
+            };
+            for unit in 0..plan.units() {
+                let addend = inflow(self, plan.addend(unit));
+                let weight = self.weight(plan.first_weight(unit), rule.single);
+                let sum = self.consumed(addend) | input | weight;
+                self.thread.accumulators[plan.sum(unit)] = sum.into();
+                if let Some((odd, from)) = plan.shift(unit) {
+                    self.thread.accumulators[odd] = inflow(self, from).into();
                 }
             }
         }

@@ -1,6 +1,41 @@
-//! Loads and stores through three addresses that are packed into a register pair.
+//! Loads and stores through three addresses that are packed into a register pair, and the search
+//! for strides that were too large for their field.
+//!
+//! # The idea
+//!
+//! A stride is a signed count of elements in 10 bits. A kernel that computes one from a size works
+//! until the size makes it 512 or more. The tile then reads another number, with no exception, and
+//! the address lands in memory that is someone else's.
+//!
+//! The field alone cannot show this, since negative strides are common. So a stride is taken to have
+//! overflowed when it leads out of the region that the address was in, while another number with
+//! the same low bits would have stayed inside. Two are tried: the whole register, if the field is
+//! the lowest, and the field read without sign.
+//!
+//! Even that is no error yet, because the last step of a loop may go anywhere. The stride is kept
+//! with the address that it led to, and goes along with later steps until one comes back into the
+//! region. A store or a fault at that address reports it. A load gives an undefined value that
+//! names it, and so is reported only if the value is used.
+//!
+//! # A worked case
+//!
+//! A buffer has rows of 600 elements of 8 bytes, and `st64pace` walks down a column with `strides`
+//! set to 600. The field reads as 600 - 1024 = -424, so after a store to the first row the address
+//! is 3,392 bytes lower, outside the buffer. A step of 600 would have stayed inside, so
+//! [`Step::find_overflow`] gives `Stride { read: -424, meant: 600, .. }`. The next store reports it.
+//!
+//! # Limits
+//!
+//! - A wrong stride that stays inside the region is not seen.
+//! - In the two upper fields, only strides from 512 to 1023 are recognised. The same holds for the
+//!   lowest if the register's magnitude is 2^17 or more, as it then seems to hold other fields too.
+//! - One stride is kept for each of the three addresses, whichever pair holds them. `tapack` and a
+//!   launch forget them.
 
-use ipusim_isa::memory::ADDRESS_MASK;
+use ipusim_isa::{
+    memory::ADDRESS_MASK,
+    pace::{self, ADDRESS_BITS, STORE, StrideField},
+};
 use ipusim_tile::{Access, Direction};
 
 use super::Step;
@@ -10,24 +45,15 @@ use crate::{
     value::{Taint, Value},
 };
 
-/// Stores always go through the third address.
-const STORE: usize = 2;
-/// The bits of the pair that hold each address. The third lies above the other two.
-const FIELDS: [[u32; 2]; 3] = [[ADDRESS_MASK, 0], [0, ADDRESS_MASK], [!ADDRESS_MASK, 0x3ff << 21]];
-/// How many strides a 10-bit field can tell apart.
-const STRIDES: i32 = 1 << 10;
-
 impl Step<'_> {
     pub(super) fn tapack(&mut self) {
         let third = self.read(3, 0);
-        for (word, shifted) in
-            [third.undefined << 21, third.undefined >> 11 << 21].into_iter().enumerate()
-        {
+        for (word, pack) in [pace::pack_even, pace::pack_odd].into_iter().enumerate() {
             let own = self.register(1 + word, 0);
-            let undefined = own.undefined & ADDRESS_MASK | shifted & FIELDS[STORE][word];
+            let undefined = pack(own.undefined, third.undefined);
             self.write(0, word, Value { wrapped_at: 0, ..own.mixed(&third, undefined) });
         }
-        self.thread.astray = [None; 3];
+        self.thread.stride_overflows = [None; 3];
     }
 
     pub(super) fn pace(&mut self, loads: usize, stores: bool) {
@@ -36,7 +62,7 @@ impl Step<'_> {
         let mut pair =
             [0, 1].map(|word| self.register(position, word)).map(|it| it.derived(it.undefined));
         for (number, which) in (0..loads).chain(stores.then_some(STORE)).enumerate() {
-            let [even, odd] = FIELDS[which];
+            let [even, odd] = ADDRESS_BITS[which];
             let address =
                 self.register(position, 0).lane(even) | self.register(position, 1).lane(odd);
             self.demand(address, Use::Address(self.operand(position).register()));
@@ -44,14 +70,14 @@ impl Step<'_> {
                 self.explain_fault(which);
                 continue;
             };
-            let astray = self.astray(which, access.address);
+            let overflow = self.overflow_behind(which, access.address);
             match which {
-                STORE => self.pace_store(position - 1, access, astray),
-                _ => self.pace_load(which, stores, access, astray),
+                STORE => self.pace_store(position - 1, access, overflow),
+                _ => self.pace_load(which, stores, access, overflow),
             }
-            let stride = self.advance(which, number, access, astray);
+            let stride = self.advance(which, number, access, overflow);
             for (value, field) in
-                pair.iter_mut().zip(FIELDS[which]).filter(|(_, field)| *field != 0)
+                pair.iter_mut().zip(ADDRESS_BITS[which]).filter(|(_, field)| *field != 0)
             {
                 value.absorb(address | stride, field);
             }
@@ -62,37 +88,39 @@ impl Step<'_> {
 
     /// The stride that did not fit, if one has led a packed address here.
     #[inline]
-    fn astray(&self, which: usize, address: u32) -> Option<Stride> {
-        self.thread.astray[which].filter(|&(to, _)| to == address).map(|(_, stride)| stride)
+    fn overflow_behind(&self, which: usize, address: u32) -> Option<Stride> {
+        self.thread.stride_overflows[which]
+            .filter(|&(to, _)| to == address)
+            .map(|(_, stride)| stride)
     }
 
     #[cold]
     fn explain_fault(&mut self, which: usize) {
         let Some(address) = self.attempted() else { return };
-        if let Some(stride) = self.astray(which, address) {
+        if let Some(stride) = self.overflow_behind(which, address) {
             let direction = if which == STORE { Direction::Store } else { Direction::Load };
             self.report(Problem::StrideOverflow { direction, address, stride });
         }
     }
 
     #[inline]
-    fn pace_store(&mut self, position: usize, access: &Access, astray: Option<Stride>) {
-        if let Some(stride) = astray {
+    fn pace_store(&mut self, position: usize, access: &Access, overflow: Option<Stride>) {
+        if let Some(stride) = overflow {
             let Access { direction, address, .. } = *access;
             self.report(Problem::StrideOverflow { direction, address, stride });
         }
-        self.store(position, access, astray.is_some());
+        self.store(position, access, overflow.is_some());
     }
 
     /// Beside a store, both loads go into one operand.
     #[inline]
-    fn pace_load(&mut self, which: usize, stores: bool, access: &Access, astray: Option<Stride>) {
+    fn pace_load(&mut self, which: usize, stores: bool, access: &Access, overflow: Option<Stride>) {
         let (position, first) = if stores { (0, 2 * which) } else { (which, 0) };
         let written = self.writes.len();
         if self.operand(position).is_writable() {
             self.load_into(position, first, access, Extend::Repeat);
         }
-        if let Some(stride) = astray {
+        if let Some(stride) = overflow {
             let origin = self.shared.origins.id(Source::Stride(stride), self.at);
             for (_, value) in &mut self.writes[written..] {
                 (value.undefined, value.origin) = (u32::MAX, origin);
@@ -107,30 +135,29 @@ impl Step<'_> {
         which: usize,
         number: usize,
         access: &Access,
-        astray: Option<Stride>,
+        overflow: Option<Stride>,
     ) -> Taint {
         let position = self.plan.operand_count - 2;
         let strides = self.register(position, 0);
-        let field = self.operand(position + 1).value >> (2 * number) & 3;
+        let field = StrideField::selected(self.operand(position + 1).value, number);
         let (read, taint) = match field {
-            0 => (1, Taint::default()),
-            _ => (
-                (strides.bits << (32 - 10 * field)) as i32 >> 22,
-                strides.lane(0x3ff << (10 * field - 10)),
-            ),
+            None => (1, Taint::default()),
+            Some(field) => (field.of(strides.bits), strides.lane(field.mask())),
         };
         // A register that holds just one stride shows what was meant.
-        let plain = (field == 1).then_some(strides.bits as i32);
-        let may_not_fit = field != 0 && plain.map_or(read < 0, |plain| plain != read);
+        let plain = (field == Some(StrideField::LOWEST)).then_some(strides.bits as i32);
+        let may_not_fit = field.is_some() && plain.map_or(read < 0, |plain| plain != read);
         let next = moved(access, read);
         let is_away = |it: &Stride| self.shared.memory.layout.region(it.region).distance(next) > 0;
-        let misfit = || may_not_fit.then(|| self.misfit(access, read, plain)).flatten();
-        self.thread.astray[which] = astray.filter(is_away).or_else(misfit).map(|it| (next, it));
+        let new_overflow =
+            || may_not_fit.then(|| self.find_overflow(access, read, plain)).flatten();
+        self.thread.stride_overflows[which] =
+            overflow.filter(is_away).or_else(new_overflow).map(|it| (next, it));
         taint
     }
 
     /// A stride has not fitted if it leaves the region, and one with the same low bits would not.
-    fn misfit(&self, access: &Access, read: i32, plain: Option<i32>) -> Option<Stride> {
+    fn find_overflow(&self, access: &Access, read: i32, plain: Option<i32>) -> Option<Stride> {
         let layout = &self.shared.memory.layout;
         let region = layout.nearest(access.address);
         let stays = |stride: &i32| layout.region(region).range.contains(&moved(access, *stride));
@@ -138,7 +165,8 @@ impl Step<'_> {
             return None;
         }
         let plain = plain.filter(|plain| plain.unsigned_abs() < 1 << 17);
-        let meant = plain.into_iter().chain((read < 0).then_some(read + STRIDES)).find(stays)?;
+        let unsigned = (read < 0).then_some(read + (1 << StrideField::BITS));
+        let meant = plain.into_iter().chain(unsigned).find(stays)?;
         Some(Stride { at: self.at, read, meant, region })
     }
 }

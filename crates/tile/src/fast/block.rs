@@ -4,7 +4,7 @@ use ipusim_isa::{Caveats, Class, Instruction, Operation, Register, Registers, cs
 
 use crate::{
     Tile,
-    code::{Group, Op, Place, csr_operand},
+    code::{Group, Op, Place},
     dispatch::{ConvoyHandler, SoloHandler},
     operand::{Operands, Reg, pack_rows},
     rows::Row,
@@ -127,7 +127,7 @@ fn suits_convoy(group: &Group) -> bool {
     let main = group.instructions[0];
     let is_private = match main.operation() {
         Operation::Get => {
-            matches!(csr_operand(main), Some(csr::WSR | csr::VERTEX_BASE | csr::WORKER_BASE))
+            matches!(main.csr(), Some(csr::WSR | csr::VERTEX_BASE | csr::WORKER_BASE))
         }
         Operation::Put | Operation::Trap => false,
         operation => !operation.is_exit(),

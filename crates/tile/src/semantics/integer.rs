@@ -1,6 +1,7 @@
 //! Integer arithmetic, bit operations and shuffles.
 
 use ipusim_float::Word;
+use ipusim_isa::Operation;
 
 use crate::{
     core::{Core, Step},
@@ -60,27 +61,31 @@ wordwise! {
     popc(x) = x.count_ones();
     bitrev8(x) = x.reverse_bits().swap_bytes();
 
-    roll8r(x, y) = pick(x, y, [1, 2, 3, 4]);
-    roll16(x, y) = pick(x, y, [2, 3, 4, 5]);
-    roll8l(x, y) = pick(x, y, [3, 4, 5, 6]);
-    sort4x16lo(x, y) = pick(x, y, [0, 1, 4, 5]);
-    sort4x16hi(x, y) = pick(x, y, [2, 3, 6, 7]);
-    sort8x8lo(x, y) = pick(x, y, [0, 2, 4, 6]);
-    sort8x8hi(x, y) = pick(x, y, [1, 3, 5, 7]);
-    shuf8x8lo(x, y) = pick(x, y, [0, 4, 1, 5]);
-    shuf8x8hi(x, y) = pick(x, y, [2, 6, 3, 7]);
-    sort8(x) = pick(x, 0, [0, 2, 1, 3]);
-    swap8(x) = pick(x, 0, [1, 0, 3, 2]);
+    roll8r(x, y) = pick(x, y, const { bytes_of(Operation::Roll8r) });
+    roll16(x, y) = pick(x, y, const { bytes_of(Operation::Roll16) });
+    roll8l(x, y) = pick(x, y, const { bytes_of(Operation::Roll8l) });
+    sort4x16lo(x, y) = pick(x, y, const { bytes_of(Operation::Sort4x16lo) });
+    sort4x16hi(x, y) = pick(x, y, const { bytes_of(Operation::Sort4x16hi) });
+    sort8x8lo(x, y) = pick(x, y, const { bytes_of(Operation::Sort8x8lo) });
+    sort8x8hi(x, y) = pick(x, y, const { bytes_of(Operation::Sort8x8hi) });
+    shuf8x8lo(x, y) = pick(x, y, const { bytes_of(Operation::Shuf8x8lo) });
+    shuf8x8hi(x, y) = pick(x, y, const { bytes_of(Operation::Shuf8x8hi) });
+    sort8(x) = pick(x, 0, const { bytes_of(Operation::Sort8) });
+    swap8(x) = pick(x, 0, const { bytes_of(Operation::Swap8) });
 }
 
 pub use self::{
     and as and64, andc as andc64, copy as atom, copy as setzi, not as not64, or as or64,
 };
 
+const fn bytes_of(shuffle: Operation) -> [u8; 4] {
+    shuffle.attributes().picks_bytes.unwrap()
+}
+
 /// `x` holds bytes 0 to 3 and `y` bytes 4 to 7.
 #[inline(always)]
-fn pick(x: u32, y: u32, bytes: [u32; 4]) -> u32 {
-    let byte = |number: u32| (if number < 4 { x } else { y }) >> (8 * (number % 4)) & 0xff;
+fn pick(x: u32, y: u32, bytes: [u8; 4]) -> u32 {
+    let byte = |number: u8| (if number < 4 { x } else { y }) >> (8 * (number % 4)) & 0xff;
     byte(bytes[0]) | byte(bytes[1]) << 8 | byte(bytes[2]) << 16 | byte(bytes[3]) << 24
 }
 
@@ -90,17 +95,18 @@ pub fn movz(cx: &mut impl Core, dst: Reg, condition: Reg, x: Reg) -> Step {
     cx.write(dst, [moves.select(cx.word(x), cx.word(dst))])
 }
 
-#[inline(always)]
-pub fn roll32(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Step {
-    cx.write(dst, [cx.read(x)[1], cx.read(y)[0]])
+macro_rules! register_shuffles {
+    ($($name:ident = $operation:ident;)+) => {$(
+        #[inline(always)]
+        pub fn $name(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Step {
+            const PICKS: [usize; 2] = Operation::$operation.attributes().picks_registers.unwrap();
+            cx.write(dst, [cx.read(x)[PICKS[0]], cx.read(y)[PICKS[1]]])
+        }
+    )+};
 }
 
-#[inline(always)]
-pub fn sort4x32lo(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Step {
-    cx.write(dst, [cx.read(x)[0], cx.read(y)[0]])
-}
-
-#[inline(always)]
-pub fn sort4x32hi(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Step {
-    cx.write(dst, [cx.read(x)[1], cx.read(y)[1]])
+register_shuffles! {
+    roll32 = Roll32;
+    sort4x32lo = Sort4x32lo;
+    sort4x32hi = Sort4x32hi;
 }

@@ -1,7 +1,10 @@
 //! Loads and stores through three addresses that are packed into a register pair.
 
 use ipusim_float::Word;
-use ipusim_isa::memory::ADDRESS_MASK;
+use ipusim_isa::{
+    memory::ADDRESS_MASK,
+    pace::{self, STORE, StrideField},
+};
 
 use super::load_store::{in_both_lanes, load_two};
 use crate::{
@@ -9,17 +12,9 @@ use crate::{
     operand::{Immediate, Reg},
 };
 
-/// Stores always go through the third address.
-const STORE: usize = 2;
-
-/// The third address is cut in two, and lies above the 21 bits of each of the others.
 #[inline(always)]
 fn pack<W: Word>([first, second, third]: [W; 3]) -> [W; 2] {
-    [
-        first.zip(third, |first, third| first & ADDRESS_MASK | third << 21),
-        second
-            .zip(third, |second, third| second & ADDRESS_MASK | (third & ADDRESS_MASK) >> 11 << 21),
-    ]
+    [first.zip(third, pace::pack_even), second.zip(third, pace::pack_odd)]
 }
 
 #[inline(always)]
@@ -32,8 +27,9 @@ struct Pace<W> {
     register: Reg<2>,
     addresses: [W; 3],
     strides: W,
-    /// Two bits for each access that is still to come.
-    selectors: u32,
+    select: u32,
+    /// How many accesses have been made.
+    taken: usize,
 }
 
 impl<W: Word> Pace<W> {
@@ -43,20 +39,18 @@ impl<W: Word> Pace<W> {
         let addresses = [
             even.map(|even| even & ADDRESS_MASK),
             odd.map(|odd| odd & ADDRESS_MASK),
-            even.zip(odd, |even, odd| (even >> 21 | odd >> 21 << 11) & ADDRESS_MASK),
+            even.zip(odd, pace::third_address),
         ];
-        Self { register, addresses, strides: cx.word(strides), selectors: select.0 }
+        Self { register, addresses, strides: cx.word(strides), select: select.0, taken: 0 }
     }
 
     #[inline(always)]
     fn take(&mut self, which: usize, bytes: u32) -> Request<W> {
-        let stride = match self.selectors % 4 {
-            0 => W::splat(1),
-            field => {
-                self.strides.map(|strides| ((strides << (32 - 10 * field)) as i32 >> 22) as u32)
-            }
+        let stride = match StrideField::selected(self.select, self.taken) {
+            None => W::splat(1),
+            Some(field) => self.strides.map(|strides| field.of(strides) as u32),
         };
-        self.selectors /= 4;
+        self.taken += 1;
         let address = self.addresses[which];
         self.addresses[which] = address.plus(stride.map(|stride| stride.wrapping_mul(bytes)));
         Request::new(address, bytes)

@@ -53,14 +53,15 @@ pub fn forms(operation: Operation) -> Vec<String> {
 
 /// What sets the operation apart from a plain one, as names and values.
 pub fn properties(operation: Operation) -> Vec<(&'static str, String)> {
-    let flags = operation.float_flags();
-    let (latency, occasional) = (operation.latency(), operation.occasional_caveats());
+    let it = operation.attributes();
+    let flags: Vec<_> = it.raises.field_names().collect();
+    let (latency, occasional) = (it.latency, it.occasional_caveats);
     let properties = [
         ("Flags", flags.join(", "), !flags.is_empty()),
-        ("Rounding", "stochastic under ESR".into(), operation.rounds_stochastically()),
+        ("Rounding", "stochastic under ESR".into(), it.stochastic),
         ("Latency", format!("up to {latency} rounds of 6 cycles"), latency > 1),
-        ("Issue", "never in a bundle".into(), !operation.coissue()),
-        ("Evidence", evidence(operation.caveats()), true),
+        ("Issue", "never in a bundle".into(), it.never_bundled),
+        ("Evidence", evidence(it.caveats), true),
         ("At times", evidence(occasional), !occasional.is_empty()),
     ];
     properties.into_iter().filter(|it| it.2).map(|(name, value, _)| (name, value)).collect()
@@ -97,7 +98,7 @@ pub fn operation(operation: Operation, spellings: &[Spelling]) -> String {
     for (name, value) in properties(operation) {
         text += &format!("  {DIM}{name:8}{DIM:#}  {value}\n");
     }
-    let caveats = (operation.caveats() | operation.occasional_caveats()).iter();
+    let caveats = operation.possible_caveats().iter();
     let mut notes = vec![(family::title(operation.family()), family::rules(operation.family()))];
     notes.extend(caveats.map(|it| (it.title(), it.explanation())));
     for (title, note) in notes {

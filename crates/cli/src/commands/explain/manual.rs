@@ -84,7 +84,7 @@ fn the_instruction_reference_is_current() {
 #[test]
 fn the_list_of_caveats_is_current() {
     let rows = Caveats::all().iter().map(|caveat| {
-        let rests_on = |it: &&Operation| (it.caveats() | it.occasional_caveats()).contains(caveat);
+        let rests_on = |it: &&Operation| it.possible_caveats().contains(caveat);
         let users: Vec<_> = Operation::ALL.iter().filter(rests_on).collect();
         let (matrix, others): (Vec<_>, Vec<_>) =
             users.iter().copied().partition(|it| it.family() == Family::Matrix);

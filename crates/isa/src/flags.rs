@@ -9,3 +9,10 @@ bitflags::bitflags! {
         const OVERFLOW = 4;
     }
 }
+
+impl Flags {
+    /// The names of their fields in `$FP_STS`.
+    pub fn field_names(self) -> impl Iterator<Item = &'static str> {
+        self.iter().map(|flag| ["INV", "DIV0", "OFLO"][flag.bits().trailing_zeros() as usize])
+    }
+}
