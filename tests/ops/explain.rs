@@ -31,6 +31,14 @@ fn an_entry_gives_syntax_flags_and_evidence() {
 }
 
 #[test]
+fn an_entry_gives_lanes_and_the_state_that_is_touched() {
+    let lanes = "Takes 4 x f16, then 2 x f32 Gives 2 x f32";
+    let state = "Reads accumulators, weights, $FP_CTL Writes accumulators, $FP_STS";
+    assert_says("f16v4sisoamp", 0, &[lanes, state]);
+    assert_says("ld64putcs", 0, &["Reads memory, $CCCSLOAD Writes weights, $CCCSLOAD"]);
+}
+
+#[test]
 fn an_alias_shows_what_it_stands_for() {
     assert_says("ldconst", 0, &["setzi $m0, 0x45678; or $m0, $m0, 0x12300000"]);
     assert_says("movnz", 0, &["is movz $m0, $m1, $m2", "when `condition` is not zero"]);

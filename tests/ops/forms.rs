@@ -2,9 +2,11 @@
 
 use ipusim_isa::{
     Arch, FORMS, Family, Form, Instruction, Kind, Mode, Operand, Operation, Pipeline, Register,
-    Registers, csr, memory,
+    Registers, Resources,
+    csr::{self, Csr},
+    memory, pace,
 };
-use ipusim_tile::{Cause, Context, Stop, Tile};
+use ipusim_tile::{ACCUMULATORS, Cause, Context, Stop, Tile, WEIGHTS};
 use proptest::{
     prelude::{Rng, RngExt},
     test_runner::{RngAlgorithm, TestRng},
@@ -15,7 +17,6 @@ use crate::state::Place;
 const TRIALS: usize = 8;
 const DATA: u32 = 0x9_0000;
 const DATA_BYTES: usize = 0x3_0000;
-const FLAGS: [&str; 3] = ["INV", "DIV0", "OFLO"];
 const STOCHASTIC_ROUNDING: u32 = 1 << 19;
 
 fn context_for(mode: Mode) -> Context {
@@ -91,8 +92,8 @@ fn aim(tile: &mut Tile, context: Context, instruction: Instruction) {
         let addresses: &[u32] = match operand.name {
             "base" => &[DATA],
             "next" => &[DATA + 0x8000],
-            "addresses" => &[DATA, (DATA + 0x8000) | (DATA + 0x1_0000) >> 11 << 21],
-            "delta" if instruction.operation().mnemonic() == "ldb16b16" => &[0x0010_0008],
+            "addresses" => &[DATA, pace::pack_odd(DATA + 0x8000, DATA + 0x1_0000)],
+            "delta" if instruction.operation() == Operation::Ldb16b16 => &[0x0010_0008],
             "entry" | "target" => &[memory::BASE],
             _ => &[],
         };
@@ -104,33 +105,72 @@ fn aim(tile: &mut Tile, context: Context, instruction: Instruction) {
     tile.set_csr(Context::SUPERVISOR, csr::CCCSLOAD, DATA);
 }
 
-/// Runs an instance twice, the second time with every register that it does not declare as read
-/// inverted. Returns whether it retired.
+/// The state beside registers and memory that a context can see, and what the table calls each word.
+fn resources(context: Context) -> Vec<(Place, Resources)> {
+    let csrs = Csr::all_in(Arch::Ipu21, context.mode()).filter_map(|it| {
+        let resource = match it.name {
+            // These follow the time, or are commands that hold nothing.
+            "PC" | "COUNT_L" | "COUNT_U" | "SCOUNT_L" | "SCOUNT_U" => return None,
+            "FP_CLR" | "PRNG_SEED" | "CR" => return None,
+            "FP_NFMT" | "FP_SCL" => Resources::F8_FORMAT,
+            "PRNG_0_0" | "PRNG_0_1" | "PRNG_1_0" | "PRNG_1_1" => Resources::GENERATOR,
+            "CCCSLOAD" => Resources::WEIGHT_POINTER,
+            "CTXT_STS" | "SSR" => Resources::CONTEXTS,
+            name => Resources::from_name(name).unwrap_or(Resources::OTHER_CSRS),
+        };
+        Some((Place::Csr(context, it.index), resource))
+    });
+    let accumulators = (0..ACCUMULATORS)
+        .map(|number| (Place::Accumulator(Context::worker(0), number), Resources::ACCUMULATORS));
+    let weights = (0..2 * WEIGHTS).map(|word| (Place::Weight(word), Resources::WEIGHTS));
+    csrs.chain(accumulators).chain(weights).collect()
+}
+
+/// Runs an instance twice, the second time with all that it does not declare as read changed.
+/// Returns whether it retired.
 fn trial(
     [blank, start, end, other]: &mut [Tile; 4],
     form: &'static Form,
     rng: &mut TestRng,
 ) -> bool {
     let context = context_for(form.mode.unwrap_or(Mode::Worker));
+    let (reads, writes) = (form.operation.reads(), form.operation.writes());
     start.clone_from(blank);
     let instruction = arrange(start, form, context, rng);
     start.set_csr(context, csr::FP_CTL, STOCHASTIC_ROUNDING);
     end.clone_from(start);
     other.clone_from(start);
-    for register in Registers::WRITABLE.without(instruction.reads()).iter() {
-        other.set_register(context, register, !start.register(context, register));
+    let registers = Registers::WRITABLE.iter().map(|it| {
+        let (is_read, is_written) =
+            (instruction.reads().contains(it), instruction.writes().contains(it));
+        (Place::Register(context, it), is_read, is_written)
+    });
+    let others = resources(context).into_iter();
+    let others = others.map(|(place, it)| (place, reads.contains(it), writes.contains(it)));
+    let places: Vec<_> = registers.chain(others).collect();
+    for &(place, ..) in places.iter().filter(|(_, is_read, _)| !is_read) {
+        place.set(other, !place.get(start));
     }
+    let touches_memory = (reads | writes).contains(Resources::MEMORY);
+    if !touches_memory {
+        other.write(DATA, &vec![0; DATA_BYTES]).unwrap();
+    }
+    let given: Vec<_> = places.iter().map(|(place, ..)| place.get(other)).collect();
+
     let retired = end.step().is_none();
     assert_eq!(other.step().is_none(), retired, "`{instruction}` reads more than it declares");
-    for place in Place::watched(context, Arch::Ipu21) {
+    for ((place, _, is_written), given) in places.into_iter().zip(given) {
+        let results = (place.get(end), place.get(other));
+        let is_kept = results == (place.get(start), given);
         match place {
-            Place::Register(_, it) if !(retired && instruction.writes().contains(it)) => {
-                assert_eq!(place.get(end), place.get(start), "`{instruction}` wrote {place}");
-            }
-            _ => assert_eq!(place.get(end), place.get(other), "`{instruction}` reads more"),
+            _ if !(retired && is_written) => assert!(is_kept, "`{instruction}` wrote {place}"),
+            Place::Register(..) => assert_eq!(results.0, results.1, "`{instruction}` reads more"),
+            // A resource may be written in part.
+            _ => assert!(is_kept || results.0 == results.1, "`{instruction}` reads more: {place}"),
         }
     }
-    assert!(end.read(DATA, DATA_BYTES) == other.read(DATA, DATA_BYTES), "`{instruction}`");
+    let alike = if writes.contains(Resources::MEMORY) { &*other } else { &*start };
+    assert!(end.read(DATA, DATA_BYTES) == alike.read(DATA, DATA_BYTES), "`{instruction}`");
     assert_eq!(end.pc(context), other.pc(context), "`{instruction}` reads more than it declares");
     if context.mode() == Mode::Worker {
         check_float_effects(instruction, start, end);
@@ -141,12 +181,10 @@ fn trial(
 fn check_float_effects(instruction: Instruction, start: &Tile, end: &Tile) {
     let (operation, worker) = (instruction.operation(), Context::worker(0));
     let status = end.csr(worker, csr::FP_STS).unwrap();
-    for (bit, flag) in FLAGS.iter().enumerate() {
-        let raised = status >> bit & 1 == 1;
-        assert!(!raised || operation.float_flags().contains(flag), "`{instruction}` raised {flag}");
-    }
+    let undeclared = status & !operation.attributes().raises.bits();
+    assert_eq!(undeclared, 0, "`{instruction}` raised a flag that it does not declare");
     let drew = start.csr(worker, csr::PRNG_0_0) != end.csr(worker, csr::PRNG_0_0);
-    let draws = operation.rounds_stochastically() || operation.family() == Family::Random;
+    let draws = operation.attributes().stochastic || operation.family() == Family::Random;
     assert_eq!(drew, draws, "whether `{instruction}` draws");
 }
 
@@ -158,6 +196,12 @@ fn forms_touch_only_what_they_declare() {
     rng.fill_bytes(&mut data);
     blank.write(DATA, &data).unwrap();
     blank.set_csr(Context::worker(0), csr::PRNG_SEED, 1);
+    for (place, resource) in resources(Context::worker(0)) {
+        if resource.intersects(Resources::ACCUMULATORS | Resources::WEIGHTS | Resources::TAS) {
+            // Moderate both as a single and as two halves, so that every term shows in a sum.
+            place.set(&mut blank, rng.next_u32() & 0x83ff_87ff | 0x3c00_3800);
+        }
+    }
     let mut tiles = std::array::from_fn(|_| blank.clone());
     for form in &FORMS {
         let retired = (0..TRIALS).filter(|_| trial(&mut tiles, form, &mut rng)).count();

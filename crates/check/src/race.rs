@@ -1,5 +1,7 @@
 //! Which accesses are ordered, and which loads matter.
 //!
+//! # The idea
+//!
 //! Contexts only fork at a launch and join at a local sync, so no vector clocks are needed: two
 //! accesses are ordered if a sync lies between them, or if one is the supervisor's and precedes the
 //! other's launch. That does not depend on the order in which the tile happened to run them.
@@ -10,6 +12,36 @@
 //! A load races only if its value is used, since pipelined loops read ahead into their neighbours'
 //! data. So each value carries the set of recent loads that it depends on, and a load is entered in
 //! its word's history when such a value is stored or decides something.
+//!
+//! An access is a [`Stamp`]: its *phase*, which counts the syncs before it, and the launches before
+//! it in that phase. A word's [`History`] has the stamps of its latest store and of two loads.
+//!
+//! # A worked case
+//!
+//! | Who | Does | Phase | Launches |
+//! |---|---|--:|--:|
+//! | supervisor | stores `n` | 1 | 0 |
+//! | supervisor | `runall` | 1 | 1 |
+//! | worker 0 | loads `n`, and branches on it | 1 | 1 |
+//! | worker 0 | stores `y[0]` | 1 | 1 |
+//! | worker 1 | loads `y[0]` | 1 | 1 |
+//! | supervisor | `sync`, then loads `y[0]` | 2 | 0 |
+//!
+//! The store of `n` is the supervisor's and has fewer launches than the load, so they are ordered.
+//! The last load is in a later phase than every store. Worker 1's load is concurrent with worker 0's
+//! store, but only waits among its [`OpenLoads`]. If the register is overwritten, that is the end of
+//! it. If the value reaches a store or a branch, the load is entered with the stamp that it had, and
+//! the race is reported. Had the load been entered first, the store would have found it.
+//!
+//! # Limits
+//!
+//! - Only the accesses of this run are seen, and a word remembers only its latest store. A load is
+//!   held against the store that is there when its value is used.
+//! - A flag that one context sets and another waits for orders nothing here: it is a race.
+//! - After 255 launches with no sync, the supervisor's accesses count as preceding every launch
+//!   from the 255th on.
+//! - A context has room for 128 open loads. If more than [`OpenLoads::KEPT`] are still depended on
+//!   when it fills, the value with the most of them is taken to be used.
 
 use ipusim_isa::memory::BASE;
 use ipusim_tile::Context;

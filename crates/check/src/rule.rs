@@ -81,7 +81,9 @@ pub(crate) enum Sparse {
 /// Lane n of the result depends on lane n of the sources.
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes {
-    /// The bits in a lane of a source.
+    /// How many lanes the result has.
+    pub count: usize,
+    /// The bits of a source that make one of them.
     pub from: usize,
     /// The bits in a lane of the result.
     pub to: usize,
@@ -122,13 +124,16 @@ impl Rule {
         use Operation::*;
         const STATED: &str = "the table has the attributes that the operation's rule needs";
         let it = operation.attributes();
-        let (taken, given) = (|| it.takes.expect(STATED).bits(), || it.gives.expect(STATED).bits());
-        let lanes = || Lanes {
-            from: taken(),
-            to: given(),
+        let (takes, gives) = (|| it.takes.expect(STATED), || it.gives.expect(STATED));
+        let taken = || takes().of.bits();
+        // Where there are fewer results than sources, neighbouring lanes make one.
+        let lanes = |repeats| Lanes {
+            count: gives().count,
+            from: taken() * takes().count / gives().count,
+            to: gives().of.bits(),
             raises: it.raises,
-            shares_second: false,
-            repeats: false,
+            shares_second: it.second.is_some(),
+            repeats,
         };
         match operation {
             Abs => Self::Words(bits::abs),
@@ -201,15 +206,10 @@ impl Rule {
             | F32fromi32 | F32fromui32 | F32toi32 | F32toui32 | F32int | F16v2sufromui
             | F16v4sufromui | F32sufromui | F32v2sufromui | F32div | F32oox | F32sqrt | F32oorx
             | F16v2exp | F32exp | F16v2exp2 | F32exp2 | F16v2ln | F32ln | F16v2log2 | F32log2
-            | F16v2tanh | F32tanh | F16v2sigm | F32sigm => Self::Lanes(lanes()),
-            // Two neighbouring lanes make one.
-            F16v2sum | F16v4sum | F16v2maxc | F16v4maxc => {
-                Self::Lanes(Lanes { from: 2 * taken(), ..lanes() })
-            }
-            F16v2clamp | F16v4clamp | F32clamp | F32v2clamp | F16v4rmask | F32v2rmask => {
-                Self::Lanes(Lanes { shares_second: true, ..lanes() })
-            }
-            F32tof16 | F16v2tof8 => Self::Lanes(Lanes { repeats: true, ..lanes() }),
+            | F16v2tanh | F32tanh | F16v2sigm | F32sigm | F16v2sum | F16v4sum | F16v2maxc
+            | F16v4maxc | F16v2clamp | F16v4clamp | F32clamp | F32v2clamp | F16v4rmask
+            | F32v2rmask => Self::Lanes(lanes(false)),
+            F32tof16 | F16v2tof8 => Self::Lanes(lanes(true)),
 
             F16v4acc | F16v4absacc | F16v8acc | F16v8absacc | F16v8sqacc | F32v4acc
             | F32v4absacc | F32v4sqacc | F32mac | F32v2mac => {
@@ -229,9 +229,9 @@ impl Rule {
                 let matrix = it.matrix.expect(STATED);
                 Self::Matrix(Matrix {
                     scheme: matrix.scheme,
-                    single: it.takes == Some(LaneType::F32),
+                    single: takes().of == LaneType::F32,
                     sets: matrix.sets,
-                    lane_bits: [matrix.partials.bits(), given()],
+                    lane_bits: [it.second.expect(STATED).of.bits(), gives().of.bits()],
                 })
             }
         }

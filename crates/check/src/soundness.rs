@@ -7,6 +7,7 @@ use ipusim_isa::{
     Resources,
     csr::{self, Csr},
     memory::{BASE, END, REGION1},
+    pace::{pack_even, pack_odd},
 };
 use ipusim_tile::{ACCUMULATORS, Context, Tile, WEIGHTS};
 
@@ -119,7 +120,7 @@ impl<'a> Trial<'a> {
                 let (bits, rarity) = match operand.name {
                     "base" => (first, 8),
                     "next" => (second, 8),
-                    "addresses" => ([first | third << 21, second | third >> 11 << 21][word], 8),
+                    "addresses" => ([pack_even(first, third), pack_odd(second, third)][word], 8),
                     "delta" if instruction.operation() == Operation::Ldb16b16 => (8 << 16, 8),
                     "delta" | "offset" => (0, 8),
                     // An undefined vertex is only followed into the workers.

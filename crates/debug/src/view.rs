@@ -1,10 +1,6 @@
 //! Pieces of plain text that every front end shows.
 
-use ipusim_isa::{
-    Instruction, Kind, Mode, Operation, Register, Registers,
-    csr::{self, Csr},
-    memory,
-};
+use ipusim_isa::{Instruction, Kind, Mode, Register, Registers, csr::Csr, memory};
 use ipusim_program::Site;
 use ipusim_run::{Array, DType};
 use ipusim_tile::{Context, Direction, State, Turn};
@@ -96,16 +92,12 @@ impl Session {
 
     /// With the name of any label or control register that it gives by number.
     fn instruction(&self, instruction: Instruction, mode: Mode) -> String {
-        let upper = matches!(instruction.operation(), Operation::Uget | Operation::Uput);
         let name = instruction.form.operands.iter().find_map(|operand| {
             let value = operand.extract(instruction.word) as u32;
             match operand.kind {
                 Kind::Target => self.symbolic(4 * value),
-                Kind::Csr => {
-                    let index = value as u16 + if upper { csr::UPPER } else { 0 };
-                    Csr::by_index(self.tile().arch(), mode, index)
-                        .map(|csr| format!("${}", csr.name))
-                }
+                Kind::Csr => Csr::by_index(self.tile().arch(), mode, instruction.csr()?)
+                    .map(|csr| format!("${}", csr.name)),
                 _ => None,
             }
         });

@@ -4,8 +4,6 @@
 //! accumulators `2u` (even) and `2u + 1` (odd) and weight registers `4u` to `4u + 3`. Partial sums
 //! enter at the last engine that takes part, move down one engine at a time, and leave from the first.
 
-use crate::LaneType;
-
 const EVEN: usize = 0;
 const ODD: usize = 1;
 
@@ -15,8 +13,6 @@ pub struct Matrix {
     pub scheme: Scheme,
     /// How many sets of units take part.
     pub sets: usize,
-    /// The lanes of the partial sums that go in.
-    pub partials: LaneType,
 }
 
 /// The two instructions that exist for each combination of formats.

@@ -1,32 +1,6 @@
 //! The facts that the table states about an operation, beside its encodings.
 
-use crate::{Caveats, Flags, Resources, amp::Matrix};
-
-/// What a lane of an operand or of a result holds.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum LaneType {
-    F32,
-    F16,
-    /// Either 8-bit format, as `$FP_NFMT` says.
-    F8,
-    I32,
-    U32,
-    U16,
-    U8,
-    /// All ones or all zeros.
-    Mask32,
-    Mask16,
-}
-
-impl LaneType {
-    pub const fn bits(self) -> usize {
-        match self {
-            Self::F32 | Self::I32 | Self::U32 | Self::Mask32 => 32,
-            Self::F16 | Self::U16 | Self::Mask16 => 16,
-            Self::F8 | Self::U8 => 8,
-        }
-    }
-}
+use crate::{Caveats, Flags, Lanes, Resources, amp::Matrix};
 
 /// How an instruction can send its context somewhere other than to the next issue group.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,10 +18,13 @@ pub enum Transfer {
 /// out is as in [`Attributes::PLAIN`].
 #[derive(Clone, Copy, Debug)]
 pub struct Attributes {
-    /// The lanes of a float instruction's first source.
-    pub takes: Option<LaneType>,
-    /// The lanes of a float instruction's result in registers.
-    pub gives: Option<LaneType>,
+    /// The lanes of a float instruction's sources. A broadcast source fills them all.
+    pub takes: Option<Lanes>,
+    /// The lanes of its second source, if that has a job of its own: limits, partial sums or a
+    /// probability.
+    pub second: Option<Lanes>,
+    /// The lanes of its result. Any room above them takes zeros or copies, as its summary says.
+    pub gives: Option<Lanes>,
     /// The fields of `$FP_STS` that it can set.
     pub raises: Flags,
     /// Whether `$FP_CTL.ESR` makes it draw from the random generator and round with the bits.
@@ -62,6 +39,8 @@ pub struct Attributes {
     /// How many loads it makes.
     pub loads: usize,
     pub stores: bool,
+    /// Whether it is a load or a store at `base + delta + offset`, which updates no register.
+    pub plain_access: bool,
     /// Whether it leaves alone the first register of the group that it names as its result.
     pub keeps_first_register: bool,
     /// Whether its operand counts control registers from [`UPPER`](crate::csr::UPPER).
@@ -90,6 +69,7 @@ impl Attributes {
     /// An exact operation of one round, which touches only the registers that it names.
     pub const PLAIN: Self = Self {
         takes: None,
+        second: None,
         gives: None,
         raises: Flags::empty(),
         stochastic: false,
@@ -98,6 +78,7 @@ impl Attributes {
         matrix: None,
         loads: 0,
         stores: false,
+        plain_access: false,
         keeps_first_register: false,
         upper_csr: false,
         reads: Resources::empty(),
@@ -115,8 +96,6 @@ impl Attributes {
 /// The value of a field of [`Attributes`], from the way that the table writes it.
 macro_rules! attribute {
     (@set $set:ident ($($member:ident)|+)) => { $crate::$set::empty()$(.union($crate::$set::$member))+ };
-    (takes ($lane:ident)) => { Some($crate::LaneType::$lane) };
-    (gives ($lane:ident)) => { Some($crate::LaneType::$lane) };
     (raises $members:tt) => { attribute!(@set Flags $members) };
     (reads $members:tt) => { attribute!(@set Resources $members) };
     (writes $members:tt) => { attribute!(@set Resources $members) };
@@ -124,14 +103,16 @@ macro_rules! attribute {
     (caveats $members:tt) => { attribute!(@set Caveats $members) };
     (occasional_caveats $members:tt) => { attribute!(@set Caveats $members) };
     (transfer ($transfer:ident)) => { Some($crate::Transfer::$transfer) };
-    (matrix ($scheme:ident, sets: $sets:literal, partials: $partials:ident)) => {
+    (matrix ($scheme:ident, sets: $sets:literal)) => {
         Some($crate::amp::Matrix {
             scheme: $crate::amp::Scheme::$scheme,
             sets: $sets,
-            partials: $crate::LaneType::$partials,
         })
     };
     ($name:ident) => { true };
+    ($name:ident ($count:literal x $lane:ident)) => {
+        Some($crate::Lanes { count: $count, of: $crate::LaneType::$lane })
+    };
     ($name:ident ($number:literal)) => { $number };
     ($name:ident ($($number:literal),+)) => { Some([$($number),+]) };
 }

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::LazyLock};
 
-use crate::{FORMS, Form, Kind, Operation, Register, Registers, Role};
+use crate::{FORMS, Form, Kind, Lanes, Operation, Register, Registers, Role};
 
 /// Set in both words of a bundle.
 pub const BUNDLE_BIT: u32 = 1 << 31;
@@ -58,6 +58,14 @@ impl Instruction {
         }
         let kept = self.form.operands[0].kind.first_register(self.operand(0));
         named.without(kept.map_or(Registers::NONE, Registers::from))
+    }
+
+    /// The lanes of the first source that includes `register`, in a float instruction.
+    pub fn lanes_read_from(self, register: Register) -> Option<Lanes> {
+        let attributes = self.operation().attributes();
+        let mut sources = self.form.operands.iter().filter(|operand| operand.role.reads());
+        let number = sources.position(|source| source.registers(self.word).contains(register))?;
+        attributes.second.filter(|_| number == 1).or(attributes.takes)
     }
 
     /// The index of the control register that it names.

@@ -114,15 +114,14 @@ impl Operation {
         matches!(self.attributes().transfer, Some(Transfer::Exit))
     }
 
+    /// Whether the next issue group cannot be reached from it, even by a return.
+    pub const fn never_falls_through(self) -> bool {
+        matches!(self.attributes().transfer, Some(Transfer::Jump | Transfer::Exit))
+    }
+
     /// The index of the control register that an operand of 0 names.
     pub const fn first_csr(self) -> u16 {
         if self.attributes().upper_csr { csr::UPPER } else { 0 }
-    }
-
-    /// Whether it is a load or a store at `base + delta + offset`, which updates no register.
-    pub fn is_plain_access(self) -> bool {
-        let address = self.forms()[0].operands.iter().skip(1);
-        address.map(|operand| operand.name).eq(["base", "delta", "offset"])
     }
 
     /// What some use of it may rest on beyond the ISA's exact definitions.

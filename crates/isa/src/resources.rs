@@ -2,31 +2,39 @@
 
 use crate::Operation;
 
-bitflags::bitflags! {
-    /// Parts of the tile's state. With [`Instruction::reads`](crate::Instruction::reads) and
-    /// [`writes`](crate::Instruction::writes) for registers, and
-    /// [`Attributes::transfer`](crate::Attributes::transfer) for the PC, they cover all of it but time.
-    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-    pub struct Resources: u16 {
-        const MEMORY = 1 << 0;
-        const ACCUMULATORS = 1 << 1;
-        const WEIGHTS = 1 << 2;
-        const FP_STS = 1 << 3;
-        const FP_CTL = 1 << 4;
-        const TAS = 1 << 5;
-        /// `$FP_NFMT` and `$FP_SCL`.
-        const F8_FORMAT = 1 << 6;
-        /// The state of the random generator, which is in the `$PRNG_` registers.
-        const GENERATOR = 1 << 7;
-        /// `$CCCSLOAD`
-        const WEIGHT_POINTER = 1 << 8;
-        /// Every control register that has no member of its own here.
-        const OTHER_CSRS = 1 << 9;
-        /// Which contexts run, what a launch gives a worker, and the workers' exit statuses.
-        const CONTEXTS = 1 << 10;
-        /// The links to other tiles.
-        const EXCHANGE = 1 << 11;
-    }
+macro_rules! resources {
+    ($($(#[doc = $note:literal])* $name:ident = $bit:literal, $title:literal;)+) => {
+        bitflags::bitflags! {
+            /// Parts of the tile's state. With [`Instruction::reads`](crate::Instruction::reads)
+            /// and [`writes`](crate::Instruction::writes) for registers, and
+            /// [`Attributes::transfer`](crate::Attributes::transfer) for the PC, they cover all of
+            /// it but time.
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+            pub struct Resources: u16 {
+                $($(#[doc = $note])* const $name = 1 << $bit;)+
+            }
+        }
+
+        const TITLES: &[&str] = &[$($title),+];
+    };
+}
+
+resources! {
+    MEMORY = 0, "memory";
+    ACCUMULATORS = 1, "accumulators";
+    WEIGHTS = 2, "weights";
+    FP_STS = 3, "$FP_STS";
+    FP_CTL = 4, "$FP_CTL";
+    TAS = 5, "$TAS";
+    F8_FORMAT = 6, "$FP_NFMT and $FP_SCL";
+    /// Its state is in the `$PRNG_` registers.
+    GENERATOR = 7, "random generator";
+    WEIGHT_POINTER = 8, "$CCCSLOAD";
+    /// Every control register that has no member of its own here.
+    OTHER_CSRS = 9, "other control registers";
+    /// Which contexts run, what a launch gives a worker, and the workers' exit statuses.
+    CONTEXTS = 10, "state of the contexts";
+    EXCHANGE = 11, "links to other tiles";
 }
 
 impl Resources {
@@ -38,6 +46,11 @@ impl Resources {
         .union(Self::TAS)
         .union(Self::F8_FORMAT)
         .union(Self::GENERATOR);
+
+    /// A few words for each of them.
+    pub fn titles(self) -> impl Iterator<Item = &'static str> {
+        self.iter().map(|it| TITLES[it.bits().trailing_zeros() as usize])
+    }
 
     fn when(self, holds: bool) -> Self {
         if holds { self } else { Self::empty() }

@@ -336,7 +336,7 @@ System {
 }
 Load {
     /// Loads a word from `base + delta + 4 * offset`.
-    ld32 Ld32 [loads(1)] {
+    ld32 Ld32 [loads(1), plain_access] {
         0x0100_0000 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x0800_0000 Worker Ipu2 (dst: Out A [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0000 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
@@ -350,7 +350,7 @@ Load {
         0x4700_0101 Worker Ipu2 (dst: Out A [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads 64 bits from `base + delta + 8 * offset`.
-    ld64 Ld64 [loads(1)] {
+    ld64 Ld64 [loads(1), plain_access] {
         0x0900_0000 Worker Ipu2 (dst: Out APair [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0801 Worker Ipu2 (dst: Out APair [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
@@ -360,7 +360,7 @@ Load {
         0x4700_0201 Worker Ipu2 (dst: Out APair [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads 128 bits of interleaved memory from `base + delta + 16 * offset`.
-    ld128 Ld128 [loads(1)] {
+    ld128 Ld128 [loads(1), plain_access] {
         0x0b00_0000 Worker Ipu2 (dst: Out AQuad [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0805 Worker Ipu2 (dst: Out AQuad [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
@@ -371,7 +371,7 @@ Load {
         0x4700_0203 Worker Ipu2 (dst: Out AQuad [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads a byte, zero-extended, from `base + delta + offset`.
-    ldz8 Ldz8 [loads(1)] {
+    ldz8 Ldz8 [loads(1), plain_access] {
         0x0700_0000 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0105 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
@@ -381,7 +381,7 @@ Load {
         0x4700_0700 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads a byte, sign-extended, from `base + delta + offset`.
-    lds8 Lds8 [loads(1)] {
+    lds8 Lds8 [loads(1), plain_access] {
         0x0500_0000 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0101 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
@@ -391,7 +391,7 @@ Load {
         0x4700_0500 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads 16 bits, zero-extended, from `base + delta + 2 * offset`.
-    ldz16 Ldz16 [loads(1)] {
+    ldz16 Ldz16 [loads(1), plain_access] {
         0x0600_0000 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0104 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
@@ -401,7 +401,7 @@ Load {
         0x4700_0600 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads 16 bits, sign-extended, from `base + delta + 2 * offset`.
-    lds16 Lds16 [loads(1)] {
+    lds16 Lds16 [loads(1), plain_access] {
         0x0400_0000 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0100 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
@@ -411,7 +411,7 @@ Load {
         0x4700_0400 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads a byte into all four lanes from `base + delta + offset`.
-    ldb8 Ldb8 [loads(1)] {
+    ldb8 Ldb8 [loads(1), plain_access] {
         0x0200_0000 Worker Ipu21 (dst: Out A [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_000c Worker Ipu21 (dst: Out A [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
@@ -421,7 +421,7 @@ Load {
         0x4700_0701 Worker Ipu21 (dst: Out A [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads 16 bits into both lanes from `base + delta + 2 * offset`.
-    ldb16 Ldb16 [loads(1)] {
+    ldb16 Ldb16 [loads(1), plain_access] {
         0x0e00_0000 Worker Ipu2 (dst: Out A [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0904 Worker Ipu2 (dst: Out A [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
@@ -473,7 +473,7 @@ Load {
 }
 Store {
     /// Stores a word at `base + delta + 4 * offset`.
-    st32 St32 [stores] {
+    st32 St32 [stores, plain_access] {
         0x4f00_0000 Both Ipu2 (x: In M [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x5400_0000 Worker Ipu2 (x: In A [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
         0x5e00_0000 Worker Ipu2 (x: In A [7:4], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:8 19:16 3:0])
@@ -485,7 +485,7 @@ Store {
         0x5c00_0000 Worker Ipu2 (x: In A [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [3:0 19:16])
     }
     /// Stores 64 bits at `base + delta + 8 * offset`.
-    st64 St64 [stores] {
+    st64 St64 [stores, plain_access] {
         0x5400_0100 Worker Ipu2 (x: In APair [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
         0x5f00_0000 Worker Ipu2 (x: In APair [7:4], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:8 19:16 3:0])
     }
@@ -536,565 +536,586 @@ Pace {
 }
 Arithmetic {
     /// `x + y` on two halves.
-    f16v2add F16v2add [takes(F16), gives(F16), raises(INVALID | OVERFLOW), stochastic] {
+    f16v2add F16v2add [takes(2 x F16), gives(2 x F16), raises(INVALID | OVERFLOW), stochastic] {
         0x5800_0001 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
         0x5808_0001 Worker Ipu2 (dst: Out A [7:4], x: In ALow [23:20], y: In A [15:12])
         0x580c_0001 Worker Ipu2 (dst: Out A [7:4], x: In AHigh [23:20], y: In A [15:12])
     }
     /// `x + y` on four halves.
-    f16v4add F16v4add [takes(F16), gives(F16), raises(INVALID | OVERFLOW), stochastic] {
+    f16v4add F16v4add [takes(4 x F16), gives(4 x F16), raises(INVALID | OVERFLOW), stochastic] {
         0x5800_0002 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0002 Worker Ipu2 (dst: Out APair [7:4], x: In ALow [23:20], y: In APair [15:12])
         0x580c_0002 Worker Ipu2 (dst: Out APair [7:4], x: In AHigh [23:20], y: In APair [15:12])
     }
     /// `x + y` on one single.
-    f32add F32add [takes(F32), gives(F32), raises(INVALID | OVERFLOW)] {
+    f32add F32add [takes(1 x F32), gives(1 x F32), raises(INVALID | OVERFLOW)] {
         0x5800_0000 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// `x + y` on two singles.
-    f32v2add F32v2add [takes(F32), gives(F32), raises(INVALID | OVERFLOW)] {
+    f32v2add F32v2add [takes(2 x F32), gives(2 x F32), raises(INVALID | OVERFLOW)] {
         0x5800_0003 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0003 Worker Ipu2 (dst: Out APair [7:4], x: In AWord [23:20], y: In APair [15:12])
     }
     /// `x - y` on two halves.
-    f16v2sub F16v2sub [takes(F16), gives(F16), raises(INVALID | OVERFLOW), stochastic] {
+    f16v2sub F16v2sub [takes(2 x F16), gives(2 x F16), raises(INVALID | OVERFLOW), stochastic] {
         0x5800_0305 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
         0x5808_0305 Worker Ipu2 (dst: Out A [7:4], x: In ALow [23:20], y: In A [15:12])
         0x580c_0305 Worker Ipu2 (dst: Out A [7:4], x: In AHigh [23:20], y: In A [15:12])
     }
     /// `x - y` on four halves.
-    f16v4sub F16v4sub [takes(F16), gives(F16), raises(INVALID | OVERFLOW), stochastic] {
+    f16v4sub F16v4sub [takes(4 x F16), gives(4 x F16), raises(INVALID | OVERFLOW), stochastic] {
         0x5800_0306 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0306 Worker Ipu2 (dst: Out APair [7:4], x: In ALow [23:20], y: In APair [15:12])
         0x580c_0306 Worker Ipu2 (dst: Out APair [7:4], x: In AHigh [23:20], y: In APair [15:12])
     }
     /// `x - y` on one single.
-    f32sub F32sub [takes(F32), gives(F32), raises(INVALID | OVERFLOW)] {
+    f32sub F32sub [takes(1 x F32), gives(1 x F32), raises(INVALID | OVERFLOW)] {
         0x5800_0304 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// `x - y` on two singles.
-    f32v2sub F32v2sub [takes(F32), gives(F32), raises(INVALID | OVERFLOW)] {
+    f32v2sub F32v2sub [takes(2 x F32), gives(2 x F32), raises(INVALID | OVERFLOW)] {
         0x5800_0307 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0307 Worker Ipu2 (dst: Out APair [7:4], x: In AWord [23:20], y: In APair [15:12])
     }
     /// `x * y` on two halves.
-    f16v2mul F16v2mul [takes(F16), gives(F16), raises(INVALID | OVERFLOW), stochastic] {
+    f16v2mul F16v2mul [takes(2 x F16), gives(2 x F16), raises(INVALID | OVERFLOW), stochastic] {
         0x5800_0301 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
         0x5808_0301 Worker Ipu2 (dst: Out A [7:4], x: In ALow [23:20], y: In A [15:12])
         0x580c_0301 Worker Ipu2 (dst: Out A [7:4], x: In AHigh [23:20], y: In A [15:12])
     }
     /// `x * y` on four halves.
-    f16v4mul F16v4mul [takes(F16), gives(F16), raises(INVALID | OVERFLOW), stochastic] {
+    f16v4mul F16v4mul [takes(4 x F16), gives(4 x F16), raises(INVALID | OVERFLOW), stochastic] {
         0x5800_0302 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0302 Worker Ipu2 (dst: Out APair [7:4], x: In ALow [23:20], y: In APair [15:12])
         0x580c_0302 Worker Ipu2 (dst: Out APair [7:4], x: In AHigh [23:20], y: In APair [15:12])
     }
     /// `x * y` on one single.
-    f32mul F32mul [takes(F32), gives(F32), raises(INVALID | OVERFLOW)] {
+    f32mul F32mul [takes(1 x F32), gives(1 x F32), raises(INVALID | OVERFLOW)] {
         0x5800_0300 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// `x * y` on two singles.
-    f32v2mul F32v2mul [takes(F32), gives(F32), raises(INVALID | OVERFLOW)] {
+    f32v2mul F32v2mul [takes(2 x F32), gives(2 x F32), raises(INVALID | OVERFLOW)] {
         0x5800_0303 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0303 Worker Ipu2 (dst: Out APair [7:4], x: In AWord [23:20], y: In APair [15:12])
     }
     /// `abs(x) + abs(y)` on two halves.
-    f16v2absadd F16v2absadd [takes(F16), gives(F16), raises(INVALID | OVERFLOW), stochastic] {
+    f16v2absadd F16v2absadd [
+        takes(2 x F16), gives(2 x F16), raises(INVALID | OVERFLOW), stochastic,
+    ] {
         0x5800_030d Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// `abs(x) + abs(y)` on four halves.
-    f16v4absadd F16v4absadd [takes(F16), gives(F16), raises(INVALID | OVERFLOW), stochastic] {
+    f16v4absadd F16v4absadd [
+        takes(4 x F16), gives(4 x F16), raises(INVALID | OVERFLOW), stochastic,
+    ] {
         0x5800_030e Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
     }
     /// `abs(x) + abs(y)` on one single.
-    f32absadd F32absadd [takes(F32), gives(F32), raises(INVALID | OVERFLOW)] {
+    f32absadd F32absadd [takes(1 x F32), gives(1 x F32), raises(INVALID | OVERFLOW)] {
         0x5800_0008 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// `abs(x) + abs(y)` on two singles.
-    f32v2absadd F32v2absadd [takes(F32), gives(F32), raises(INVALID | OVERFLOW)] {
+    f32v2absadd F32v2absadd [takes(2 x F32), gives(2 x F32), raises(INVALID | OVERFLOW)] {
         0x5800_030f Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
     }
     /// The greater of `x` and `y`, on two halves. A quiet NaN loses to a number.
-    f16v2max F16v2max [takes(F16), gives(F16), raises(INVALID)] {
+    f16v2max F16v2max [takes(2 x F16), gives(2 x F16), raises(INVALID)] {
         0x5800_0205 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// The greater of `x` and `y`, on four halves. A quiet NaN loses to a number.
-    f16v4max F16v4max [takes(F16), gives(F16), raises(INVALID)] {
+    f16v4max F16v4max [takes(4 x F16), gives(4 x F16), raises(INVALID)] {
         0x5800_0206 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
     }
     /// The greater of `x` and `y`, on one single. A quiet NaN loses to a number.
-    f32max F32max [takes(F32), gives(F32), raises(INVALID)] {
+    f32max F32max [takes(1 x F32), gives(1 x F32), raises(INVALID)] {
         0x5800_0204 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// The greater of `x` and `y`, on two singles. A quiet NaN loses to a number.
-    f32v2max F32v2max [takes(F32), gives(F32), raises(INVALID)] {
+    f32v2max F32v2max [takes(2 x F32), gives(2 x F32), raises(INVALID)] {
         0x5800_0207 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
     }
     /// The lesser of `x` and `y`, on two halves. A quiet NaN loses to a number.
-    f16v2min F16v2min [takes(F16), gives(F16), raises(INVALID)] {
+    f16v2min F16v2min [takes(2 x F16), gives(2 x F16), raises(INVALID)] {
         0x5800_020d Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// The lesser of `x` and `y`, on four halves. A quiet NaN loses to a number.
-    f16v4min F16v4min [takes(F16), gives(F16), raises(INVALID)] {
+    f16v4min F16v4min [takes(4 x F16), gives(4 x F16), raises(INVALID)] {
         0x5800_020e Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
     }
     /// The lesser of `x` and `y`, on one single. A quiet NaN loses to a number.
-    f32min F32min [takes(F32), gives(F32), raises(INVALID)] {
+    f32min F32min [takes(1 x F32), gives(1 x F32), raises(INVALID)] {
         0x5800_020c Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// The lesser of `x` and `y`, on two singles. A quiet NaN loses to a number.
-    f32v2min F32v2min [takes(F32), gives(F32), raises(INVALID)] {
+    f32v2min F32v2min [takes(2 x F32), gives(2 x F32), raises(INVALID)] {
         0x5800_020f Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
     }
     /// The greater magnitude of `x` and `y`, on two halves.
-    f16v2absmax F16v2absmax [takes(F16), gives(F16), raises(INVALID)] {
+    f16v2absmax F16v2absmax [takes(2 x F16), gives(2 x F16), raises(INVALID)] {
         0x5800_0209 Worker Ipu2 (dst: Out A [7:4], x: In A [15:12], y: In A [23:20])
     }
     /// The greater magnitude of `x` and `y`, on four halves.
-    f16v4absmax F16v4absmax [takes(F16), gives(F16), raises(INVALID)] {
+    f16v4absmax F16v4absmax [takes(4 x F16), gives(4 x F16), raises(INVALID)] {
         0x5800_020a Worker Ipu2 (dst: Out APair [7:4], x: In APair [15:12], y: In APair [23:20])
     }
     /// The greater magnitude of `x` and `y`, on one single.
-    f32absmax F32absmax [takes(F32), gives(F32), raises(INVALID)] {
+    f32absmax F32absmax [takes(1 x F32), gives(1 x F32), raises(INVALID)] {
         0x5800_0208 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// The greater magnitude of `x` and `y`, on two singles.
-    f32v2absmax F32v2absmax [takes(F32), gives(F32), raises(INVALID)] {
+    f32v2absmax F32v2absmax [takes(2 x F32), gives(2 x F32), raises(INVALID)] {
         0x5800_020b Worker Ipu2 (dst: Out APair [7:4], x: In APair [15:12], y: In APair [23:20])
     }
     /// Confines two halves to `limits`, which holds the lower bound and then the upper.
-    f16v2clamp F16v2clamp [takes(F16), gives(F16), raises(INVALID)] {
+    f16v2clamp F16v2clamp [takes(2 x F16), second(2 x F16), gives(2 x F16), raises(INVALID)] {
         0x5800_040d Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], limits: In A [15:12])
     }
     /// Confines four halves to `limits`, which holds the lower bound and then the upper.
-    f16v4clamp F16v4clamp [takes(F16), gives(F16), raises(INVALID)] {
+    f16v4clamp F16v4clamp [takes(4 x F16), second(2 x F16), gives(4 x F16), raises(INVALID)] {
         0x5800_040e Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], limits: In A [15:12])
     }
     /// Confines one single to `limits`, which holds the lower bound and then the upper.
-    f32clamp F32clamp [takes(F32), gives(F32), raises(INVALID)] {
+    f32clamp F32clamp [takes(1 x F32), second(2 x F32), gives(1 x F32), raises(INVALID)] {
         0x5800_040c Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], limits: In APair [15:12])
     }
     /// Confines two singles to `limits`, which holds the lower bound and then the upper.
-    f32v2clamp F32v2clamp [takes(F32), gives(F32), raises(INVALID)] {
+    f32v2clamp F32v2clamp [takes(2 x F32), second(2 x F32), gives(2 x F32), raises(INVALID)] {
         0x5800_040f Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], limits: In APair [15:12])
     }
     /// The greater of the two halves of `x`, in the low half; the high half is zero.
-    f16v2maxc F16v2maxc [takes(F16), gives(F16), raises(INVALID)] {
+    f16v2maxc F16v2maxc [takes(2 x F16), gives(1 x F16), raises(INVALID)] {
         0x5200_6a00 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// The greater half of each register of `x`.
-    f16v4maxc F16v4maxc [takes(F16), gives(F16), raises(INVALID)] {
+    f16v4maxc F16v4maxc [takes(4 x F16), gives(2 x F16), raises(INVALID)] {
         0x5200_6e00 Worker Ipu2 (dst: Out A [7:4], x: In APair [23:20])
     }
     /// Adds the two halves of `x`, giving a single.
-    f16v2sum F16v2sum [takes(F16), gives(F32), raises(INVALID)] {
+    f16v2sum F16v2sum [takes(2 x F16), gives(1 x F32), raises(INVALID)] {
         0x5200_4200 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Adds the two halves of each register of `x`, giving two singles.
-    f16v4sum F16v4sum [takes(F16), gives(F32), raises(INVALID)] {
+    f16v4sum F16v4sum [takes(4 x F16), gives(2 x F32), raises(INVALID)] {
         0x5200_4600 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20])
     }
 }
 Compare {
     /// All ones where `x == y`, else zeros, on two halves. Any NaN is an invalid operation.
-    f16v2cmpeq F16v2cmpeq [takes(F16), gives(Mask16), raises(INVALID)] {
+    f16v2cmpeq F16v2cmpeq [takes(2 x F16), gives(2 x Mask16), raises(INVALID)] {
         0x5800_000d Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
         0x5808_000d Worker Ipu2 (dst: Out A [7:4], x: In ALow [23:20], y: In A [15:12])
         0x580c_000d Worker Ipu2 (dst: Out A [7:4], x: In AHigh [23:20], y: In A [15:12])
     }
     /// All ones where `x == y`, else zeros, on four halves. Any NaN is an invalid operation.
-    f16v4cmpeq F16v4cmpeq [takes(F16), gives(Mask16), raises(INVALID)] {
+    f16v4cmpeq F16v4cmpeq [takes(4 x F16), gives(4 x Mask16), raises(INVALID)] {
         0x5800_000e Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_000e Worker Ipu2 (dst: Out APair [7:4], x: In ALow [23:20], y: In APair [15:12])
         0x580c_000e Worker Ipu2 (dst: Out APair [7:4], x: In AHigh [23:20], y: In APair [15:12])
     }
     /// All ones where `x == y`, else zeros, on one single. Any NaN is an invalid operation.
-    f32cmpeq F32cmpeq [takes(F32), gives(Mask32), raises(INVALID)] {
+    f32cmpeq F32cmpeq [takes(1 x F32), gives(1 x Mask32), raises(INVALID)] {
         0x5800_000c Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// All ones where `x == y`, else zeros, on two singles. Any NaN is an invalid operation.
-    f32v2cmpeq F32v2cmpeq [takes(F32), gives(Mask32), raises(INVALID)] {
+    f32v2cmpeq F32v2cmpeq [takes(2 x F32), gives(2 x Mask32), raises(INVALID)] {
         0x5800_000f Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_000f Worker Ipu2 (dst: Out APair [7:4], x: In AWord [23:20], y: In APair [15:12])
     }
     /// All ones where `x != y`, else zeros, on two halves. Any NaN is an invalid operation.
-    f16v2cmpne F16v2cmpne [takes(F16), gives(Mask16), raises(INVALID)] {
+    f16v2cmpne F16v2cmpne [takes(2 x F16), gives(2 x Mask16), raises(INVALID)] {
         0x5800_0201 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
         0x5808_0201 Worker Ipu2 (dst: Out A [7:4], x: In ALow [23:20], y: In A [15:12])
         0x580c_0201 Worker Ipu2 (dst: Out A [7:4], x: In AHigh [23:20], y: In A [15:12])
     }
     /// All ones where `x != y`, else zeros, on four halves. Any NaN is an invalid operation.
-    f16v4cmpne F16v4cmpne [takes(F16), gives(Mask16), raises(INVALID)] {
+    f16v4cmpne F16v4cmpne [takes(4 x F16), gives(4 x Mask16), raises(INVALID)] {
         0x5800_0202 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0202 Worker Ipu2 (dst: Out APair [7:4], x: In ALow [23:20], y: In APair [15:12])
         0x580c_0202 Worker Ipu2 (dst: Out APair [7:4], x: In AHigh [23:20], y: In APair [15:12])
     }
     /// All ones where `x != y`, else zeros, on one single. Any NaN is an invalid operation.
-    f32cmpne F32cmpne [takes(F32), gives(Mask32), raises(INVALID)] {
+    f32cmpne F32cmpne [takes(1 x F32), gives(1 x Mask32), raises(INVALID)] {
         0x5800_0200 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// All ones where `x != y`, else zeros, on two singles. Any NaN is an invalid operation.
-    f32v2cmpne F32v2cmpne [takes(F32), gives(Mask32), raises(INVALID)] {
+    f32v2cmpne F32v2cmpne [takes(2 x F32), gives(2 x Mask32), raises(INVALID)] {
         0x5800_0203 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0203 Worker Ipu2 (dst: Out APair [7:4], x: In AWord [23:20], y: In APair [15:12])
     }
     /// All ones where `x < y`, else zeros, on two halves. Any NaN is an invalid operation.
-    f16v2cmplt F16v2cmplt [takes(F16), gives(Mask16), raises(INVALID)] {
+    f16v2cmplt F16v2cmplt [takes(2 x F16), gives(2 x Mask16), raises(INVALID)] {
         0x5800_010d Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
         0x5808_010d Worker Ipu2 (dst: Out A [7:4], x: In ALow [23:20], y: In A [15:12])
         0x580c_010d Worker Ipu2 (dst: Out A [7:4], x: In AHigh [23:20], y: In A [15:12])
     }
     /// All ones where `x < y`, else zeros, on four halves. Any NaN is an invalid operation.
-    f16v4cmplt F16v4cmplt [takes(F16), gives(Mask16), raises(INVALID)] {
+    f16v4cmplt F16v4cmplt [takes(4 x F16), gives(4 x Mask16), raises(INVALID)] {
         0x5800_010e Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_010e Worker Ipu2 (dst: Out APair [7:4], x: In ALow [23:20], y: In APair [15:12])
         0x580c_010e Worker Ipu2 (dst: Out APair [7:4], x: In AHigh [23:20], y: In APair [15:12])
     }
     /// All ones where `x < y`, else zeros, on one single. Any NaN is an invalid operation.
-    f32cmplt F32cmplt [takes(F32), gives(Mask32), raises(INVALID)] {
+    f32cmplt F32cmplt [takes(1 x F32), gives(1 x Mask32), raises(INVALID)] {
         0x5800_010c Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// All ones where `x < y`, else zeros, on two singles. Any NaN is an invalid operation.
-    f32v2cmplt F32v2cmplt [takes(F32), gives(Mask32), raises(INVALID)] {
+    f32v2cmplt F32v2cmplt [takes(2 x F32), gives(2 x Mask32), raises(INVALID)] {
         0x5800_010f Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_010f Worker Ipu2 (dst: Out APair [7:4], x: In AWord [23:20], y: In APair [15:12])
     }
     /// All ones where `x <= y`, else zeros, on two halves. Any NaN is an invalid operation.
-    f16v2cmple F16v2cmple [takes(F16), gives(Mask16), raises(INVALID)] {
+    f16v2cmple F16v2cmple [takes(2 x F16), gives(2 x Mask16), raises(INVALID)] {
         0x5800_0109 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
         0x5808_0109 Worker Ipu2 (dst: Out A [7:4], x: In ALow [23:20], y: In A [15:12])
         0x580c_0109 Worker Ipu2 (dst: Out A [7:4], x: In AHigh [23:20], y: In A [15:12])
     }
     /// All ones where `x <= y`, else zeros, on four halves. Any NaN is an invalid operation.
-    f16v4cmple F16v4cmple [takes(F16), gives(Mask16), raises(INVALID)] {
+    f16v4cmple F16v4cmple [takes(4 x F16), gives(4 x Mask16), raises(INVALID)] {
         0x5800_010a Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_010a Worker Ipu2 (dst: Out APair [7:4], x: In ALow [23:20], y: In APair [15:12])
         0x580c_010a Worker Ipu2 (dst: Out APair [7:4], x: In AHigh [23:20], y: In APair [15:12])
     }
     /// All ones where `x <= y`, else zeros, on one single. Any NaN is an invalid operation.
-    f32cmple F32cmple [takes(F32), gives(Mask32), raises(INVALID)] {
+    f32cmple F32cmple [takes(1 x F32), gives(1 x Mask32), raises(INVALID)] {
         0x5800_0108 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// All ones where `x <= y`, else zeros, on two singles. Any NaN is an invalid operation.
-    f32v2cmple F32v2cmple [takes(F32), gives(Mask32), raises(INVALID)] {
+    f32v2cmple F32v2cmple [takes(2 x F32), gives(2 x Mask32), raises(INVALID)] {
         0x5800_010b Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_010b Worker Ipu2 (dst: Out APair [7:4], x: In AWord [23:20], y: In APair [15:12])
     }
     /// All ones where `x > y`, else zeros, on two halves. Any NaN is an invalid operation.
-    f16v2cmpgt F16v2cmpgt [takes(F16), gives(Mask16), raises(INVALID)] {
+    f16v2cmpgt F16v2cmpgt [takes(2 x F16), gives(2 x Mask16), raises(INVALID)] {
         0x5800_0105 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
         0x5808_0105 Worker Ipu2 (dst: Out A [7:4], x: In ALow [23:20], y: In A [15:12])
         0x580c_0105 Worker Ipu2 (dst: Out A [7:4], x: In AHigh [23:20], y: In A [15:12])
     }
     /// All ones where `x > y`, else zeros, on four halves. Any NaN is an invalid operation.
-    f16v4cmpgt F16v4cmpgt [takes(F16), gives(Mask16), raises(INVALID)] {
+    f16v4cmpgt F16v4cmpgt [takes(4 x F16), gives(4 x Mask16), raises(INVALID)] {
         0x5800_0106 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0106 Worker Ipu2 (dst: Out APair [7:4], x: In ALow [23:20], y: In APair [15:12])
         0x580c_0106 Worker Ipu2 (dst: Out APair [7:4], x: In AHigh [23:20], y: In APair [15:12])
     }
     /// All ones where `x > y`, else zeros, on one single. Any NaN is an invalid operation.
-    f32cmpgt F32cmpgt [takes(F32), gives(Mask32), raises(INVALID)] {
+    f32cmpgt F32cmpgt [takes(1 x F32), gives(1 x Mask32), raises(INVALID)] {
         0x5800_0104 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// All ones where `x > y`, else zeros, on two singles. Any NaN is an invalid operation.
-    f32v2cmpgt F32v2cmpgt [takes(F32), gives(Mask32), raises(INVALID)] {
+    f32v2cmpgt F32v2cmpgt [takes(2 x F32), gives(2 x Mask32), raises(INVALID)] {
         0x5800_0107 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0107 Worker Ipu2 (dst: Out APair [7:4], x: In AWord [23:20], y: In APair [15:12])
     }
     /// All ones where `x >= y`, else zeros, on two halves. Any NaN is an invalid operation.
-    f16v2cmpge F16v2cmpge [takes(F16), gives(Mask16), raises(INVALID)] {
+    f16v2cmpge F16v2cmpge [takes(2 x F16), gives(2 x Mask16), raises(INVALID)] {
         0x5800_0101 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
         0x5808_0101 Worker Ipu2 (dst: Out A [7:4], x: In ALow [23:20], y: In A [15:12])
         0x580c_0101 Worker Ipu2 (dst: Out A [7:4], x: In AHigh [23:20], y: In A [15:12])
     }
     /// All ones where `x >= y`, else zeros, on four halves. Any NaN is an invalid operation.
-    f16v4cmpge F16v4cmpge [takes(F16), gives(Mask16), raises(INVALID)] {
+    f16v4cmpge F16v4cmpge [takes(4 x F16), gives(4 x Mask16), raises(INVALID)] {
         0x5800_0102 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0102 Worker Ipu2 (dst: Out APair [7:4], x: In ALow [23:20], y: In APair [15:12])
         0x580c_0102 Worker Ipu2 (dst: Out APair [7:4], x: In AHigh [23:20], y: In APair [15:12])
     }
     /// All ones where `x >= y`, else zeros, on one single. Any NaN is an invalid operation.
-    f32cmpge F32cmpge [takes(F32), gives(Mask32), raises(INVALID)] {
+    f32cmpge F32cmpge [takes(1 x F32), gives(1 x Mask32), raises(INVALID)] {
         0x5800_0100 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// All ones where `x >= y`, else zeros, on two singles. Any NaN is an invalid operation.
-    f32v2cmpge F32v2cmpge [takes(F32), gives(Mask32), raises(INVALID)] {
+    f32v2cmpge F32v2cmpge [takes(2 x F32), gives(2 x Mask32), raises(INVALID)] {
         0x5800_0103 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
         0x5808_0103 Worker Ipu2 (dst: Out APair [7:4], x: In AWord [23:20], y: In APair [15:12])
     }
     /// A class code for each of two halves, in successive bytes.
-    f16v2class F16v2class [takes(F16), gives(U8), occasional_caveats(CLASS_CODES)] {
+    f16v2class F16v2class [takes(2 x F16), gives(2 x U8), occasional_caveats(CLASS_CODES)] {
         0x5200_2a00 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// A class code for each of four halves, in successive bytes.
-    f16v4class F16v4class [takes(F16), gives(U8), occasional_caveats(CLASS_CODES)] {
+    f16v4class F16v4class [takes(4 x F16), gives(4 x U8), occasional_caveats(CLASS_CODES)] {
         0x5200_2e00 Worker Ipu2 (dst: Out A [7:4], x: In APair [23:20])
     }
     /// The class code of one single.
-    f32class F32class [takes(F32), gives(U8), occasional_caveats(CLASS_CODES)] {
+    f32class F32class [takes(1 x F32), gives(1 x U8), occasional_caveats(CLASS_CODES)] {
         0x5200_2900 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// A class code for each of two singles, in successive bytes.
-    f32v2class F32v2class [takes(F32), gives(U8), occasional_caveats(CLASS_CODES)] {
+    f32v2class F32v2class [takes(2 x F32), gives(2 x U8), occasional_caveats(CLASS_CODES)] {
         0x5200_2f00 Worker Ipu2 (dst: Out A [7:4], x: In APair [23:20])
     }
     /// A class code for each of four 8-bit floats, in successive bytes.
-    f8v4class F8v4class [takes(F8), gives(U8), reads(F8_FORMAT), occasional_caveats(CLASS_CODES)] {
+    f8v4class F8v4class [
+        takes(4 x F8), gives(4 x U8), reads(F8_FORMAT), occasional_caveats(CLASS_CODES),
+    ] {
         0x5200_2b00 Worker Ipu21 (dst: Out A [7:4], x: In A [23:20])
     }
 }
 Convert {
     /// Widens the low half to a single.
-    f16tof32 F16tof32 [takes(F16), gives(F32), raises(INVALID)] {
+    f16tof32 F16tof32 [takes(1 x F16), gives(1 x F32), raises(INVALID)] {
         0x5200_0400 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Widens two halves to singles.
-    f16v2tof32 F16v2tof32 [takes(F16), gives(F32), raises(INVALID)] {
+    f16v2tof32 F16v2tof32 [takes(2 x F16), gives(2 x F32), raises(INVALID)] {
         0x5200_1400 Worker Ipu2 (dst: Out APair [7:4], x: In A [23:20])
     }
     /// Rounds a single to a half, which fills both lanes.
-    f32tof16 F32tof16 [takes(F32), gives(F16), raises(INVALID | OVERFLOW), stochastic] {
+    f32tof16 F32tof16 [takes(1 x F32), gives(1 x F16), raises(INVALID | OVERFLOW), stochastic] {
         0x5200_3500 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Rounds two singles to halves.
-    f32v2tof16 F32v2tof16 [takes(F32), gives(F16), raises(INVALID | OVERFLOW), stochastic] {
+    f32v2tof16 F32v2tof16 [takes(2 x F32), gives(2 x F16), raises(INVALID | OVERFLOW), stochastic] {
         0x5200_6700 Worker Ipu2 (dst: Out A [7:4], x: In APair [23:20])
     }
     /// Rounds four singles to halves.
-    f32v4tof16 F32v4tof16 [takes(F32), gives(F16), raises(INVALID | OVERFLOW), stochastic] {
+    f32v4tof16 F32v4tof16 [takes(4 x F32), gives(4 x F16), raises(INVALID | OVERFLOW), stochastic] {
         0x5200_6500 Worker Ipu2 (dst: Out APair [7:4], x: In AQuad [23:20])
     }
     /// Scales two halves by `$FP_SCL` and rounds them to the 8-bit format in `$FP_NFMT`. The two
     /// bytes fill both halves of `dst`.
     f16v2tof8 F16v2tof8 [
-        takes(F16), gives(F8), reads(F8_FORMAT), raises(INVALID | OVERFLOW), stochastic,
+        takes(2 x F16), gives(2 x F8), reads(F8_FORMAT), raises(INVALID | OVERFLOW), stochastic,
     ] {
         0x5200_6d00 Worker Ipu21 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Scales eight halves by `$FP_SCL` and rounds them to the 8-bit format in `$FP_NFMT`.
     f16v8tof8 F16v8tof8 [
-        takes(F16), gives(F8), reads(F8_FORMAT), raises(INVALID | OVERFLOW), stochastic,
+        takes(8 x F16), gives(8 x F8), reads(F8_FORMAT), raises(INVALID | OVERFLOW), stochastic,
     ] {
         0x5200_6600 Worker Ipu21 (dst: Out APair [7:4], x: In AQuad [23:20])
     }
     /// Converts the two low bytes to halves, with the format in `$FP_NFMT` and the scale in
     /// `$FP_SCL`.
-    f8v2tof16 F8v2tof16 [takes(F8), gives(F16), reads(F8_FORMAT), raises(INVALID | OVERFLOW)] {
+    f8v2tof16 F8v2tof16 [
+        takes(2 x F8), gives(2 x F16), reads(F8_FORMAT), raises(INVALID | OVERFLOW),
+    ] {
         0x5200_6c00 Worker Ipu21 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Converts four bytes to halves, with the format in `$FP_NFMT` and the scale in `$FP_SCL`.
-    f8v4tof16 F8v4tof16 [takes(F8), gives(F16), reads(F8_FORMAT), raises(INVALID | OVERFLOW)] {
+    f8v4tof16 F8v4tof16 [
+        takes(4 x F8), gives(4 x F16), reads(F8_FORMAT), raises(INVALID | OVERFLOW),
+    ] {
         0x5200_6800 Worker Ipu21 (dst: Out APair [7:4], x: In A [23:20])
     }
     /// Rounds a signed integer to a single.
-    f32fromi32 F32fromi32 [takes(I32), gives(F32)] {
+    f32fromi32 F32fromi32 [takes(1 x I32), gives(1 x F32)] {
         0x5200_7000 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Rounds an unsigned integer to a single.
-    f32fromui32 F32fromui32 [takes(U32), gives(F32)] {
+    f32fromui32 F32fromui32 [takes(1 x U32), gives(1 x F32)] {
         0x5200_0000 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Rounds a single to the nearest signed integer. Out of range gives 0x80000000 and is invalid.
-    f32toi32 F32toi32 [takes(F32), gives(I32), raises(INVALID)] {
+    f32toi32 F32toi32 [takes(1 x F32), gives(1 x I32), raises(INVALID)] {
         0x5200_4000 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Rounds a single to the nearest unsigned integer. Out of range gives 0 and is invalid.
-    f32toui32 F32toui32 [takes(F32), gives(U32), raises(INVALID)] {
+    f32toui32 F32toui32 [takes(1 x F32), gives(1 x U32), raises(INVALID)] {
         0x5200_5000 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Rounds a single to a whole number. `mode` is 0 for nearest-even, 1 up, 2 down, 3 towards
     /// zero, 4 nearest with ties away.
-    f32int F32int [takes(F32), gives(F32), raises(INVALID)] {
+    f32int F32int [takes(1 x F32), gives(1 x F32), raises(INVALID)] {
         0x5100_0000 Worker Ipu2 (dst: Out A [19:16], x: In A [23:20], mode: In Unsigned [3:0])
     }
     /// Maps unsigned 16-bit integers evenly onto -0.5 to 0.5, giving two halves.
-    f16v2sufromui F16v2sufromui [takes(U16), gives(F16)] {
+    f16v2sufromui F16v2sufromui [takes(2 x U16), gives(2 x F16)] {
         0x5200_4a00 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Maps unsigned 16-bit integers evenly onto -0.5 to 0.5, giving four halves.
-    f16v4sufromui F16v4sufromui [takes(U16), gives(F16)] {
+    f16v4sufromui F16v4sufromui [takes(4 x U16), gives(4 x F16)] {
         0x5200_4e00 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20])
     }
     /// Maps unsigned 32-bit integers evenly onto -0.5 to 0.5, giving one single.
-    f32sufromui F32sufromui [takes(U32), gives(F32)] {
+    f32sufromui F32sufromui [takes(1 x U32), gives(1 x F32)] {
         0x5200_4900 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Maps unsigned 32-bit integers evenly onto -0.5 to 0.5, giving two singles.
-    f32v2sufromui F32v2sufromui [takes(U32), gives(F32)] {
+    f32v2sufromui F32v2sufromui [takes(2 x U32), gives(2 x F32)] {
         0x5200_4b00 Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20])
     }
 }
 Function {
     /// `x / y` on one single.
     f32div F32div [
-        takes(F32), gives(F32), raises(INVALID | DIVIDE_BY_ZERO | OVERFLOW), latency(3),
+        takes(1 x F32), gives(1 x F32), raises(INVALID | DIVIDE_BY_ZERO | OVERFLOW), latency(3),
     ] {
         0x5800_0500 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20], y: In A [15:12])
     }
     /// `1 / x` on one single.
-    f32oox F32oox [takes(F32), gives(F32), raises(INVALID | DIVIDE_BY_ZERO), latency(3)] {
+    f32oox F32oox [takes(1 x F32), gives(1 x F32), raises(INVALID | DIVIDE_BY_ZERO), latency(3)] {
         0x5200_0b00 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Square root of one single.
-    f32sqrt F32sqrt [takes(F32), gives(F32), raises(INVALID), latency(5)] {
+    f32sqrt F32sqrt [takes(1 x F32), gives(1 x F32), raises(INVALID), latency(5)] {
         0x5200_6100 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// `1 / sqrt(x)` on one single.
     f32oorx F32oorx [
-        takes(F32), gives(F32), raises(INVALID | DIVIDE_BY_ZERO), latency(4),
+        takes(1 x F32), gives(1 x F32), raises(INVALID | DIVIDE_BY_ZERO), latency(4),
         caveats(INEXACT_FUNCTION),
     ] {
         0x5200_0a00 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// e to the power `x`, on two halves. Negative infinity gives NaN, not zero.
-    f16v2exp F16v2exp [takes(F16), gives(F16), raises(INVALID | OVERFLOW), latency(2)] {
+    f16v2exp F16v2exp [takes(2 x F16), gives(2 x F16), raises(INVALID | OVERFLOW), latency(2)] {
         0x5200_3200 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// e to the power `x`, on one single.
     f32exp F32exp [
-        takes(F32), gives(F32), raises(INVALID | OVERFLOW), latency(3), caveats(INEXACT_FUNCTION),
+        takes(1 x F32), gives(1 x F32), raises(INVALID | OVERFLOW), latency(3),
+        caveats(INEXACT_FUNCTION),
     ] {
         0x5200_3100 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// 2 to the power `x`, on two halves. Negative infinity gives NaN, not zero.
-    f16v2exp2 F16v2exp2 [takes(F16), gives(F16), raises(INVALID | OVERFLOW), latency(2)] {
+    f16v2exp2 F16v2exp2 [takes(2 x F16), gives(2 x F16), raises(INVALID | OVERFLOW), latency(2)] {
         0x5200_2200 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// 2 to the power `x`, on one single.
     f32exp2 F32exp2 [
-        takes(F32), gives(F32), raises(INVALID | OVERFLOW), latency(3), caveats(INEXACT_FUNCTION),
+        takes(1 x F32), gives(1 x F32), raises(INVALID | OVERFLOW), latency(3),
+        caveats(INEXACT_FUNCTION),
     ] {
         0x5200_2100 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Natural logarithm, on two halves. Zero gives -65504, or NaN under NANOO.
-    f16v2ln F16v2ln [takes(F16), gives(F16), raises(INVALID | DIVIDE_BY_ZERO), latency(2)] {
+    f16v2ln F16v2ln [takes(2 x F16), gives(2 x F16), raises(INVALID | DIVIDE_BY_ZERO), latency(2)] {
         0x5200_1200 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Natural logarithm, on one single.
     f32ln F32ln [
-        takes(F32), gives(F32), raises(INVALID | DIVIDE_BY_ZERO), latency(6),
+        takes(1 x F32), gives(1 x F32), raises(INVALID | DIVIDE_BY_ZERO), latency(6),
         caveats(INEXACT_FUNCTION),
     ] {
         0x5200_1100 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Base-2 logarithm, on two halves. Zero gives -65504, or NaN under NANOO.
-    f16v2log2 F16v2log2 [takes(F16), gives(F16), raises(INVALID | DIVIDE_BY_ZERO), latency(2)] {
+    f16v2log2 F16v2log2 [
+        takes(2 x F16), gives(2 x F16), raises(INVALID | DIVIDE_BY_ZERO), latency(2),
+    ] {
         0x5200_0200 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Base-2 logarithm, on one single.
     f32log2 F32log2 [
-        takes(F32), gives(F32), raises(INVALID | DIVIDE_BY_ZERO), latency(6),
+        takes(1 x F32), gives(1 x F32), raises(INVALID | DIVIDE_BY_ZERO), latency(6),
         caveats(INEXACT_FUNCTION),
     ] {
         0x5200_0100 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Hyperbolic tangent, on two halves.
-    f16v2tanh F16v2tanh [takes(F16), gives(F16), raises(INVALID)] {
+    f16v2tanh F16v2tanh [takes(2 x F16), gives(2 x F16), raises(INVALID)] {
         0x5200_5200 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// Hyperbolic tangent, on one single.
     f32tanh F32tanh [
-        takes(F32), gives(F32), raises(INVALID), latency(5), caveats(INEXACT_FUNCTION),
+        takes(1 x F32), gives(1 x F32), raises(INVALID), latency(5), caveats(INEXACT_FUNCTION),
     ] {
         0x5200_5100 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// `1 / (1 + exp(-x))`, on two halves.
     f16v2sigm F16v2sigm [
-        takes(F16), gives(F16), raises(INVALID), latency(2), caveats(INEXACT_FUNCTION),
+        takes(2 x F16), gives(2 x F16), raises(INVALID), latency(2), caveats(INEXACT_FUNCTION),
     ] {
         0x5200_5a00 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
     /// `1 / (1 + exp(-x))`, on one single.
     f32sigm F32sigm [
-        takes(F32), gives(F32), raises(INVALID), latency(5), caveats(INEXACT_FUNCTION),
+        takes(1 x F32), gives(1 x F32), raises(INVALID), latency(5), caveats(INEXACT_FUNCTION),
     ] {
         0x5200_5900 Worker Ipu2 (dst: Out A [7:4], x: In A [23:20])
     }
 }
 Accumulate {
     /// Adds four halves to the even accumulators.
-    f16v4acc F16v4acc [takes(F16), updates(ACCUMULATORS), raises(INVALID)] {
+    f16v4acc F16v4acc [takes(4 x F16), updates(ACCUMULATORS), raises(INVALID)] {
         0x5900_8000 Worker Ipu2 (x: In APair [23:20])
     }
     /// Adds the magnitudes of four halves to those of the even accumulators.
-    f16v4absacc F16v4absacc [takes(F16), updates(ACCUMULATORS), raises(INVALID)] {
+    f16v4absacc F16v4absacc [takes(4 x F16), updates(ACCUMULATORS), raises(INVALID)] {
         0x5900_8400 Worker Ipu2 (x: In APair [23:20])
     }
     /// Adds eight halves to the even accumulators.
-    f16v8acc F16v8acc [takes(F16), updates(ACCUMULATORS), raises(INVALID)] {
+    f16v8acc F16v8acc [takes(8 x F16), updates(ACCUMULATORS), raises(INVALID)] {
         0x5900_8100 Worker Ipu2 (x: In AQuad [23:20])
     }
     /// Adds the magnitudes of eight halves to those of the even accumulators.
-    f16v8absacc F16v8absacc [takes(F16), updates(ACCUMULATORS), raises(INVALID)] {
+    f16v8absacc F16v8absacc [takes(8 x F16), updates(ACCUMULATORS), raises(INVALID)] {
         0x5900_8500 Worker Ipu2 (x: In AQuad [23:20])
     }
     /// Adds the squares of eight halves to the even accumulators.
-    f16v8sqacc F16v8sqacc [takes(F16), updates(ACCUMULATORS), raises(INVALID)] {
+    f16v8sqacc F16v8sqacc [takes(8 x F16), updates(ACCUMULATORS), raises(INVALID)] {
         0x5900_8900 Worker Ipu2 (x: In AQuad [23:20])
     }
     /// Adds four singles to the even accumulators.
-    f32v4acc F32v4acc [takes(F32), updates(ACCUMULATORS), raises(INVALID)] {
+    f32v4acc F32v4acc [takes(4 x F32), updates(ACCUMULATORS), raises(INVALID)] {
         0x5900_8200 Worker Ipu2 (x: In AQuad [23:20])
     }
     /// Adds the magnitudes of four singles to those of the even accumulators.
-    f32v4absacc F32v4absacc [takes(F32), updates(ACCUMULATORS), raises(INVALID)] {
+    f32v4absacc F32v4absacc [takes(4 x F32), updates(ACCUMULATORS), raises(INVALID)] {
         0x5900_8600 Worker Ipu2 (x: In AQuad [23:20])
     }
     /// Adds the squares of four singles to the even accumulators.
-    f32v4sqacc F32v4sqacc [takes(F32), updates(ACCUMULATORS), raises(INVALID)] {
+    f32v4sqacc F32v4sqacc [takes(4 x F32), updates(ACCUMULATORS), raises(INVALID)] {
         0x5900_8a00 Worker Ipu2 (x: In AQuad [23:20])
     }
     /// Adds `x * y` to accumulator 0. The product is rounded first.
-    f32mac F32mac [takes(F32), updates(ACCUMULATORS), raises(INVALID)] {
+    f32mac F32mac [takes(1 x F32), updates(ACCUMULATORS), raises(INVALID)] {
         0x5a00_0180 Worker Ipu2 (x: In A [23:20], y: In A [15:12])
     }
     /// Adds the two products of `x` and `y` to accumulators 0 and 2. Each is rounded first.
-    f32v2mac F32v2mac [takes(F32), updates(ACCUMULATORS), raises(INVALID)] {
+    f32v2mac F32v2mac [takes(2 x F32), updates(ACCUMULATORS), raises(INVALID)] {
         0x5a00_0080 Worker Ipu2 (x: In APair [23:20], y: In APair [15:12])
     }
     /// Adds the outer product of two pairs of singles to accumulators 0, 2, 4 and 6.
-    f32v2aop F32v2aop [takes(F32), updates(ACCUMULATORS), raises(INVALID)] {
+    f32v2aop F32v2aop [takes(2 x F32), updates(ACCUMULATORS), raises(INVALID)] {
         0x5a00_0c00 Worker Ipu2 (x: In APair [23:20], y: In APair [15:12], unused: In Unsigned [7:0])
     }
     /// Adds the dot product of two pairs of halves to accumulator 0.
-    f16v2cmac F16v2cmac [takes(F16), updates(ACCUMULATORS), raises(INVALID), caveats(DOT_PRODUCT)] {
+    f16v2cmac F16v2cmac [
+        takes(2 x F16), updates(ACCUMULATORS), raises(INVALID), caveats(DOT_PRODUCT),
+    ] {
         0x5a00_0300 Worker Ipu2 (x: In A [23:20], y: In A [15:12])
     }
     /// Adds each register's dot product of `x` and `y` to accumulators 0 and 2.
-    f16v4cmac F16v4cmac [takes(F16), updates(ACCUMULATORS), raises(INVALID), caveats(DOT_PRODUCT)] {
+    f16v4cmac F16v4cmac [
+        takes(4 x F16), updates(ACCUMULATORS), raises(INVALID), caveats(DOT_PRODUCT),
+    ] {
         0x5a00_0200 Worker Ipu2 (x: In APair [23:20], y: In APair [15:12])
     }
     /// Reads out accumulators 0 and 2, then sets them to `$TAS * x + y`. A result appears one
     /// instruction later.
     f32v2axpy F32v2axpy [
-        takes(F32), gives(F32), reads(TAS), updates(ACCUMULATORS), raises(INVALID | OVERFLOW),
+        takes(2 x F32), gives(2 x F32), reads(TAS), updates(ACCUMULATORS),
+        raises(INVALID | OVERFLOW),
     ] {
         0x5800_000b Worker Ipu2 (dst: Out APair [7:4], x: In APair [15:12], y: In APair [23:20])
     }
     /// Reads out accumulators 0, 2, 4 and 6 as halves, then sets them to `p * x + q * y`, where `p`
     /// and `q` are the low and high halves of `$TAS`. A result appears one instruction later.
     f16v4mix F16v4mix [
-        takes(F16), gives(F16), reads(TAS), updates(ACCUMULATORS), raises(INVALID | OVERFLOW),
-        stochastic, caveats(DOT_PRODUCT),
+        takes(4 x F16), gives(4 x F16), reads(TAS), updates(ACCUMULATORS),
+        raises(INVALID | OVERFLOW), stochastic, caveats(DOT_PRODUCT),
     ] {
         0x5800_000a Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])
     }
     /// Reads accumulators 0, 2, 4 and 6 as halves.
-    f16v4gacc F16v4gacc [gives(F16), reads(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic] {
+    f16v4gacc F16v4gacc [
+        gives(4 x F16), reads(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic,
+    ] {
         0x5000_0400 Worker Ipu2 (dst: Out APair [7:4])
     }
     /// Shifts two halves into the far end of two chains of accumulators, and reads two halves from
     /// the near end. Bit 0 of `select` picks the odd accumulators and bit 1 the second set.
     f16v2gina F16v2gina [
-        takes(F16), gives(F16), updates(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic,
-        occasional_caveats(GINA_SET_BIT),
+        takes(2 x F16), gives(2 x F16), updates(ACCUMULATORS), raises(INVALID | OVERFLOW),
+        stochastic, occasional_caveats(GINA_SET_BIT),
     ] {
         0x5900_5000 Worker Ipu2 (dst: Out A [19:16], x: In A [23:20], select: In Unsigned [11:0])
     }
     /// Shifts two singles into the far end of two chains of accumulators, and reads two singles
     /// from the near end. Bit 0 of `select` picks the odd accumulators and bit 1 the second set.
     f32v2gina F32v2gina [
-        takes(F32), gives(F32), updates(ACCUMULATORS), raises(INVALID | OVERFLOW),
+        takes(2 x F32), gives(2 x F32), updates(ACCUMULATORS), raises(INVALID | OVERFLOW),
         occasional_caveats(GINA_SET_BIT),
     ] {
         0x5900_4000 Worker Ipu2 (dst: Out APair [19:16], x: In APair [23:20], select: In Unsigned [11:0])
@@ -1114,7 +1135,7 @@ Matrix {
     /// One phase of a matrix-vector product. Each of up to 8 units multiplies four halves by its
     /// weights; two singles of partial sums go in and two singles come out.
     f16v4sisoamp F16v4sisoamp [
-        takes(F16), gives(F32), matrix(Amp, sets: 1, partials: F32), reads(WEIGHTS),
+        takes(4 x F16), second(2 x F32), gives(2 x F32), matrix(Amp, sets: 1), reads(WEIGHTS),
         updates(ACCUMULATORS), raises(INVALID | OVERFLOW), caveats(DOT_PRODUCT | MATRIX_MODE_BITS),
     ] {
         0x5b00_0700 Worker Ipu2 (dst: Out APair [19:16], x: In APair [15:12], partials: In APair [23:20], mode: In Unsigned [5:0])
@@ -1122,7 +1143,7 @@ Matrix {
     /// One step of a sliding convolution. Each of up to 8 units multiplies four halves by its
     /// weights; two singles of partial sums go in and two singles come out.
     f16v4sisoslic F16v4sisoslic [
-        takes(F16), gives(F32), matrix(Slic, sets: 1, partials: F32), reads(WEIGHTS),
+        takes(4 x F16), second(2 x F32), gives(2 x F32), matrix(Slic, sets: 1), reads(WEIGHTS),
         updates(ACCUMULATORS), raises(INVALID | OVERFLOW), caveats(DOT_PRODUCT | MATRIX_MODE_BITS),
     ] {
         0x5b00_0600 Worker Ipu2 (dst: Out APair [19:16], x: In APair [15:12], partials: In APair [23:20], mode: In Unsigned [5:0])
@@ -1130,7 +1151,7 @@ Matrix {
     /// One phase of a matrix-vector product. Each of up to 8 units multiplies four halves by its
     /// weights; two singles of partial sums go in and two halves come out.
     f16v4sihoamp F16v4sihoamp [
-        takes(F16), gives(F16), matrix(Amp, sets: 1, partials: F32), reads(WEIGHTS),
+        takes(4 x F16), second(2 x F32), gives(2 x F16), matrix(Amp, sets: 1), reads(WEIGHTS),
         updates(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic,
         caveats(DOT_PRODUCT | MATRIX_MODE_BITS),
         occasional_caveats(SIHO_ON_IPU21 | MATRIX_ROUNDING),
@@ -1140,7 +1161,7 @@ Matrix {
     /// One step of a sliding convolution. Each of up to 8 units multiplies four halves by its
     /// weights; two singles of partial sums go in and two halves come out.
     f16v4sihoslic F16v4sihoslic [
-        takes(F16), gives(F16), matrix(Slic, sets: 1, partials: F32), reads(WEIGHTS),
+        takes(4 x F16), second(2 x F32), gives(2 x F16), matrix(Slic, sets: 1), reads(WEIGHTS),
         updates(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic,
         caveats(DOT_PRODUCT | MATRIX_MODE_BITS),
         occasional_caveats(SIHO_ON_IPU21 | MATRIX_ROUNDING),
@@ -1150,7 +1171,7 @@ Matrix {
     /// One phase of a matrix-vector product. Each of up to 8 units multiplies four halves by its
     /// weights; two halves of partial sums go in and two halves come out.
     f16v4hihoamp F16v4hihoamp [
-        takes(F16), gives(F16), matrix(Amp, sets: 1, partials: F16), reads(WEIGHTS),
+        takes(4 x F16), second(2 x F16), gives(2 x F16), matrix(Amp, sets: 1), reads(WEIGHTS),
         updates(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic,
         caveats(DOT_PRODUCT | MATRIX_MODE_BITS), occasional_caveats(MATRIX_ROUNDING),
     ] {
@@ -1159,7 +1180,7 @@ Matrix {
     /// One step of a sliding convolution. Each of up to 8 units multiplies four halves by its
     /// weights; two halves of partial sums go in and two halves come out.
     f16v4hihoslic F16v4hihoslic [
-        takes(F16), gives(F16), matrix(Slic, sets: 1, partials: F16), reads(WEIGHTS),
+        takes(4 x F16), second(2 x F16), gives(2 x F16), matrix(Slic, sets: 1), reads(WEIGHTS),
         updates(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic,
         caveats(DOT_PRODUCT | MATRIX_MODE_BITS), occasional_caveats(MATRIX_ROUNDING),
     ] {
@@ -1168,7 +1189,7 @@ Matrix {
     /// One phase of a matrix-vector product. Each of up to 16 units multiplies four halves by its
     /// weights; four halves of partial sums go in and four halves come out.
     f16v4hihov4amp F16v4hihov4amp [
-        takes(F16), gives(F16), matrix(Amp, sets: 2, partials: F16), reads(WEIGHTS),
+        takes(4 x F16), second(4 x F16), gives(4 x F16), matrix(Amp, sets: 2), reads(WEIGHTS),
         updates(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic,
         caveats(DOT_PRODUCT | MATRIX_MODE_BITS), occasional_caveats(MATRIX_ROUNDING),
     ] {
@@ -1177,7 +1198,7 @@ Matrix {
     /// One step of a sliding convolution. Each of up to 16 units multiplies four halves by its
     /// weights; four halves of partial sums go in and four halves come out.
     f16v4hihov4slic F16v4hihov4slic [
-        takes(F16), gives(F16), matrix(Slic, sets: 2, partials: F16), reads(WEIGHTS),
+        takes(4 x F16), second(4 x F16), gives(4 x F16), matrix(Slic, sets: 2), reads(WEIGHTS),
         updates(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic,
         caveats(DOT_PRODUCT | MATRIX_MODE_BITS), occasional_caveats(MATRIX_ROUNDING),
     ] {
@@ -1186,8 +1207,8 @@ Matrix {
     /// One phase of a matrix-vector product. Each of up to 16 units multiplies eight 8-bit floats
     /// by its weights; four halves of partial sums go in and four halves come out.
     f8v8hihov4amp F8v8hihov4amp [
-        takes(F8), gives(F16), matrix(Amp, sets: 2, partials: F16), reads(WEIGHTS | F8_FORMAT),
-        updates(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic,
+        takes(8 x F8), second(4 x F16), gives(4 x F16), matrix(Amp, sets: 2),
+        reads(WEIGHTS | F8_FORMAT), updates(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic,
         caveats(DOT_PRODUCT | MATRIX_MODE_BITS), occasional_caveats(MATRIX_ROUNDING),
     ] {
         0x5b00_0940 Worker Ipu21 (dst: Out APair [19:16], x: In APair [15:12], partials: In APair [23:20], mode: In Unsigned [5:0])
@@ -1195,8 +1216,8 @@ Matrix {
     /// One step of a sliding convolution. Each of up to 16 units multiplies eight 8-bit floats by
     /// its weights; four halves of partial sums go in and four halves come out.
     f8v8hihov4slic F8v8hihov4slic [
-        takes(F8), gives(F16), matrix(Slic, sets: 2, partials: F16), reads(WEIGHTS | F8_FORMAT),
-        updates(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic,
+        takes(8 x F8), second(4 x F16), gives(4 x F16), matrix(Slic, sets: 2),
+        reads(WEIGHTS | F8_FORMAT), updates(ACCUMULATORS), raises(INVALID | OVERFLOW), stochastic,
         caveats(DOT_PRODUCT | MATRIX_MODE_BITS), occasional_caveats(MATRIX_ROUNDING),
     ] {
         0x5b00_0a40 Worker Ipu21 (dst: Out APair [19:16], x: In APair [15:12], partials: In APair [23:20], mode: In Unsigned [5:0])
@@ -1204,7 +1225,7 @@ Matrix {
     /// One phase of a matrix-vector product. Each of up to 8 units multiplies one single by its
     /// weights; two singles of partial sums go in and two singles come out.
     f32sisoamp F32sisoamp [
-        takes(F32), gives(F32), matrix(Amp, sets: 1, partials: F32), reads(WEIGHTS),
+        takes(1 x F32), second(2 x F32), gives(2 x F32), matrix(Amp, sets: 1), reads(WEIGHTS),
         updates(ACCUMULATORS), raises(INVALID | OVERFLOW), caveats(MATRIX_MODE_BITS),
     ] {
         0x5b00_0f00 Worker Ipu2 (dst: Out APair [19:16], x: In A [15:12], partials: In APair [23:20], mode: In Unsigned [5:0])
@@ -1212,7 +1233,7 @@ Matrix {
     /// One step of a sliding convolution. Each of up to 8 units multiplies one single by its
     /// weights; two singles of partial sums go in and two singles come out.
     f32sisoslic F32sisoslic [
-        takes(F32), gives(F32), matrix(Slic, sets: 1, partials: F32), reads(WEIGHTS),
+        takes(1 x F32), second(2 x F32), gives(2 x F32), matrix(Slic, sets: 1), reads(WEIGHTS),
         updates(ACCUMULATORS), raises(INVALID | OVERFLOW), caveats(MATRIX_MODE_BITS),
     ] {
         0x5b00_0e00 Worker Ipu2 (dst: Out APair [19:16], x: In A [15:12], partials: In APair [23:20], mode: In Unsigned [5:0])
@@ -1221,7 +1242,7 @@ Matrix {
     /// weights; two singles of partial sums go in and two singles come out. The second eight units
     /// run one instruction late, on the `x` kept in `$TAS`.
     f32sisov2amp F32sisov2amp [
-        takes(F32), gives(F32), matrix(Amp, sets: 2, partials: F32), reads(WEIGHTS),
+        takes(1 x F32), second(2 x F32), gives(2 x F32), matrix(Amp, sets: 2), reads(WEIGHTS),
         updates(ACCUMULATORS | TAS), raises(INVALID | OVERFLOW), caveats(MATRIX_MODE_BITS),
     ] {
         0x5b00_0f40 Worker Ipu2 (dst: Out APair [19:16], x: In A [15:12], partials: In APair [23:20], mode: In Unsigned [5:0])
@@ -1230,7 +1251,7 @@ Matrix {
     /// weights; two singles of partial sums go in and two singles come out. The second eight units
     /// run one instruction late, on the `x` kept in `$TAS`.
     f32sisov2slic F32sisov2slic [
-        takes(F32), gives(F32), matrix(Slic, sets: 2, partials: F32), reads(WEIGHTS),
+        takes(1 x F32), second(2 x F32), gives(2 x F32), matrix(Slic, sets: 2), reads(WEIGHTS),
         updates(ACCUMULATORS | TAS), raises(INVALID | OVERFLOW), caveats(MATRIX_MODE_BITS),
     ] {
         0x5b00_0e40 Worker Ipu2 (dst: Out APair [19:16], x: In A [15:12], partials: In APair [23:20], mode: In Unsigned [5:0])
@@ -1246,19 +1267,19 @@ Random {
         0x5000_0100 Worker Ipu2 (dst: Out APair [7:4])
     }
     /// Two roughly normal random halves, within 5.8125 of zero.
-    f16v2grand F16v2grand [gives(F16), updates(GENERATOR)] {
+    f16v2grand F16v2grand [gives(2 x F16), updates(GENERATOR)] {
         0x5000_0200 Worker Ipu2 (dst: Out A [7:4])
     }
     /// Two roughly normal random singles, within 5.8125 of zero.
-    f32v2grand F32v2grand [gives(F32), updates(GENERATOR)] {
+    f32v2grand F32v2grand [gives(2 x F32), updates(GENERATOR)] {
         0x5000_0300 Worker Ipu2 (dst: Out APair [7:4])
     }
     /// Keeps each of four halves with probability `keep / 65536`, and zeroes the others.
-    f16v4rmask F16v4rmask [takes(F16), gives(F16), updates(GENERATOR)] {
+    f16v4rmask F16v4rmask [takes(4 x F16), second(1 x U32), gives(4 x F16), updates(GENERATOR)] {
         0x5800_050a Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], keep: In A [15:12])
     }
     /// Keeps each of two singles with probability `keep / 65536`, and zeroes the others.
-    f32v2rmask F32v2rmask [takes(F32), gives(F32), updates(GENERATOR)] {
+    f32v2rmask F32v2rmask [takes(2 x F32), second(1 x U32), gives(2 x F32), updates(GENERATOR)] {
         0x5800_050b Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], keep: In A [15:12])
     }
 }

@@ -35,6 +35,23 @@ fn a_mnemonic_leads_to_its_forms() {
     }
 }
 
+/// A conversion or a reduction may use only the low lanes of a register.
+#[test]
+fn lanes_fill_the_registers_of_their_operands() {
+    for operation in Operation::ALL {
+        let (it, form) = (operation.attributes(), &operation.forms()[0]);
+        let registers = form.operands.iter().filter(|operand| operand.kind.register_count() > 0);
+        let (sources, results): (Vec<&_>, Vec<_>) = registers.partition(|it| it.role.reads());
+        let sources = sources.into_iter().zip([it.takes, it.second.or(it.takes)]);
+        for (operand, lanes) in sources.chain(results.into_iter().zip([it.gives])) {
+            let words = lanes.map(|lanes| (lanes.count * lanes.of.bits()).div_ceil(32));
+            assert!(words.is_none_or(|it| it == operand.kind.register_count()), "{form}");
+            let is_float = it.takes.or(it.gives).is_some();
+            assert_eq!(lanes.is_some(), is_float, "{operand} of {form}");
+        }
+    }
+}
+
 proptest! {
     #[test]
     fn encoding_inverts_decoding(noise: u32) {

@@ -2,10 +2,7 @@
 
 use std::{ops::ControlFlow, path::Path};
 
-use ipusim_isa::{
-    Instruction, Mode, Operation, Register,
-    csr::{self, Csr},
-};
+use ipusim_isa::{Instruction, LaneType, Mode, Register, csr::Csr};
 use ipusim_program::{Diagnostic, Program};
 use ipusim_run::{DType, Error, Loaded, refusal};
 use ipusim_tile::{ACCUMULATORS, Context, Direction, Observer, Retired, Tile, Turn, WEIGHTS};
@@ -184,42 +181,28 @@ pub(crate) fn text(group: &[Instruction]) -> String {
 
 fn register(instruction: Instruction, register: Register, bits: u32) -> String {
     let show = |dtype: DType, bits: u32| dtype.show(bits.into());
-    match (register, result_type(instruction.operation().mnemonic())) {
+    match (register, instruction.operation().attributes().gives.map(|lanes| lanes.of)) {
         (Register::M(_), _) if (bits as i32).unsigned_abs() <= 0xffff => {
             format!("{register} = {}", bits as i32)
         }
         (Register::M(_), _) => format!("{register} = {bits:#x}"),
-        (_, Some(half @ DType::F16)) => {
+        (_, Some(LaneType::F16)) => {
             format!(
                 "{register} = {bits:#010x} ({}, {})",
-                show(half, bits & 0xffff),
-                show(half, bits >> 16)
+                show(DType::F16, bits & 0xffff),
+                show(DType::F16, bits >> 16)
             )
         }
-        (_, Some(float)) => format!("{register} = {bits:#010x} ({})", show(float, bits)),
-        (_, None) => format!("{register} = {bits:#010x}"),
+        (_, Some(LaneType::F32)) => {
+            format!("{register} = {bits:#010x} ({})", show(DType::F32, bits))
+        }
+        _ => format!("{register} = {bits:#010x}"),
     }
-}
-
-/// The float type of an operation's result, where its name makes that plain.
-fn result_type(mnemonic: &str) -> Option<DType> {
-    let has = |parts: &[&str]| parts.iter().any(|part| mnemonic.contains(part));
-    let name = match mnemonic.rsplit_once("to") {
-        _ if has(&["cmp", "class", "amp", "slic", "stacc", "rmask"]) && !has(&["clamp"]) => "",
-        _ if has(&["sum"]) => "f32",
-        Some((_, result)) => result,
-        None => mnemonic,
-    };
-    [DType::F16, DType::F32].into_iter().find(|dtype| name.starts_with(dtype.name()))
 }
 
 /// The value put, rather than the one read back: some CSRs are commands, and read as zero.
 fn control_register(tile: &Tile, context: Context, instruction: Instruction) -> Option<String> {
-    let index = match instruction.operation() {
-        Operation::Put => instruction.operand(0) as u16,
-        Operation::Uput => instruction.operand(0) as u16 | csr::UPPER,
-        _ => return None,
-    };
+    let index = instruction.csr().filter(|_| !instruction.operation().writes().is_empty())?;
     let name = Csr::by_index(tile.arch(), context.mode(), index)?.name;
     Some(format!("${name} = {:#x}", tile.register(context, instruction.reads().iter().next()?)))
 }

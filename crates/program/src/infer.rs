@@ -131,7 +131,7 @@ fn ends_run(section: &Section, offset: u32, instruction: Option<Instruction>) ->
         None => instruction,
     };
     let operation = main.map(Instruction::operation);
-    operation.is_some_and(|it| it.is_exit() || matches!(it, Operation::Br | Operation::Bri))
+    operation.is_some_and(Operation::never_falls_through)
 }
 
 /// A worker's codelet would have reached an `exit`, so one with no sign either way is the supervisor's.

@@ -29,7 +29,7 @@ impl Tile {
     /// the context has no such register.
     pub fn set_csr(&mut self, context: Context, index: u16, value: u32) -> Option<()> {
         let register = Csr::by_index(self.arch, context.mode(), index)?;
-        if register.name == "TILE_ID" {
+        if (context, index) == (Context::SUPERVISOR, csr::TILE_ID) {
             *self.machine.supervisor_csr(index) = register.fields[0].of(value);
             return Some(());
         }

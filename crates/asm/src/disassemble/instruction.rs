@@ -1,6 +1,6 @@
 //! One instruction as text that assembles to the same word.
 
-use ipusim_isa::csr::{self, Csr};
+use ipusim_isa::csr::Csr;
 use ipusim_isa::{Arch, BUNDLE_BIT, Instruction, Kind, Mode, Operation};
 use ipusim_program::RelocationKind;
 
@@ -60,12 +60,10 @@ fn preferred_kind(instruction: Instruction) -> Option<Kind> {
 
 fn operand(instruction: Instruction, position: usize, arch: Arch, mode: Mode) -> String {
     let value = instruction.operand(position);
-    let csr = |space| Csr::by_index(arch, mode, space + value as u16);
-    let named = match (instruction.form.operands[position].kind, instruction.operation()) {
+    let named = match instruction.form.operands[position].kind {
         // The assembler reads a constant target as a number of words.
-        (Kind::Target, _) => return format!("{:#x} / 4", value * 4),
-        (Kind::Csr, Operation::Get | Operation::Put) => csr(0),
-        (Kind::Csr, Operation::Uget | Operation::Uput) => csr(csr::UPPER),
+        Kind::Target => return format!("{:#x} / 4", value * 4),
+        Kind::Csr => instruction.csr().and_then(|index| Csr::by_index(arch, mode, index)),
         _ => None,
     };
     named.map_or_else(

@@ -24,15 +24,6 @@ pub enum Fit {
     Later(RelocationKind),
 }
 
-/// Loads and stores that update no register. They may leave out their delta.
-pub fn is_plain_access(operation: Operation) -> bool {
-    use Operation::*;
-    matches!(
-        operation,
-        Ld32 | Ld64 | Ld128 | Lds8 | Lds16 | Ldz8 | Ldz16 | Ldb8 | Ldb16 | St32 | St64
-    )
-}
-
 /// The relocation that fills an operand, for the few operands that may be symbolic.
 pub fn relocation_for(form: &Form, position: usize) -> Option<RelocationKind> {
     match (form.operation, position, form.operands[position].kind) {
@@ -117,8 +108,8 @@ fn fit_registers(
     let (Register::M(number) | Register::A(number)) = group.first;
     let wants_main = matches!(operand.kind, Kind::M | Kind::MPair);
     // The real assembler takes only the number of an address register, and PopLibs relies on that.
-    let any_file =
-        position > 0 && (is_plain_access(form.operation) || form.operation == Operation::Stm32);
+    let any_file = position > 0
+        && (form.operation.attributes().plain_access || form.operation == Operation::Stm32);
     let broadcast = match operand.kind {
         Kind::ALow | Kind::AWord => Some(Broadcast::Low),
         Kind::AHigh => Some(Broadcast::High),

@@ -8,7 +8,7 @@ use ipusim_isa::{Arch, Form, Instruction, Kind, Mode, Operation};
 use ipusim_program::{Diagnostic, RelocationKind};
 
 pub use self::explain::Misfit;
-pub use self::fit::{is_plain_access, relocation_for};
+pub use self::fit::relocation_for;
 pub use self::pseudo::{FNOP, NOP, is_mnemonic, mnemonics, syntaxes};
 use crate::Result;
 use crate::symbols::{Expression, Unknown};

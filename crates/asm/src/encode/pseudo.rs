@@ -4,7 +4,7 @@ use ipusim_isa::{Kind, Operation, Register};
 use ipusim_program::Diagnostic;
 
 use super::explain::{NEEDS_CONSTANT, accepted_forms, unknown_register};
-use super::{Argument, Misfit, Request, Written, is_plain_access};
+use super::{Argument, Misfit, Request, Written};
 use crate::syntax::Group;
 
 /// The words of `nop` and `fnop`.
@@ -139,7 +139,7 @@ pub(super) fn expand<'a>(
     let Some(mut request) = request(mnemonic, Vec::new()) else {
         return Err(no_alias(mnemonic, written, &arguments));
     };
-    if is_plain_access(request.operation) && arguments.len() == 3 {
+    if request.operation.attributes().plain_access && arguments.len() == 3 {
         let value = Written::Registers(Group::of(Register::MZERO, 1));
         arguments.insert(2, Argument { text: written, value });
     }

@@ -45,7 +45,8 @@ impl Unit<'_, '_> {
             );
             return Err(error.help("`setzi` loads up to 20 bits"));
         }
-        let is_access = Operation::from_mnemonic(&mnemonic).is_some_and(encode::is_plain_access);
+        let is_access =
+            Operation::from_mnemonic(&mnemonic).is_some_and(|it| it.attributes().plain_access);
         let arguments = items(operands)
             .take(MOST_OPERANDS)
             .map(|text| self.argument(statement, text, is_access));

@@ -72,12 +72,8 @@ impl Step<'_> {
 
     #[inline]
     pub(super) fn lanewise(&mut self, rule: Lanes) {
-        let Lanes { from, to, raises, shares_second, repeats } = rule;
+        let Lanes { count, from, to, raises, shares_second, repeats } = rule;
         let shared = shares_second.then(|| self.whole(2));
-        // A broadcast first source is narrower than the second.
-        let second_words = if shares_second { 0 } else { self.operand(2).words };
-        let words = usize::from(self.operand(1).words.max(second_words));
-        let count = (32 * words) >> from.trailing_zeros();
         self.write_lanes(to, |step, lane| {
             if lane >= count && !repeats {
                 return Taint::default();

@@ -1,6 +1,6 @@
 //! Explains why a tile stopped before its end.
 
-use ipusim_isa::{Instruction, Register, memory};
+use ipusim_isa::{Instruction, LaneType, Register, memory};
 use ipusim_program::Diagnostic;
 use ipusim_tile::{AddressProblem, Cause, Context, Fault, State, Stop, Tile};
 
@@ -88,14 +88,14 @@ impl Loaded {
     }
 
     fn operand(&self, instruction: Instruction, register: Register, value: u32) -> String {
-        let mnemonic = instruction.operation().mnemonic();
+        let lane = instruction.lanes_read_from(register).map(|lanes| lanes.of);
         let show = |dtype: DType, bits: u32| dtype.show(bits.into());
-        let meaning = match register {
-            Register::M(_) => {
+        let meaning = match (register, lane) {
+            (Register::M(_), _) => {
                 self.describe_address(value).unwrap_or_else(|| (value as i32).to_string())
             }
-            _ if mnemonic.starts_with("f32") => format!("f32 {}", show(DType::F32, value)),
-            _ if mnemonic.starts_with("f16") => {
+            (_, Some(LaneType::F32)) => format!("f32 {}", show(DType::F32, value)),
+            (_, Some(LaneType::F16)) => {
                 format!(
                     "f16 {}, {}",
                     show(DType::F16, value & 0xffff),

@@ -177,6 +177,33 @@ impl Window<'_> {
 
     /// Runs one convoy until it splits, reaches the workers waiting at `meeting`, enters or leaves
     /// a `rpt`, or runs out of time. Tells whether its members can go any further.
+    ///
+    /// # The idea
+    ///
+    /// The members execute the same groups, so one PC and one [`Tally`] stand for them all, and
+    /// their own PCs and clocks are left alone until [`arrive`]. The convoy goes a block at a time.
+    /// A block is cut short at `stop`, which is the meeting point or the end of the `rpt` body, so
+    /// nothing needs testing between two instructions. After each block, the lead's branch gives the
+    /// next PC, and the journey ends if any member disagrees.
+    ///
+    /// # A worked case
+    ///
+    /// A loop from 0x100 ends in a `brnzdec` at 0x110. Workers 0 to 3 have three passes to make, and
+    /// workers 4 and 5 have two.
+    ///
+    /// 1. All six go round twice. The second `brnzdec` splits them: `arrive` puts workers 0 to 3 at
+    ///    0x100 and the others at 0x114.
+    /// 2. The lowest PC goes first, so workers 0 to 3 travel with `meeting` at 0x114. They make
+    ///    their last pass and stop there.
+    /// 3. All six go on as one convoy. The clocks of the first four are a pass later.
+    ///
+    /// # Limits
+    ///
+    /// - The budget is that of the member with the latest clock, and is tested between blocks, so a
+    ///   convoy may pass the horizon by a block.
+    /// - Only the nearest workers ahead are looked for. A jump over `meeting` ends the journey too,
+    ///   and then it is they who catch up.
+    /// - A fault leaves clocks and registers half updated. [`Window::run`] undoes the whole window.
     #[inline(always)]
     fn travel(&mut self, members: &[Context], position: Position, meeting: u32) -> Step<bool> {
         let latest = members.iter().map(|it| self.tile.machine.threads[it.index()].ready).max();

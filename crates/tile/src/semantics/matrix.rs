@@ -158,7 +158,7 @@ macro_rules! matrix_instructions {
         }
     )+};
     (@narrow_step $operation:ident, $matrix:ident, $cx:ident, $($operand:ident),+) => {{
-        const INPUT: LaneType = Operation::$operation.attributes().takes.unwrap();
+        const INPUT: LaneType = Operation::$operation.attributes().takes.unwrap().of;
         narrow_step::<_, { 2 * $matrix.sets }, _, _>($cx, (INPUT, $matrix.scheme), $($operand),+)
     }};
     (@single_step $operation:ident, $matrix:ident, $cx:ident, $($operand:ident),+) => {

@@ -283,8 +283,7 @@ pub fn tile(dice: &mut Dice) -> Tile {
             it.pipeline() == Pipeline::Main && it.operation.family() <= Family::Shuffle
         }),
         aux_forms: forms(|it| {
-            it.pipeline() == Pipeline::Aux
-                && ![Operation::Uget, Operation::Uput].contains(&it.operation)
+            it.pipeline() == Pipeline::Aux && !it.operation.attributes().upper_csr
         }),
     };
     writer.program.op("add $m $m #", &[1, 1, 3]);

@@ -1,7 +1,7 @@
 //! Entries as the terminal shows them, and the parts that they share with the manual.
 
 use anstyle::Style;
-use ipusim_isa::{Arch, Caveats, Form, Kind, Mode, Operand, Operation, csr::Csr};
+use ipusim_isa::{Arch, Caveats, Form, Kind, Lanes, Mode, Operand, Operation, Resources, csr::Csr};
 
 use super::{alias::Spelling, family};
 use crate::output::DIM;
@@ -51,6 +51,22 @@ pub fn forms(operation: Operation) -> Vec<String> {
     operation.forms().iter().map(line).collect()
 }
 
+/// Its lanes, and the state that it may touch beside the registers that it names.
+fn data_flow(operation: Operation) -> impl Iterator<Item = (&'static str, String)> {
+    let it = operation.attributes();
+    let lanes = |lanes: &[Option<Lanes>]| {
+        lanes.iter().flatten().map(Lanes::to_string).collect::<Vec<_>>().join(", then ")
+    };
+    let state = |resources: Resources| resources.titles().collect::<Vec<_>>().join(", ");
+    let rows = [
+        ("Takes", lanes(&[it.takes, it.second])),
+        ("Gives", lanes(&[it.gives])),
+        ("Reads", state(operation.reads())),
+        ("Writes", state(operation.writes())),
+    ];
+    rows.into_iter().filter(|(_, value)| !value.is_empty())
+}
+
 /// What sets the operation apart from a plain one, as names and values.
 pub fn properties(operation: Operation) -> Vec<(&'static str, String)> {
     let it = operation.attributes();
@@ -95,7 +111,7 @@ pub fn operation(operation: Operation, spellings: &[Spelling]) -> String {
         format!("{}\n{}\n", heading(operation.mnemonic()), wrap(operation.summary(), "  "));
     text.extend(forms(operation).iter().map(|line| format!("  {line}\n")));
     text += &(examples(spellings) + "\n");
-    for (name, value) in properties(operation) {
+    for (name, value) in data_flow(operation).chain(properties(operation)) {
         text += &format!("  {DIM}{name:8}{DIM:#}  {value}\n");
     }
     let caveats = operation.possible_caveats().iter();
