@@ -1,8 +1,8 @@
 //! What the instruction table declares about each form, against what the tile does with it.
 
 use ipusim_isa::{
-    Arch, FORMS, Family, Form, Instruction, Kind, Mode, Operand, Operation, Pipeline, Register,
-    Registers, Resources,
+    Arch, FORMS, Family, Form, Instruction, Mode, Operand, OperandKind, Operation, Pipeline,
+    Register, Registers, Resources,
     csr::{self, Csr},
     memory, pace,
 };
@@ -62,14 +62,14 @@ fn arrange(
     context: Context,
     rng: &mut TestRng,
 ) -> Instruction {
-    let is_main = |kind| matches!(kind, Kind::M | Kind::MPair);
+    let is_main = |kind| matches!(kind, OperandKind::M | OperandKind::MPair);
     let mut free: Vec<i64> = vec![0, 2, 4, 6, 8, 10];
     let operand = |operand: &Operand| match operand.kind {
         kind if is_main(kind) => free.swap_remove(rng.random_range(0..free.len())),
-        Kind::Target => (memory::BASE / 4).into(),
-        Kind::Csr if form.pipeline() == Pipeline::Main => csr::DBG_DATA.into(),
-        Kind::Csr => (csr::TAS - csr::UPPER).into(),
-        Kind::High => i64::from(rng.next_u32()),
+        OperandKind::Target => (memory::BASE / 4).into(),
+        OperandKind::Csr if form.pipeline() == Pipeline::Main => csr::DBG_DATA.into(),
+        OperandKind::Csr => (csr::TAS - csr::UPPER).into(),
+        OperandKind::High => i64::from(rng.next_u32()),
         _ if matches!(operand.name, "zone" | "index") => 2,
         _ => rng.random_range(0..8),
     };

@@ -6,47 +6,47 @@ use ipusim_isa::{Instruction, Register, Registers, csr, memory};
 use ipusim_tile::{ACCUMULATORS, Access, Context, Fault, Observer, Retired, Stop, Tile, WEIGHTS};
 
 use crate::{
-    Issue, Layout, Place, Problem, Use,
+    Execution, Issue, Layout, Mistake, Use,
     issue::Issues,
-    memory::Memory,
+    memory::ShadowMemory,
     origin::{OriginId, Origins},
     paged::Paged,
-    plan::Plan,
-    step::{Step, Weights, Writes},
-    thread::{CALLEE_SAVED, Thread},
-    value::Value,
+    plan::ShadowPlan,
+    shadow::Shadow,
+    step::{ShadowStep, ShadowWeights, Writes},
+    thread::{CALLEE_SAVED, ShadowThread},
 };
 
 /// Watches one run of one tile. A clone is a snapshot.
 #[derive(Clone)]
 pub struct Checker {
     /// By [`Context::index`].
-    threads: Vec<Thread>,
+    threads: Vec<ShadowThread>,
     shared: Shared,
-    plans: Paged<Option<Plan>>,
+    plans: Paged<Option<ShadowPlan>>,
 }
 
 /// What belongs to no one context.
 #[derive(Clone)]
 pub(crate) struct Shared {
-    pub memory: Memory,
-    pub weights: Weights,
+    pub memory: ShadowMemory,
+    pub weights: ShadowWeights,
     pub origins: Origins,
     pub issues: Issues,
     /// The latest launch, until the supervisor has waited for it.
-    pub unsynced: Option<Place>,
+    pub unsynced: Option<Execution>,
 }
 
 impl Shared {
-    pub fn report(&mut self, at: Place, problem: Problem) {
-        self.issues.add(&self.memory.layout, at, problem);
+    pub fn report(&mut self, at: Execution, mistake: Mistake) {
+        self.issues.add(&self.memory.layout, at, mistake);
     }
 
     /// Only the first use of each origin is reported: the rest follow from it.
     #[cold]
-    pub fn report_undefined(&mut self, at: Place, used: Use, origin: OriginId) {
+    pub fn report_undefined(&mut self, at: Execution, used: Use, origin: OriginId) {
         if let Some(origin) = self.origins.blame(origin, at) {
-            self.report(at, Problem::Undefined { used, origin });
+            self.report(at, Mistake::Undefined { used, origin });
         }
     }
 }
@@ -56,10 +56,10 @@ impl Checker {
     /// have been started.
     pub fn new(tile: &Tile, layout: Layout, given: Registers) -> Self {
         let contexts = Context::WORKERS.into_iter().chain([Context::SUPERVISOR]);
-        let threads = contexts.map(|it| Thread::new(tile, &layout, it, given)).collect();
+        let threads = contexts.map(|it| ShadowThread::new(tile, &layout, it, given)).collect();
         let shared = Shared {
-            memory: Memory::new(layout),
-            weights: Weights::new(),
+            memory: ShadowMemory::new(layout),
+            weights: ShadowWeights::new(),
             origins: Origins::default(),
             issues: Issues::default(),
             unsynced: None,
@@ -82,7 +82,7 @@ impl Checker {
             Stop::Finished => self.check_outputs(),
             Stop::Fault(fault) => {
                 if let Ok(group) = tile.group_at(fault.pc) {
-                    let at = Place { context: fault.context, pc: fault.pc };
+                    let at = Execution { context: fault.context, pc: fault.pc };
                     self.follow(tile, at, &group, &[], Some(fault));
                 }
                 self.check_loops(tile, &[fault.context]);
@@ -104,8 +104,8 @@ impl Checker {
     pub fn csr_set(&mut self, context: Context, index: u16) {
         let thread = &mut self.threads[context.index()];
         match index {
-            csr::TAS => thread.tas = Value::default(),
-            csr::CCCSLOAD => thread.weight_pointer = Value::default(),
+            csr::TAS => thread.tas = Shadow::default(),
+            csr::CCCSLOAD => thread.weight_pointer = Shadow::default(),
             _ => {}
         }
     }
@@ -121,9 +121,9 @@ impl Checker {
     pub fn memory_set(&mut self, range: Range<u32>) {
         let memory = &mut self.shared.memory;
         for address in range.start.max(memory::BASE)..range.end.min(memory::END) {
-            memory.cell(address).write(1 << (address % 4), &Value::default());
+            memory.cell(address).write(1 << (address % 4), &Shadow::default());
             if self.threads.iter().any(|thread| thread.own_memory.contains(&address)) {
-                *memory.spills.entry(address) = Value::default();
+                *memory.spills.entry(address) = Shadow::default();
             }
         }
     }
@@ -141,7 +141,7 @@ impl Checker {
     fn follow(
         &mut self,
         tile: &Tile,
-        at: Place,
+        at: Execution,
         group: &[Instruction],
         accesses: &[Access],
         fault: Option<&Fault>,
@@ -155,10 +155,11 @@ impl Checker {
         for (pc, &instruction) in (at.pc..).step_by(4).zip(group) {
             let plan = match self.plans.entry(pc) {
                 Some(plan) if plan.word == instruction.word => plan,
-                slot => slot.insert(Plan::new(instruction)),
+                slot => slot.insert(ShadowPlan::new(instruction)),
             };
-            let (at, shared, writes) = (Place { pc, ..at }, &mut self.shared, &mut writes);
-            Step { tile, at, plan, accesses, fault, thread, workers, shared, writes }.follow();
+            let (at, shared, writes) = (Execution { pc, ..at }, &mut self.shared, &mut writes);
+            ShadowStep { tile, at, plan, accesses, fault, thread, workers, shared, writes }
+                .follow();
         }
         // Both halves of a bundle read before either writes.
         for (register, value) in &writes {
@@ -171,7 +172,7 @@ impl Checker {
     fn check_loops(&mut self, tile: &Tile, contexts: &[Context]) {
         for &context in contexts {
             if let Some(count) = self.threads[context.index()].endless_count(tile, context) {
-                self.shared.report(count.at, Problem::Runaway(count));
+                self.shared.report(count.at, Mistake::Runaway(count));
             }
         }
     }
@@ -188,7 +189,7 @@ impl Checker {
             .filter_map(|(word, cell)| {
                 let mut bytes = (0..4).filter(|byte| cell.spoiled >> byte & 1 == 1);
                 let byte = bytes.find(|byte| memory.layout.is_output(word + byte))?;
-                Some((cell.history.store.place(), word + byte, cell.origin))
+                Some((cell.history.store.execution(), word + byte, cell.origin))
             })
             .collect();
         for (store, address, origin) in outputs {
@@ -197,14 +198,14 @@ impl Checker {
     }
 
     #[cfg(test)]
-    pub(crate) fn parts(&mut self, context: Context) -> (&mut Thread, &mut Shared) {
+    pub(crate) fn parts(&mut self, context: Context) -> (&mut ShadowThread, &mut Shared) {
         (&mut self.threads[context.index()], &mut self.shared)
     }
 }
 
 impl Observer for Checker {
     fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
-        let at = Place { context: retired.turn.context, pc: retired.turn.pc };
+        let at = Execution { context: retired.turn.context, pc: retired.turn.pc };
         self.follow(tile, at, &retired.instructions, &retired.accesses, None);
         ControlFlow::Continue(())
     }

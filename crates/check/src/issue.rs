@@ -5,11 +5,11 @@ use std::collections::BTreeSet;
 use ipusim_isa::Register;
 use ipusim_tile::{Context, Direction};
 
-use crate::{Layout, Origin, Role, Source};
+use crate::{Layout, Origin, OriginKind, RegionRole};
 
 /// One instruction, as executed by one context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct Execution {
     pub context: Context,
     pub pc: u32,
 }
@@ -17,19 +17,19 @@ pub struct Place {
 #[derive(Clone, Debug)]
 pub struct Issue {
     /// The instruction at which it came to light.
-    pub at: Place,
-    pub problem: Problem,
+    pub at: Execution,
+    pub mistake: Mistake,
 }
 
 /// A `region` is an index for [`Layout::region`].
 #[derive(Clone, Debug)]
-pub enum Problem {
+pub enum Mistake {
     /// A store has changed `bytes` bytes that belong to nobody, from `address` on.
     StrayStore {
         address: u32,
         bytes: u32,
         region: usize,
-        loop_count: Option<Count>,
+        loop_count: Option<LoopCount>,
     },
     /// An access has left the stack or scratch that its pointer was made from.
     Overrun {
@@ -41,27 +41,27 @@ pub enum Problem {
     StrideOverflow {
         direction: Direction,
         address: u32,
-        stride: Stride,
+        stride: StrideOverflow,
     },
     /// Two unordered stores to a word. They are `disjoint` if each keeps the other's bytes.
     WriteRace {
         address: u32,
-        other: Place,
+        other: Execution,
         disjoint: bool,
     },
     /// A store, and a load whose value is used, are unordered. `direction` is that of this one.
     ReadRace {
         address: u32,
         direction: Direction,
-        other: Place,
+        other: Execution,
     },
     /// The supervisor loads weights that `user` needs, with no sync in between.
     WeightRace {
-        user: Place,
+        user: Execution,
     },
     /// A `runall` found the workers of `launch` idle only by luck.
     UnsyncedRunall {
-        launch: Place,
+        launch: Execution,
     },
     Undefined {
         used: Use,
@@ -71,11 +71,11 @@ pub enum Problem {
     Clobbered {
         register: Register,
         moved_by: Option<i32>,
-        exit: Place,
+        exit: Execution,
     },
-    RepeatCount(Count),
+    RepeatCount(LoopCount),
     /// The run has ended inside a loop whose count had gone below zero.
-    Runaway(Count),
+    Runaway(LoopCount),
 }
 
 /// A use of a value that makes it matter.
@@ -98,20 +98,20 @@ pub enum Use {
 
 /// The count of a loop, as it was when the loop began.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Count {
+pub struct LoopCount {
     /// The `rpt` or the branch.
-    pub at: Place,
+    pub at: Execution,
     pub register: Register,
     pub value: u32,
     /// The instruction that took it below zero.
-    pub wrapped_at: Option<Place>,
+    pub wrapped_at: Option<Execution>,
 }
 
 /// A stride that its 10-bit field cannot hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Stride {
+pub struct StrideOverflow {
     /// The instruction that advanced by it.
-    pub at: Place,
+    pub at: Execution,
     /// What the field reads as.
     pub read: i32,
     /// A stride with the same low ten bits that would have stayed in `region`.
@@ -122,54 +122,54 @@ pub struct Stride {
 impl Issue {
     /// The name of its kind in a report.
     pub fn kind(&self, layout: &Layout) -> &'static str {
-        match self.problem {
-            Problem::StrayStore { bytes: ..4, address, region, .. }
+        match self.mistake {
+            Mistake::StrayStore { bytes: ..4, address, region, .. }
                 if layout.region(region).distance(address) < 4 =>
             {
                 "tail-clobber"
             }
-            Problem::StrayStore { .. } => "store-past-buffer",
-            Problem::Overrun { region, .. } => match layout.region(region).role {
-                Role::Scratch(_) => "scratch-overflow",
+            Mistake::StrayStore { .. } => "store-past-buffer",
+            Mistake::Overrun { region, .. } => match layout.region(region).role {
+                RegionRole::Scratch(_) => "scratch-overflow",
                 _ => "stack-overflow",
             },
-            Problem::StrideOverflow { .. } => "stride-overflow",
-            Problem::WriteRace { disjoint: true, .. } => "subword-race",
-            Problem::WriteRace { .. } => "write-race",
-            Problem::ReadRace { .. } | Problem::WeightRace { .. } => "missing-sync",
-            Problem::UnsyncedRunall { .. } => "runall-while-active",
-            Problem::Undefined { used, origin } => match (origin.source, used) {
-                (Source::Accumulator | Source::EarlierLaunch, _) => "stale-accumulator",
-                (Source::Tas, _) => "stale-tas",
-                (Source::Stride(_), _) => "stride-overflow",
+            Mistake::StrideOverflow { .. } => "stride-overflow",
+            Mistake::WriteRace { disjoint: true, .. } => "subword-race",
+            Mistake::WriteRace { .. } => "write-race",
+            Mistake::ReadRace { .. } | Mistake::WeightRace { .. } => "missing-sync",
+            Mistake::UnsyncedRunall { .. } => "runall-while-active",
+            Mistake::Undefined { used, origin } => match (origin.kind, used) {
+                (OriginKind::Accumulator | OriginKind::EarlierLaunch, _) => "stale-accumulator",
+                (OriginKind::Tas, _) => "stale-tas",
+                (OriginKind::Stride(_), _) => "stride-overflow",
                 (_, Use::Output(_)) => "uninit-output",
-                (Source::Outside { .. }, Use::Trap) => "fp-overread",
-                (Source::Outside { .. } | Source::Unwritten { .. }, _) => "uninit-memory",
-                (Source::Register(_) | Source::Weight, _) => "uninit-register",
+                (OriginKind::Outside { .. }, Use::Trap) => "fp-overread",
+                (OriginKind::Outside { .. } | OriginKind::Unwritten { .. }, _) => "uninit-memory",
+                (OriginKind::Register(_) | OriginKind::Weight, _) => "uninit-register",
             },
-            Problem::Clobbered { .. } => "clobbered-register",
-            Problem::RepeatCount(_) => "rpt-count-underflow",
-            Problem::Runaway(_) => "runaway-loop",
+            Mistake::Clobbered { .. } => "clobbered-register",
+            Mistake::RepeatCount(_) => "rpt-count-underflow",
+            Mistake::Runaway(_) => "runaway-loop",
         }
     }
 
     /// The other access, if this is a race.
-    pub fn rival(&self) -> Option<Place> {
-        match self.problem {
-            Problem::WriteRace { other, .. } | Problem::ReadRace { other, .. } => Some(other),
+    pub fn rival(&self) -> Option<Execution> {
+        match self.mistake {
+            Mistake::WriteRace { other, .. } | Mistake::ReadRace { other, .. } => Some(other),
             _ => None,
         }
     }
 
     /// Whether `other` says the same thing better.
     pub fn follows_from(&self, other: &Self, layout: &Layout) -> bool {
-        match (&self.problem, &other.problem) {
+        match (&self.mistake, &other.mistake) {
             // The load found nothing because it came too soon.
-            (Problem::Undefined { origin, .. }, Problem::ReadRace { other: rival, .. }) => {
-                [other.at.pc, rival.pc].contains(&origin.place.pc)
+            (Mistake::Undefined { origin, .. }, Mistake::ReadRace { other: rival, .. }) => {
+                [other.at.pc, rival.pc].contains(&origin.first_read.pc)
             }
             // A store that runs on has crossed a tail, or comes near some other region.
-            (Problem::StrayStore { .. }, _) if self.at.pc == other.at.pc => matches!(
+            (Mistake::StrayStore { .. }, _) if self.at.pc == other.at.pc => matches!(
                 (self.kind(layout), other.kind(layout)),
                 ("tail-clobber", "store-past-buffer")
                     | (_, "stack-overflow" | "scratch-overflow" | "stride-overflow")
@@ -179,7 +179,7 @@ impl Issue {
     }
 }
 
-/// The issues so far, one for each instruction and sort of problem.
+/// The issues so far, one for each instruction and sort of mistake.
 #[derive(Clone, Default)]
 pub(crate) struct Issues {
     pub list: Vec<Issue>,
@@ -188,8 +188,8 @@ pub(crate) struct Issues {
 
 impl Issues {
     #[cold]
-    pub fn add(&mut self, layout: &Layout, at: Place, problem: Problem) {
-        let issue = Issue { at, problem };
+    pub fn add(&mut self, layout: &Layout, at: Execution, mistake: Mistake) {
+        let issue = Issue { at, mistake };
         if self.seen.insert((at.pc, issue.kind(layout))) {
             self.list.push(issue);
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use ipusim_tile::Context;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
+pub enum RegionRole {
     /// A buffer of the case or an object of the program.
     Data,
     /// Code and vertex state: it may be written, but is nobody's output.
@@ -19,7 +19,7 @@ pub struct Region {
     /// As a message names it.
     pub name: String,
     pub range: Range<u32>,
-    pub role: Role,
+    pub role: RegionRole,
     pub initialised: bool,
 }
 
@@ -67,7 +67,7 @@ impl Layout {
         let region = &self.regions[nearest];
         let is_far_above = region.range.start > address.saturating_add(JUST_SHORT);
         match nearest.checked_sub(1) {
-            Some(below) if is_far_above && self.regions[below].role == Role::Data => below,
+            Some(below) if is_far_above && self.regions[below].role == RegionRole::Data => below,
             _ => nearest,
         }
     }
@@ -77,20 +77,20 @@ impl Layout {
         self.regions[first..].iter().take_while(move |region| region.range.start < range.end)
     }
 
-    pub(crate) fn with_role(&self, role: Role) -> Option<usize> {
+    pub(crate) fn with_role(&self, role: RegionRole) -> Option<usize> {
         self.regions.iter().position(|region| region.role == role)
     }
 
     /// A context's stack, with its scratch if it has any.
     pub(crate) fn own_memory(&self, context: Context) -> Range<u32> {
         let range = |role| self.with_role(role).map(|index| self.regions[index].range.clone());
-        let stack = range(Role::Stack(context)).unwrap_or_default();
-        stack.start..range(Role::Scratch(context)).map_or(stack.end, |scratch| scratch.end)
+        let stack = range(RegionRole::Stack(context)).unwrap_or_default();
+        stack.start..range(RegionRole::Scratch(context)).map_or(stack.end, |scratch| scratch.end)
     }
 
     pub(crate) fn is_output(&self, address: u32) -> bool {
         if self.outputs.is_empty() {
-            self.overlapping(address..address + 1).any(|region| region.role == Role::Data)
+            self.overlapping(address..address + 1).any(|region| region.role == RegionRole::Data)
         } else {
             self.outputs.iter().any(|range| range.contains(&address))
         }

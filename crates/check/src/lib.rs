@@ -17,13 +17,13 @@ mod paged;
 mod plan;
 mod race;
 mod rule;
+mod shadow;
 #[cfg(test)]
 mod soundness;
 mod step;
 mod thread;
-mod value;
 
 pub use checker::Checker;
-pub use issue::{Count, Issue, Place, Problem, Stride, Use};
-pub use layout::{Layout, Region, Role};
-pub use origin::{Origin, Source};
+pub use issue::{Execution, Issue, LoopCount, Mistake, StrideOverflow, Use};
+pub use layout::{Layout, Region, RegionRole};
+pub use origin::{Origin, OriginKind};

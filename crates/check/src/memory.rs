@@ -6,8 +6,8 @@ use crate::{
     Layout,
     origin::OriginId,
     paged::{PAGE_BYTES, Paged},
-    race::History,
-    value::{Value, bits_of, bytes_with},
+    race::WordHistory,
+    shadow::{Shadow, bits_of, bytes_with},
 };
 
 /// The shadow of one word. Sets of bytes have a bit for each byte.
@@ -21,13 +21,13 @@ pub(crate) struct Cell {
     pub spoiled: u8,
     /// The bytes that lie in a region.
     pub owned: u8,
-    pub history: History,
+    pub history: WordHistory,
 }
 
 impl Cell {
     /// Replaces some bytes with those of `value`.
     #[inline]
-    pub fn write(&mut self, bytes: u8, value: &Value) {
+    pub fn write(&mut self, bytes: u8, value: &Shadow) {
         let (bits, undefined) = (bits_of(bytes), value.undefined & bits_of(bytes));
         self.defined = (self.defined | bits) & !undefined;
         self.spoiled &= !bytes;
@@ -39,15 +39,15 @@ impl Cell {
 }
 
 #[derive(Clone)]
-pub(crate) struct Memory {
+pub(crate) struct ShadowMemory {
     pub layout: Arc<Layout>,
     cells: Paged<Cell>,
     /// What contexts have put in their own stack and scratch, so that it comes back with all that
     /// was known about it. It is the only way from a main register to an aux register.
-    pub spills: Paged<Value>,
+    pub spills: Paged<Shadow>,
 }
 
-impl Memory {
+impl ShadowMemory {
     pub fn new(layout: Layout) -> Self {
         Self { layout: Arc::new(layout), cells: Paged::default(), spills: Paged::default() }
     }

@@ -5,18 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use ipusim_isa::Register;
 use ipusim_tile::Context;
 
-use crate::{Place, Stride};
+use crate::{Execution, StrideOverflow};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Origin {
-    pub source: Source,
+    pub kind: OriginKind,
     /// The instruction that first read it. For a register, only the context is known.
-    pub place: Place,
+    pub first_read: Execution,
 }
 
 /// A `region` is an index for [`Layout::region`](crate::Layout::region).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Source {
+pub enum OriginKind {
     /// What a register held when the run began.
     Register(Register),
     /// Bytes of a region that nothing had written.
@@ -24,7 +24,7 @@ pub enum Source {
     /// Nobody's bytes, which lie `after` a region or before it.
     Outside { region: usize, after: bool },
     /// Whatever a stride that did not fit led to.
-    Stride(Stride),
+    Stride(StrideOverflow),
     /// An accumulator that nothing had set.
     Accumulator,
     /// An accumulator as an earlier launch left it. That is defined, and only blamed for a trap.
@@ -39,8 +39,8 @@ pub enum Source {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct OriginId(u16);
 
-const UNREAD: [Source; 4] =
-    [Source::Accumulator, Source::EarlierLaunch, Source::Tas, Source::Weight];
+const UNREAD: [OriginKind; 4] =
+    [OriginKind::Accumulator, OriginKind::EarlierLaunch, OriginKind::Tas, OriginKind::Weight];
 const FIRST_REGISTER: usize = 1 + UNREAD.len();
 const FIRST_LISTED: usize = FIRST_REGISTER + 32 * Context::COUNT;
 
@@ -78,42 +78,42 @@ impl Origins {
     /// Once the names run out, which takes some ten thousand instructions that each read something
     /// undefined, new origins share the last one.
     #[cold]
-    pub fn id(&mut self, source: Source, place: Place) -> OriginId {
+    pub fn id(&mut self, kind: OriginKind, first_read: Execution) -> OriginId {
         let Ok(next) = u16::try_from(FIRST_LISTED + self.listed.len()) else {
             return OriginId(u16::MAX);
         };
-        let origin = Origin { source, place };
+        let origin = Origin { kind, first_read };
         *self.ids.entry(origin).or_insert_with(|| {
             self.listed.push(origin);
             OriginId(next)
         })
     }
 
-    /// Notes `place` as the first reader, if there has been none.
+    /// Takes this as the first read, if there has been none.
     #[inline]
-    pub fn read_at(&mut self, id: OriginId, place: Place) -> OriginId {
+    pub fn read_at(&mut self, id: OriginId, first_read: Execution) -> OriginId {
         match UNREAD.get(usize::from(id.0).wrapping_sub(1)) {
-            Some(&source) => self.id(source, place),
+            Some(&kind) => self.id(kind, first_read),
             None => id,
         }
     }
 
-    /// The origin of a value that is used at `place`, unless an earlier use has been blamed on it.
-    pub fn blame(&mut self, id: OriginId, place: Place) -> Option<Origin> {
-        let id = self.read_at(id, place);
+    /// The origin of a value that is used at `user`, unless an earlier use has been blamed on it.
+    pub fn blame(&mut self, id: OriginId, user: Execution) -> Option<Origin> {
+        let id = self.read_at(id, user);
         let index = usize::from(id.0).checked_sub(FIRST_REGISTER)?;
         let origin = match usize::from(id.0).checked_sub(FIRST_LISTED) {
             Some(listed) => self.listed[listed],
             None => {
                 let context =
                     Context::WORKERS.get(index / 32).copied().unwrap_or(Context::SUPERVISOR);
-                let source = Source::Register(Register::from_index(index % 32));
-                Origin { source, place: Place { context, pc: 0 } }
+                let kind = OriginKind::Register(Register::from_index(index % 32));
+                Origin { kind, first_read: Execution { context, pc: 0 } }
             }
         };
         // State that was never set is one mistake, however many instructions read it.
-        let pc = if UNREAD.contains(&origin.source) { 0 } else { origin.place.pc };
-        let mistake = Origin { place: Place { pc, ..origin.place }, ..origin };
+        let pc = if UNREAD.contains(&origin.kind) { 0 } else { origin.first_read.pc };
+        let mistake = Origin { first_read: Execution { pc, ..origin.first_read }, ..origin };
         self.blamed.insert(mistake).then_some(origin)
     }
 }

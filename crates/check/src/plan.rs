@@ -1,31 +1,32 @@
 //! An instruction with its rule looked up and its operands decoded, which is done once for each
 //! address.
 
-use ipusim_isa::{Instruction, Kind, Register, Role};
+use ipusim_isa::{Instruction, OperandKind, OperandRole, Register};
 
 use crate::rule::Rule;
 
 #[derive(Clone, Copy)]
-pub(crate) struct Plan {
+pub(crate) struct ShadowPlan {
     pub word: u32,
     pub rule: Rule,
     /// Constant zeros follow the instruction's own.
-    pub operands: [Operand; 5],
+    pub operands: [DecodedOperand; 5],
     pub operand_count: usize,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Operand {
-    pub kind: Kind,
-    pub role: Role,
+pub(crate) struct DecodedOperand {
+    pub kind: OperandKind,
+    pub role: OperandRole,
     /// How many registers it names.
     pub words: u8,
     /// A constant, or the index of the first register.
     pub value: u32,
 }
 
-impl Operand {
-    const ZERO: Self = Self { kind: Kind::Unsigned, role: Role::In, words: 0, value: 0 };
+impl DecodedOperand {
+    const ZERO: Self =
+        Self { kind: OperandKind::Unsigned, role: OperandRole::In, words: 0, value: 0 };
 
     pub fn register(self) -> Register {
         Register::from_index(self.value as usize)
@@ -43,16 +44,20 @@ impl Operand {
     }
 }
 
-impl Plan {
+impl ShadowPlan {
     #[cold]
     pub fn new(instruction: Instruction) -> Self {
         let Instruction { form, word } = instruction;
-        let mut operands = [Operand::ZERO; 5];
+        let mut operands = [DecodedOperand::ZERO; 5];
         for (decoded, operand) in operands.iter_mut().zip(form.operands) {
             let (kind, value) = (operand.kind, operand.extract(word));
             let value = kind.first_register(value).map_or(value as u32, |it| it.index() as u32);
-            *decoded =
-                Operand { kind, role: operand.role, words: kind.register_count() as u8, value };
+            *decoded = DecodedOperand {
+                kind,
+                role: operand.role,
+                words: kind.register_count() as u8,
+                value,
+            };
         }
         Self { word, rule: Rule::of(form.operation), operands, operand_count: form.operands.len() }
     }

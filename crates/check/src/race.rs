@@ -14,7 +14,7 @@
 //! its word's history when such a value is stored or decides something.
 //!
 //! An access is a [`Stamp`]: its *phase*, which counts the syncs before it, and the launches before
-//! it in that phase. A word's [`History`] has the stamps of its latest store and of two loads.
+//! it in that phase. A word's [`WordHistory`] has the stamps of its latest store and of two loads.
 //!
 //! # A worked case
 //!
@@ -46,7 +46,7 @@
 use ipusim_isa::memory::BASE;
 use ipusim_tile::Context;
 
-use crate::Place;
+use crate::Execution;
 
 /// Marks an access that would have been the same on any other worker.
 const ON_ANY_WORKER: u8 = 8;
@@ -119,9 +119,12 @@ impl Stamp {
         self.context_and_bytes >> 4
     }
 
-    pub fn place(self) -> Place {
+    pub fn execution(self) -> Execution {
         let context = Context::WORKERS.get(self.context_index()).copied();
-        Place { context: context.unwrap_or(Context::SUPERVISOR), pc: BASE + 4 * u32::from(self.pc) }
+        Execution {
+            context: context.unwrap_or(Context::SUPERVISOR),
+            pc: BASE + 4 * u32::from(self.pc),
+        }
     }
 
     #[inline]
@@ -164,13 +167,13 @@ pub(crate) enum Rival {
 
 /// The latest accesses to a word. The bytes of a store are those that it did not merely put back.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct History {
+pub(crate) struct WordHistory {
     pub store: Stamp,
     /// Of two workers' loads, at least one is concurrent with any store in their phase.
     loads: [Stamp; 2],
 }
 
-impl History {
+impl WordHistory {
     #[inline]
     pub fn store(&mut self, stamp: Stamp) -> Option<Rival> {
         let earlier = self.store;

@@ -4,18 +4,18 @@
 
 use ipusim_isa::{Flags, LaneType, Operation, amp::Scheme};
 
-use crate::{bits, value::Value};
+use crate::{bits, shadow::Shadow};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Rule {
     /// It uses no value that could be undefined, and what it writes is defined.
     Fresh,
     /// Each word of the result comes from the same word of the sources.
-    Words(fn(&Value, &Value) -> Value),
+    Words(fn(&Shadow, &Shadow) -> Shadow),
     /// As `Words`, and the result is a constant if both sources are one register.
-    Cancels(fn(&Value, &Value) -> Value),
+    Cancels(fn(&Shadow, &Shadow) -> Shadow),
     /// As `Words`, and it is a move if both sources are one register.
-    Keeps(fn(&Value, &Value) -> Value),
+    Keeps(fn(&Shadow, &Shadow) -> Shadow),
     Add,
     Sub,
     Movz,
@@ -34,18 +34,18 @@ pub(crate) enum Rule {
         loads: usize,
         stores: bool,
     },
-    Lanes(Lanes),
+    Lanes(LaneRule),
     Accumulate(Accumulate),
-    Matrix(Matrix),
+    Matrix(MatrixRule),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Control {
     Jump,
-    Branch(Test),
+    Branch(Condition),
     BranchAndDecrement,
     Repeat,
-    Exit(Test),
+    Exit(Condition),
     Run,
     Runall,
     Sync,
@@ -55,7 +55,7 @@ pub(crate) enum Control {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Test {
+pub(crate) enum Condition {
     Zero,
     Sign,
 }
@@ -80,7 +80,7 @@ pub(crate) enum Sparse {
 
 /// Lane n of the result depends on lane n of the sources.
 #[derive(Clone, Copy)]
-pub(crate) struct Lanes {
+pub(crate) struct LaneRule {
     /// How many lanes the result has.
     pub count: usize,
     /// The bits of a source that make one of them.
@@ -110,7 +110,7 @@ pub(crate) enum Accumulate {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Matrix {
+pub(crate) struct MatrixRule {
     pub scheme: Scheme,
     /// Whether `x` is one single, rather than halves or 8-bit floats.
     pub single: bool,
@@ -127,7 +127,7 @@ impl Rule {
         let (takes, gives) = (|| it.takes.expect(STATED), || it.gives.expect(STATED));
         let taken = || takes().of.bits();
         // Where there are fewer results than sources, neighbouring lanes make one.
-        let lanes = |repeats| Lanes {
+        let lanes = |repeats| LaneRule {
             count: gives().count,
             from: taken() * takes().count / gives().count,
             to: gives().of.bits(),
@@ -164,12 +164,12 @@ impl Rule {
             Roll32 | Sort4x32lo | Sort4x32hi => Self::Registers(it.picks_registers.expect(STATED)),
 
             Br => Self::Control(Control::Jump),
-            Brz | Brnz => Self::Control(Control::Branch(Test::Zero)),
-            Brneg | Brpos => Self::Control(Control::Branch(Test::Sign)),
+            Brz | Brnz => Self::Control(Control::Branch(Condition::Zero)),
+            Brneg | Brpos => Self::Control(Control::Branch(Condition::Sign)),
             Brnzdec => Self::Control(Control::BranchAndDecrement),
             Rpt => Self::Control(Control::Repeat),
-            Exitz | Exitnz => Self::Control(Control::Exit(Test::Zero)),
-            Exitneg | Exitpos => Self::Control(Control::Exit(Test::Sign)),
+            Exitz | Exitnz => Self::Control(Control::Exit(Condition::Zero)),
+            Exitneg | Exitpos => Self::Control(Control::Exit(Condition::Sign)),
             Run => Self::Control(Control::Run),
             Runall => Self::Control(Control::Runall),
             Sync => Self::Control(Control::Sync),
@@ -227,7 +227,7 @@ impl Rule {
             | F16v4hihoslic | F16v4hihov4amp | F16v4hihov4slic | F8v8hihov4amp | F8v8hihov4slic
             | F32sisoamp | F32sisoslic | F32sisov2amp | F32sisov2slic => {
                 let matrix = it.matrix.expect(STATED);
-                Self::Matrix(Matrix {
+                Self::Matrix(MatrixRule {
                     scheme: matrix.scheme,
                     single: takes().of == LaneType::F32,
                     sets: matrix.sets,

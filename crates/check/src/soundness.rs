@@ -3,8 +3,8 @@
 
 use ipusim_float::Generator;
 use ipusim_isa::{
-    Arch, FORMS, Family, Form, Instruction, Kind, Mode, Operand, Operation, Register, Registers,
-    Resources,
+    Arch, FORMS, Family, Form, Instruction, Mode, Operand, OperandKind, Operation, Register,
+    Registers, Resources,
     csr::{self, Csr},
     memory::{BASE, END, REGION1},
     pace::{pack_even, pack_odd},
@@ -12,9 +12,9 @@ use ipusim_isa::{
 use ipusim_tile::{ACCUMULATORS, Context, Tile, WEIGHTS};
 
 use crate::{
-    Checker, Layout, Region, Role,
+    Checker, Layout, Region, RegionRole,
     origin::OriginId,
-    value::{Taint, Value},
+    shadow::{Shadow, Taint},
 };
 
 /// At 4 mod 8, where a `rpt` may stand.
@@ -77,7 +77,7 @@ impl<'a> Trial<'a> {
         let data = Region {
             name: String::new(),
             range: REGION1..END,
-            role: Role::Data,
+            role: RegionRole::Data,
             initialised: true,
         };
         let checker =
@@ -95,12 +95,12 @@ impl<'a> Trial<'a> {
     }
 
     /// A value, and the bits that each tile has for it.
-    fn vary(&mut self, bits: u32, rarity: usize) -> (Value, [u32; 2]) {
+    fn vary(&mut self, bits: u32, rarity: usize) -> (Shadow, [u32; 2]) {
         let undefined = self.dice.mask(rarity);
         let origin = OriginId::register(self.context, Register::M(0));
         let other = bits & !undefined
             | if self.dice.below(2) == 0 { !bits } else { self.dice.number() } & undefined;
-        (Value { bits, undefined, origin, ..Value::default() }, [bits, other])
+        (Shadow { bits, undefined, origin, ..Shadow::default() }, [bits, other])
     }
 
     fn set_register(&mut self, register: Register, bits: u32, rarity: usize) {
@@ -193,12 +193,12 @@ impl<'a> Trial<'a> {
             agree(&register, undefined, &|tile| tile.register(context, register));
         }
         for (number, it) in thread.accumulators.iter().enumerate() {
-            let undefined = Value::from(it.taint).undefined & !it.defined;
+            let undefined = Shadow::from(it.taint).undefined & !it.defined;
             agree(&("accumulator", number), undefined, &|tile| tile.accumulators(context)[number]);
         }
         for (word, &origin) in shared.weights.origins[..4].as_flattened().iter().enumerate() {
             let read = |tile: &Tile| (tile.weights()[word / 2] >> (32 * (word % 2))) as u32;
-            agree(&("weight", word), Value::from(Taint::undefined(origin)).undefined, &read);
+            agree(&("weight", word), Shadow::from(Taint::undefined(origin)).undefined, &read);
         }
         for address in reachable_words() {
             let read = |tile: &Tile| {
@@ -224,10 +224,10 @@ fn any_operand(form: &Form, operand: &Operand, dice: &mut Dice) -> i64 {
     let csrs =
         Csr::all_in(Arch::Ipu21, Mode::Worker).filter(|it| (it.index >= csr::UPPER) == is_upper);
     let value = match (operand.kind, operand.name) {
-        (Kind::M | Kind::MPair, _) => dice.below(12) / count * count,
+        (OperandKind::M | OperandKind::MPair, _) => dice.below(12) / count * count,
         _ if count != 0 => dice.below(8) / count * count,
-        (Kind::Target, _) => BASE as usize / 4,
-        (Kind::Csr, _) => {
+        (OperandKind::Target, _) => BASE as usize / 4,
+        (OperandKind::Csr, _) => {
             let indices: Vec<u16> = csrs.map(|it| it.index % csr::UPPER).collect();
             indices[dice.below(indices.len())].into()
         }

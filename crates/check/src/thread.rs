@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use ipusim_isa::{Register, Registers};
-use ipusim_tile::{ACCUMULATORS, Context, State, Tile};
+use ipusim_tile::{ACCUMULATORS, Context, ContextState, Tile};
 
 use crate::{
-    Count, Layout, Stride,
+    Layout, LoopCount, StrideOverflow,
     origin::OriginId,
     race::{Loads, OpenLoads, Stamp},
-    value::{Anchor, Taint, Value},
+    shadow::{Anchor, Shadow, Taint},
 };
 
 /// What the caller of the entry expects back. The ABI lists more, but shipped supervisor vertices
@@ -17,15 +17,15 @@ use crate::{
 pub(crate) const CALLEE_SAVED: [Register; 2] = [Register::M(9), Register::STACK];
 
 #[derive(Clone)]
-pub(crate) struct Thread {
+pub(crate) struct ShadowThread {
     /// By [`Register::index`].
-    pub registers: [Value; 32],
+    pub registers: [Shadow; 32],
     /// The instruction that last wrote each register, or 0.
     pub written_at: [u32; 32],
     pub accumulators: [Accumulator; ACCUMULATORS],
-    pub tas: Value,
+    pub tas: Shadow,
     /// `$CCCSLOAD`
-    pub weight_pointer: Value,
+    pub weight_pointer: Shadow,
     pub loads: OpenLoads,
     pub time: Stamp,
     pub is_running: bool,
@@ -33,9 +33,9 @@ pub(crate) struct Thread {
     pub knows_itself: bool,
     pub own_memory: Range<u32>,
     /// The [`CALLEE_SAVED`] registers at entry, if the context started there.
-    pub saved: Option<[Value; 2]>,
+    pub saved: Option<[Shadow; 2]>,
     /// For each packed address, where a stride that did not fit has taken it.
-    pub stride_overflows: [Option<(u32, Stride)>; 3],
+    pub stride_overflows: [Option<(u32, StrideOverflow)>; 3],
     pub wrapped_loop: Option<WrappedLoop>,
 }
 
@@ -50,22 +50,22 @@ pub(crate) struct Accumulator {
 /// A loop that runs on a count below zero. That is an error only if it never ends.
 #[derive(Clone, Copy)]
 pub(crate) struct WrappedLoop {
-    pub count: Count,
+    pub count: LoopCount,
     /// Whether the count is moving away from zero.
     pub is_falling: bool,
     /// How many groups the context had issued at the latest pass.
     pub seen: u64,
 }
 
-impl Thread {
+impl ShadowThread {
     /// `given` are the registers that hold something in a context that has been started.
     pub fn new(tile: &Tile, layout: &Layout, context: Context, given: Registers) -> Self {
-        let is_running = tile.state(context) == State::Running;
+        let is_running = tile.state(context) == ContextState::Running;
         let unset = Registers::WRITABLE.without(if is_running { given } else { Registers::NONE });
         let own_memory = layout.own_memory(context);
         let registers = std::array::from_fn(|index| {
             let register = Register::from_index(index);
-            let mut value = Value::constant(tile.register(context, register));
+            let mut value = Shadow::constant(tile.register(context, register));
             if unset.contains(register) {
                 (value.undefined, value.origin) = (u32::MAX, OriginId::register(context, register));
             }
@@ -76,7 +76,7 @@ impl Thread {
             written_at: [0; 32],
             accumulators: [Taint::undefined(OriginId::ACCUMULATOR).into(); ACCUMULATORS],
             tas: Taint::undefined(OriginId::TAS).into(),
-            weight_pointer: Value::default(),
+            weight_pointer: Shadow::default(),
             loads: OpenLoads::new(),
             time: Stamp::first(context),
             is_running,
@@ -101,11 +101,11 @@ impl Thread {
             && bits > self.own_memory.start
             && bits <= self.own_memory.end;
         let anchor = if is_own { Anchor::Own } else { Anchor::None };
-        self.registers[register.index()] = Value { anchor, ..Value::constant(bits) };
+        self.registers[register.index()] = Shadow { anchor, ..Shadow::constant(bits) };
     }
 
     /// A launch clears nothing, but `$TAS` is undefined after it.
-    pub fn launch(&mut self, tile: &Tile, worker: Context, time: Stamp, vertex: &Value) {
+    pub fn launch(&mut self, tile: &Tile, worker: Context, time: Stamp, vertex: &Shadow) {
         (self.is_running, self.time) = (true, time.handed_to(worker));
         (self.stride_overflows, self.wrapped_loop) = ([None; 3], None);
         self.tas = Taint::undefined(OriginId::TAS).into();
@@ -134,7 +134,7 @@ impl Thread {
     }
 
     /// The count of the loop that the context is in, if it is below zero and will not come back.
-    pub fn endless_count(&self, tile: &Tile, context: Context) -> Option<Count> {
+    pub fn endless_count(&self, tile: &Tile, context: Context) -> Option<LoopCount> {
         /// A loop that has not come round for so many groups has been left.
         const LONGEST_PASS: u64 = 1024;
         let it = self.wrapped_loop.filter(|it| self.is_running && it.is_falling)?;

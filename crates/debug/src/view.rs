@@ -1,9 +1,9 @@
 //! Pieces of plain text that every front end shows.
 
-use ipusim_isa::{Instruction, Kind, Mode, Register, Registers, csr::Csr, memory};
+use ipusim_isa::{Instruction, Mode, OperandKind, Register, Registers, csr::Csr, memory};
 use ipusim_program::Site;
 use ipusim_run::{Array, DType};
-use ipusim_tile::{Context, Direction, State, Turn};
+use ipusim_tile::{Context, ContextState, Direction, Turn};
 
 use crate::{
     PrintFormat, Session, Stop,
@@ -95,8 +95,8 @@ impl Session {
         let name = instruction.form.operands.iter().find_map(|operand| {
             let value = operand.extract(instruction.word) as u32;
             match operand.kind {
-                Kind::Target => self.symbolic(4 * value),
-                Kind::Csr => Csr::by_index(self.tile().arch(), mode, instruction.csr()?)
+                OperandKind::Target => self.symbolic(4 * value),
+                OperandKind::Csr => Csr::by_index(self.tile().arch(), mode, instruction.csr()?)
                     .map(|csr| format!("${}", csr.name)),
                 _ => None,
             }
@@ -122,11 +122,11 @@ impl Session {
     pub(crate) fn activity(&self, context: Context) -> &'static str {
         let tile = self.tile();
         match tile.state(context) {
-            State::Running => "running",
-            State::Syncing => "in sync",
-            State::Idle if tile.issue_groups(context) == 0 => "idle",
-            State::Idle if context == Context::SUPERVISOR => "returned",
-            State::Idle => "exited",
+            ContextState::Running => "running",
+            ContextState::Syncing => "in sync",
+            ContextState::Idle if tile.issue_groups(context) == 0 => "idle",
+            ContextState::Idle if context == Context::SUPERVISOR => "returned",
+            ContextState::Idle => "exited",
         }
     }
 

@@ -7,7 +7,7 @@
 
 use std::sync::{LazyLock, Mutex};
 
-use ipusim_isa::{Arch, BUNDLE_BIT, FORMS, Kind, Operation, Pipeline, Register, csr, memory};
+use ipusim_isa::{Arch, BUNDLE_BIT, FORMS, OperandKind, Operation, Pipeline, Register, csr, memory};
 use ipusim_tile::{Context, Engine, Tile};
 
 const DATA: u32 = memory::REGION1 + 0x8000;
@@ -28,7 +28,7 @@ fn decode(records: &[[u8; 6]]) -> Vec<u32> {
             continue;
         };
         let mut word = form.value | bits & !form.mask() & !BUNDLE_BIT;
-        for target in form.operands.iter().filter(|operand| operand.kind == Kind::Target) {
+        for target in form.operands.iter().filter(|operand| operand.kind == OperandKind::Target) {
             word = target
                 .insert(word, i64::from(memory::BASE / 4 + bits % (records.len() as u32 + 1)));
         }

@@ -2,7 +2,7 @@
 
 use std::{fmt, sync::LazyLock};
 
-use crate::{FORMS, Form, Kind, Lanes, Operation, Register, Registers, Role};
+use crate::{FORMS, Form, Lanes, OperandKind, OperandRole, Operation, Register, Registers};
 
 /// Set in both words of a bundle.
 pub const BUNDLE_BIT: u32 = 1 << 31;
@@ -48,11 +48,11 @@ impl Instruction {
     }
 
     pub fn reads(self) -> Registers {
-        self.registers(Role::reads)
+        self.registers(OperandRole::reads)
     }
 
     pub fn writes(self) -> Registers {
-        let named = self.registers(Role::writes);
+        let named = self.registers(OperandRole::writes);
         if !self.operation().attributes().keeps_first_register {
             return named;
         }
@@ -70,11 +70,11 @@ impl Instruction {
 
     /// The index of the control register that it names.
     pub fn csr(self) -> Option<u16> {
-        let operand = self.form.operands.iter().find(|operand| operand.kind == Kind::Csr)?;
+        let operand = self.form.operands.iter().find(|operand| operand.kind == OperandKind::Csr)?;
         Some(self.operation().first_csr() + operand.extract(self.word) as u16)
     }
 
-    fn registers(self, wanted: fn(Role) -> bool) -> Registers {
+    fn registers(self, wanted: fn(OperandRole) -> bool) -> Registers {
         let operands = self.form.operands.iter().filter(|operand| wanted(operand.role));
         operands.fold(Registers::NONE, |set, operand| set | operand.registers(self.word))
     }
@@ -86,15 +86,17 @@ impl Instruction {
         let value = operand.extract(self.word);
         let last = value + operand.kind.register_count() as i64 - 1;
         let text = match operand.kind {
-            Kind::M => Register::M(value as u8).to_string(),
-            Kind::A => Register::A(value as u8).to_string(),
-            Kind::MPair => format!("$m{value}:{last}"),
-            Kind::APair if value == 14 => "$azeros".into(),
-            Kind::APair | Kind::AQuad => format!("$a{value}:{last}"),
-            Kind::ALow | Kind::AHigh | Kind::AWord => format!("$a{value}"),
-            Kind::Target => format!("{:#x}", value * 4),
-            Kind::Unsigned | Kind::High if value > 255 => format!("{value:#x}"),
-            Kind::Unsigned | Kind::Signed | Kind::High | Kind::Csr => value.to_string(),
+            OperandKind::M => Register::M(value as u8).to_string(),
+            OperandKind::A => Register::A(value as u8).to_string(),
+            OperandKind::MPair => format!("$m{value}:{last}"),
+            OperandKind::APair if value == 14 => "$azeros".into(),
+            OperandKind::APair | OperandKind::AQuad => format!("$a{value}:{last}"),
+            OperandKind::ALow | OperandKind::AHigh | OperandKind::AWord => format!("$a{value}"),
+            OperandKind::Target => format!("{:#x}", value * 4),
+            OperandKind::Unsigned | OperandKind::High if value > 255 => format!("{value:#x}"),
+            OperandKind::Unsigned | OperandKind::Signed | OperandKind::High | OperandKind::Csr => {
+                value.to_string()
+            }
         };
         text + operand.kind.broadcast_suffix() + operand.role.suffix()
     }

@@ -26,7 +26,7 @@ pub use flags::Flags;
 pub use form::Form;
 pub use instruction::{BUNDLE_BIT, Instruction};
 pub use lanes::{LaneType, Lanes};
-pub use operand::{Kind, Operand, Role};
+pub use operand::{Operand, OperandKind, OperandRole};
 pub use operation::{Class, FORMS, Family, Operation};
 pub use register::{Register, Registers};
 pub use resources::Resources;

@@ -6,7 +6,7 @@ use crate::{Register, Registers};
 
 /// What may be written in an operand's place.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Kind {
+pub enum OperandKind {
     M,
     MPair,
     A,
@@ -28,7 +28,7 @@ pub enum Kind {
     Csr,
 }
 
-impl Kind {
+impl OperandKind {
     /// How many registers the operand names; 0 for a constant.
     pub const fn register_count(self) -> usize {
         match self {
@@ -61,7 +61,7 @@ impl Kind {
 
 /// What an instruction does with an operand. The last four are updates, which the syntax marks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Role {
+pub enum OperandRole {
     In,
     Out,
     InOut,
@@ -71,7 +71,7 @@ pub enum Role {
     Shifted,
 }
 
-impl Role {
+impl OperandRole {
     pub const fn reads(self) -> bool {
         !matches!(self, Self::Out)
     }
@@ -95,8 +95,8 @@ impl Role {
 #[derive(Debug, PartialEq, Eq, Hash)]
 pub struct Operand {
     pub name: &'static str,
-    pub role: Role,
-    pub kind: Kind,
+    pub role: OperandRole,
+    pub kind: OperandKind,
     /// The highest and lowest bit of each piece of the field, most significant piece first.
     pub bits: &'static [(u32, u32)],
 }
@@ -120,8 +120,8 @@ impl Operand {
     /// How many low bits of the value are zero and not stored.
     const fn shift(&self) -> u32 {
         match self.kind {
-            Kind::High => 20,
-            Kind::AQuad => 4 - self.width(),
+            OperandKind::High => 20,
+            OperandKind::AQuad => 4 - self.width(),
             _ => 0,
         }
     }
@@ -129,8 +129,8 @@ impl Operand {
     pub const fn range(&self) -> RangeInclusive<i64> {
         let values = 1 << (self.width() + self.shift());
         match self.kind {
-            Kind::Signed => -values / 2..=values / 2 - 1,
-            Kind::High => -values / 2..=values - 1,
+            OperandKind::Signed => -values / 2..=values / 2 - 1,
+            OperandKind::High => -values / 2..=values - 1,
             _ => 0..=values - 1,
         }
     }
@@ -158,7 +158,7 @@ impl Operand {
             (field << piece | i64::from(word >> low & ones(piece)), width + piece)
         });
         match self.kind {
-            Kind::Signed => field << (64 - width) >> (64 - width),
+            OperandKind::Signed => field << (64 - width) >> (64 - width),
             _ => field << self.shift(),
         }
     }
@@ -180,15 +180,17 @@ impl fmt::Display for Operand {
         let (initial, rest) = self.name.split_at(1);
         let name = initial.to_uppercase() + rest;
         match self.kind {
-            Kind::M => write!(f, "$m{name}"),
-            Kind::MPair => write!(f, "$m{name}:{name}+1"),
-            Kind::A | Kind::ALow | Kind::AHigh | Kind::AWord => write!(f, "$a{name}"),
-            Kind::APair => write!(f, "$a{name}:{name}+1"),
-            Kind::AQuad => write!(f, "$a{name}:{name}+3"),
-            Kind::Unsigned => write!(f, "zimm{}", self.width()),
-            Kind::Signed => write!(f, "simm{}", self.width()),
-            Kind::High => write!(f, "immz{}", self.width()),
-            Kind::Target | Kind::Csr => f.write_str(self.name),
+            OperandKind::M => write!(f, "$m{name}"),
+            OperandKind::MPair => write!(f, "$m{name}:{name}+1"),
+            OperandKind::A | OperandKind::ALow | OperandKind::AHigh | OperandKind::AWord => {
+                write!(f, "$a{name}")
+            }
+            OperandKind::APair => write!(f, "$a{name}:{name}+1"),
+            OperandKind::AQuad => write!(f, "$a{name}:{name}+3"),
+            OperandKind::Unsigned => write!(f, "zimm{}", self.width()),
+            OperandKind::Signed => write!(f, "simm{}", self.width()),
+            OperandKind::High => write!(f, "immz{}", self.width()),
+            OperandKind::Target | OperandKind::Csr => f.write_str(self.name),
         }?;
         write!(f, "{}{}", self.kind.broadcast_suffix(), self.role.suffix())
     }

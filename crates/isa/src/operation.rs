@@ -3,7 +3,7 @@
 use std::{collections::HashMap, fmt, sync::LazyLock};
 
 use crate::{
-    Arch, Attributes, Caveats, Evidence, Form, Kind, Mode, Operand, Role, Transfer,
+    Arch, Attributes, Caveats, Evidence, Form, Mode, Operand, OperandKind, OperandRole, Transfer,
     attributes::attribute, csr,
 };
 
@@ -70,8 +70,8 @@ macro_rules! define_operations {
                 since: Arch::$since,
                 operands: &[$(Operand {
                     name: stringify!($name),
-                    role: Role::$role,
-                    kind: Kind::$kind,
+                    role: OperandRole::$role,
+                    kind: OperandKind::$kind,
                     bits: &[$(($high, $low)),+],
                 }),+],
             },

@@ -1,6 +1,6 @@
 //! The instruction table is consistent with itself, and with the published encodings.
 
-use ipusim_isa::{Arch, Class, FORMS, Form, Instruction, Kind, Mode, Operation};
+use ipusim_isa::{Arch, Class, FORMS, Form, Instruction, Mode, OperandKind, Operation};
 use proptest::prelude::*;
 
 #[test]
@@ -69,18 +69,18 @@ proptest! {
 fn fields(form: &Form) -> Vec<String> {
     let fields = form.operands.iter().map(|operand| {
         let kind = match operand.kind {
-            Kind::M => "m",
-            Kind::MPair => "m2",
-            Kind::A => "a",
-            Kind::APair => "a2",
-            Kind::AQuad if operand.width() == 3 => "a4<<1",
-            Kind::AQuad => "a4",
-            Kind::ALow => "aBL",
-            Kind::AHigh => "aBU",
-            Kind::AWord => "aB",
-            Kind::Unsigned | Kind::Target | Kind::Csr => "u",
-            Kind::Signed => "s",
-            Kind::High => "u<<20",
+            OperandKind::M => "m",
+            OperandKind::MPair => "m2",
+            OperandKind::A => "a",
+            OperandKind::APair => "a2",
+            OperandKind::AQuad if operand.width() == 3 => "a4<<1",
+            OperandKind::AQuad => "a4",
+            OperandKind::ALow => "aBL",
+            OperandKind::AHigh => "aBU",
+            OperandKind::AWord => "aB",
+            OperandKind::Unsigned | OperandKind::Target | OperandKind::Csr => "u",
+            OperandKind::Signed => "s",
+            OperandKind::High => "u<<20",
         };
         let range =
             |&(high, low)| if high == low { format!("{high}") } else { format!("{high}-{low}") };

@@ -4,7 +4,7 @@ use std::{collections::HashMap, ops::ControlFlow};
 
 use ipusim_isa::{Class, Instruction, Operation};
 use ipusim_program::Program;
-use ipusim_tile::{Context, Observer, Retired, State, Tile, Turn};
+use ipusim_tile::{Context, ContextState, Observer, Retired, Tile, Turn};
 
 use crate::profile::{ContextRun, Work};
 
@@ -131,7 +131,7 @@ impl Observer for ProfileRecorder<'_> {
             let known = self.loops.entry(first).or_default();
             *known = last.max(*known);
         }
-        if tile.state(context) != State::Running {
+        if tile.state(context) != ContextState::Running {
             self.close(context);
         }
         ControlFlow::Continue(())

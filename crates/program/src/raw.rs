@@ -1,6 +1,6 @@
 //! Raw binaries: the bytes of `.text`, as they lie at the start of tile memory.
 
-use ipusim_isa::{Arch, Instruction, Kind, Operation, memory};
+use ipusim_isa::{Arch, Instruction, OperandKind, Operation, memory};
 
 use crate::{
     Binding, Definition, Diagnostic, Diagnostics, Object, ObjectSymbol, Program, Relocation,
@@ -80,7 +80,7 @@ fn address_in(instruction: Instruction) -> Option<(RelocationKind, i64)> {
             Some((RelocationKind::Abs20, value))
         }
         (Operation::Run | Operation::Runall, _) => None,
-        (_, Kind::Target) => Some((RelocationKind::Abs19S2, value * 4)),
+        (_, OperandKind::Target) => Some((RelocationKind::Abs19S2, value * 4)),
         _ => None,
     }
 }

@@ -16,12 +16,12 @@ use crate::{
 
 /// One instruction, ready to run.
 #[derive(Clone, Copy)]
-pub(crate) struct Op {
+pub(crate) struct BoundOp {
     pub handlers: &'static Handlers,
     pub operands: Operands,
 }
 
-impl Op {
+impl BoundOp {
     pub fn new(instruction: Instruction) -> Self {
         Self { handlers: &HANDLERS[instruction.form.index()], operands: operand::pack(instruction) }
     }
@@ -31,7 +31,7 @@ impl Op {
 #[derive(Clone)]
 pub(crate) struct Group {
     pub instructions: ArrayVec<Instruction, 2>,
-    pub ops: ArrayVec<Op, 2>,
+    pub ops: ArrayVec<BoundOp, 2>,
     pub reads: Registers,
     pub writes: Registers,
     /// Rounds, at worst.
@@ -43,7 +43,7 @@ pub(crate) struct Group {
 
 /// Where a group is issued from, which decides what is legal.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum IssuedFrom {
     Supervisor,
     Worker,
     RepeatBody,
@@ -62,7 +62,7 @@ impl Group {
             instructions.push(second);
         }
         let mut group = Self {
-            ops: instructions.iter().copied().map(Op::new).collect(),
+            ops: instructions.iter().copied().map(BoundOp::new).collect(),
             instructions: instructions.clone(),
             reads: Registers::NONE,
             writes: Registers::NONE,
@@ -73,7 +73,7 @@ impl Group {
         for instruction in instructions {
             group.include(instruction, arch)?;
         }
-        let places = [Place::Supervisor, Place::Worker, Place::RepeatBody];
+        let places = [IssuedFrom::Supervisor, IssuedFrom::Worker, IssuedFrom::RepeatBody];
         group.legal = places.map(|place| group.objection(arch, place).is_none());
         Ok(group)
     }
@@ -114,14 +114,14 @@ impl Group {
     }
 
     #[inline]
-    pub fn is_legal(&self, place: Place) -> bool {
+    pub fn is_legal(&self, place: IssuedFrom) -> bool {
         self.legal[place as usize]
     }
 
     /// Why the group may not issue from `place`, and which half is to blame.
-    pub fn objection(&self, arch: Arch, place: Place) -> Option<(Cause, usize)> {
-        let mode = if place == Place::Supervisor { Mode::Supervisor } else { Mode::Worker };
-        let in_body = place == Place::RepeatBody;
+    pub fn objection(&self, arch: Arch, place: IssuedFrom) -> Option<(Cause, usize)> {
+        let mode = if place == IssuedFrom::Supervisor { Mode::Supervisor } else { Mode::Worker };
+        let in_body = place == IssuedFrom::RepeatBody;
         let each_half = self.instructions.iter().enumerate().find_map(|(half, &instruction)| {
             let operation = instruction.operation();
             let cause = match instruction.csr() {

@@ -42,7 +42,7 @@ impl fmt::Display for Context {
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum State {
+pub enum ContextState {
     /// Not yet started, exited or returned.
     #[default]
     Idle,
@@ -54,7 +54,7 @@ pub enum State {
 /// Where a context is, in the program and in time.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Thread {
-    pub state: State,
+    pub state: ContextState,
     pub pc: u32,
     /// The earliest cycle of its next issue. A worker's always falls in its own slot.
     pub ready: u64,

@@ -7,9 +7,9 @@ use ipusim_isa::{
 };
 
 use crate::{
-    Context, State, Tile, WEIGHTS,
-    core::{Core, Step},
-    operand::{Immediate, Source},
+    Context, ContextState, Tile, WEIGHTS,
+    core::{Completion, Core},
+    operand::{Immediate, Readable},
     rows::Row,
     solo::Solo,
 };
@@ -30,7 +30,7 @@ impl Tile {
     pub fn set_csr(&mut self, context: Context, index: u16, value: u32) -> Option<()> {
         let register = Csr::by_index(self.arch, context.mode(), index)?;
         if (context, index) == (Context::SUPERVISOR, csr::TILE_ID) {
-            *self.machine.supervisor_csr(index) = register.fields[0].of(value);
+            *self.processor.supervisor_csr(index) = register.fields[0].of(value);
             return Some(());
         }
         let mut solo = Solo::begin(self, context);
@@ -41,12 +41,12 @@ impl Tile {
 
     /// Reads a register that is known to exist.
     pub(crate) fn read_csr(&self, context: Context, index: u16) -> u32 {
-        let machine = &self.machine;
-        let own = |row| machine.rows[(row, context)];
+        let processor = &self.processor;
+        let own = |row| processor.rows[(row, context)];
         match (context.mode(), index) {
             (_, csr::PC) => self.pc(context),
-            (_, csr::COUNT_L) => machine.cycle as u32,
-            (_, csr::COUNT_U) => (machine.cycle >> 32) as u32,
+            (_, csr::COUNT_L) => processor.cycle as u32,
+            (_, csr::COUNT_U) => (processor.cycle >> 32) as u32,
             (Mode::Worker, csr::WSR) => context.index() as u32,
             (Mode::Worker, csr::VERTEX_BASE) => own(Row::VERTEX_BASE),
             (Mode::Worker, csr::WORKER_BASE) => own(Row::WORKER_BASE),
@@ -55,11 +55,11 @@ impl Tile {
             (Mode::Worker, csr::REPEAT_END) => own(Row::REPEAT_END),
             (Mode::Worker, csr::UPPER..) => own(Row::of_upper_csr(index)),
             (_, csr::CTXT_STS) => Context::ALL.iter().rev().fold(0, |status, &context| {
-                status << 2 | u32::from(self.state(context) != State::Idle)
+                status << 2 | u32::from(self.state(context) != ContextState::Idle)
             }),
             _ => match owner_of_base(index) {
-                Some(worker) => machine.rows[(Row::WORKER_BASE, worker)],
-                None => machine.supervisor_csrs[usize::from(index)],
+                Some(worker) => processor.rows[(Row::WORKER_BASE, worker)],
+                None => processor.supervisor_csrs[usize::from(index)],
             },
         }
     }
@@ -72,7 +72,7 @@ pub(crate) fn owner_of_base(index: u16) -> Option<Context> {
 
 pub(crate) fn note_if_undocumented(cx: &mut Solo, index: u16) {
     if cx.context == Context::SUPERVISOR && !describe(cx, index).documented {
-        cx.tile.machine.caveats |= Caveats::SUPERVISOR_CSR;
+        cx.tile.processor.caveats |= Caveats::SUPERVISOR_CSR;
     }
 }
 
@@ -82,7 +82,7 @@ fn describe(cx: &Solo, index: u16) -> &'static Csr {
 
 /// Writes a register that is known to exist. Inner loops write the first two.
 #[inline(always)]
-pub(crate) fn write(cx: &mut impl Core, index: u16, source: impl Source<1>) -> Step {
+pub(crate) fn write(cx: &mut impl Core, index: u16, source: impl Readable<1>) -> Completion {
     let value = cx.word(source);
     match index {
         csr::TAS => cx.set(Row::TAS, value),
@@ -95,26 +95,26 @@ pub(crate) fn write(cx: &mut impl Core, index: u16, source: impl Source<1>) -> S
     Ok(())
 }
 
-fn write_seldom_used(cx: &mut Solo, index: u16, source: impl Source<1>) {
+fn write_seldom_used(cx: &mut Solo, index: u16, source: impl Readable<1>) {
     let value = cx.word(source);
     let mask = describe(cx, index).write_mask();
     let merged = cx.tile.read_csr(cx.context, index) & !mask | value & mask;
-    let machine = &mut cx.tile.machine;
+    let processor = &mut cx.tile.processor;
     match index {
         _ if mask == 0 => {}
         csr::PRNG_SEED => cx.set_generator(Generator::seeded(value)),
         csr::UPPER.. => cx.set(Row::of_upper_csr(index), merged),
         csr::CR => {
             if value & (CLEAR_CONSENSUS | SET_CONSENSUS) != 0 {
-                machine.set_local_consensus(value & SET_CONSENSUS != 0);
+                processor.set_local_consensus(value & SET_CONSENSUS != 0);
             }
             if value & ZERO_WEIGHTS != 0 {
-                machine.weights = [[0; 2]; WEIGHTS];
+                processor.weights = [[0; 2]; WEIGHTS];
             }
         }
         _ => match owner_of_base(index) {
-            Some(worker) => machine.rows[(Row::WORKER_BASE, worker)] = merged,
-            None => *machine.supervisor_csr(index) = merged,
+            Some(worker) => processor.rows[(Row::WORKER_BASE, worker)] = merged,
+            None => *processor.supervisor_csr(index) = merged,
         },
     }
 }

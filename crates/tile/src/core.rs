@@ -9,7 +9,7 @@ use ipusim_isa::Caveats;
 
 use crate::{
     Cause, Tile, WEIGHTS,
-    operand::{Reg, Source},
+    operand::{Readable, Reg},
     rows::Row,
     solo::Solo,
 };
@@ -28,11 +28,11 @@ pub(crate) enum Halt {
     OneByOne,
 }
 
-pub(crate) type Step<T = ()> = Result<T, Halt>;
+pub(crate) type Completion<T = ()> = Result<T, Halt>;
 
 /// One memory access of `bytes` bytes.
 #[derive(Clone, Copy)]
-pub(crate) struct Request<W> {
+pub(crate) struct AccessRequest<W> {
     pub address: W,
     pub bytes: u32,
     /// Whether the address must lie in region 1.
@@ -41,7 +41,7 @@ pub(crate) struct Request<W> {
     pub discarded: bool,
 }
 
-impl<W> Request<W> {
+impl<W> AccessRequest<W> {
     #[inline(always)]
     pub fn new(address: W, bytes: u32) -> Self {
         Self { address, bytes, interleaved: bytes == 16, discarded: false }
@@ -70,22 +70,25 @@ pub(crate) trait Core: Sized {
     /// One of the 128 words of the weight registers.
     #[inline(always)]
     fn weight(&self, word: usize) -> u32 {
-        self.tile().machine.weights.as_flattened()[word % (2 * WEIGHTS)]
+        self.tile().processor.weights.as_flattened()[word % (2 * WEIGHTS)]
     }
 
     /// Less than a word is zero-extended.
-    fn load<const W: usize>(&mut self, request: Request<Self::Word>) -> Step<[Self::Word; W]>;
+    fn load<const W: usize>(
+        &mut self,
+        request: AccessRequest<Self::Word>,
+    ) -> Completion<[Self::Word; W]>;
 
-    fn store<const W: usize>(&mut self, address: Self::Word, value: [Self::Word; W]) -> Step;
+    fn store<const W: usize>(&mut self, address: Self::Word, value: [Self::Word; W]) -> Completion;
 
     /// Faults unless two accesses of this instruction are in different memory elements.
-    fn require_apart(&mut self, first: Self::Word, second: Self::Word) -> Step;
+    fn require_apart(&mut self, first: Self::Word, second: Self::Word) -> Completion;
 
     /// The address after this issue group. Only control instructions may ask.
     fn next_pc(&self) -> u32;
 
     /// Jumps where `taken` is all ones. A bad target faults even if the branch is not taken.
-    fn branch(&mut self, taken: Self::Word, target: Self::Word) -> Step;
+    fn branch(&mut self, taken: Self::Word, target: Self::Word) -> Completion;
 
     /// Takes a round off this instruction's latency where `mask` is all ones.
     fn finish_early(&mut self, mask: Self::Word);
@@ -100,25 +103,25 @@ pub(crate) trait Core: Sized {
     fn rounding_fpu(&mut self) -> Self::Fpu;
 
     /// Raises the instruction's flags, which may trap. Nothing may be written before this.
-    fn settle(&mut self, fpu: Self::Fpu) -> Step;
+    fn settle(&mut self, fpu: Self::Fpu) -> Completion;
 
     /// For instructions that have no vector form. Nothing may be written before this.
-    fn solo(&mut self) -> Step<Solo<'_>>;
+    fn solo(&mut self) -> Completion<Solo<'_>>;
 
     fn fault(&mut self, cause: Cause) -> Halt;
 
     #[inline(always)]
-    fn read<const W: usize>(&self, source: impl Source<W>) -> [Self::Word; W] {
+    fn read<const W: usize>(&self, source: impl Readable<W>) -> [Self::Word; W] {
         source.read(self)
     }
 
     #[inline(always)]
-    fn word(&self, source: impl Source<1>) -> Self::Word {
+    fn word(&self, source: impl Readable<1>) -> Self::Word {
         source.read(self)[0]
     }
 
     #[inline(always)]
-    fn write<const W: usize>(&mut self, register: Reg<W>, words: [Self::Word; W]) -> Step {
+    fn write<const W: usize>(&mut self, register: Reg<W>, words: [Self::Word; W]) -> Completion {
         for (offset, word) in words.into_iter().enumerate() {
             self.set(register.write.plus(offset), word);
         }

@@ -4,17 +4,17 @@
 use ipusim_isa::FORMS;
 
 use crate::{
-    core::Step,
+    core::Completion,
     fast::Convoy,
     operand::{Operands, kind},
     semantics,
     solo::Solo,
 };
 
-pub(crate) type SoloHandler = fn(&mut Solo, &Operands) -> Step;
+pub(crate) type SoloHandler = fn(&mut Solo, &Operands) -> Completion;
 
 /// Unsafe only because it is compiled for processor features, which a [`Convoy`] proves.
-pub(crate) type ConvoyHandler = unsafe fn(&mut Convoy, &Operands) -> Step;
+pub(crate) type ConvoyHandler = unsafe fn(&mut Convoy, &Operands) -> Completion;
 
 pub(crate) struct Handlers {
     pub solo: SoloHandler,
@@ -32,14 +32,14 @@ macro_rules! define_handlers {
         pub(crate) static HANDLERS: [Handlers; FORMS.len()] = [$($($(Handlers {
             // Each function carries its mnemonic's name, so that profiles are readable.
             solo: {
-                fn $mnemonic(cx: &mut Solo, &[$($name),+, ..]: &Operands) -> Step {
+                fn $mnemonic(cx: &mut Solo, &[$($name),+, ..]: &Operands) -> Completion {
                     semantics::$mnemonic(cx, $(kind::$kind::from($name)),+)
                 }
                 $mnemonic
             },
             convoy: {
                 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c"))]
-                fn $mnemonic(cx: &mut Convoy, &[$($name),+, ..]: &Operands) -> Step {
+                fn $mnemonic(cx: &mut Convoy, &[$($name),+, ..]: &Operands) -> Completion {
                     semantics::$mnemonic(cx, $(kind::$kind::from($name)),+)
                 }
                 $mnemonic

@@ -24,7 +24,7 @@ mod step;
 mod tile;
 pub mod timing;
 
-pub use context::{Context, State};
+pub use context::{Context, ContextState};
 pub use fast::{Engine, Statistics};
 pub use fault::{AddressProblem, Cause, Fault};
 pub use memory::{Access, Direction};

@@ -1,7 +1,7 @@
 //! Operands as instruction functions receive them, with register numbers resolved to rows.
 
 use ipusim_float::Word;
-use ipusim_isa::{Instruction, Kind};
+use ipusim_isa::{Instruction, OperandKind};
 
 use crate::{core::Core, rows::Row};
 
@@ -17,7 +17,7 @@ pub(crate) fn pack(instruction: Instruction) -> Operands {
                 let write = if register.is_writable() { Row::of(register) } else { Row::SINK };
                 pack_rows(Row::of(register), write)
             }
-            None if operand.kind == Kind::Target => value as u32 * 4,
+            None if operand.kind == OperandKind::Target => value as u32 * 4,
             None => value as u32,
         };
     }
@@ -29,7 +29,7 @@ pub(crate) fn pack_rows(read: Row, write: Row) -> u32 {
 }
 
 /// An operand that can be read as `W` words.
-pub(crate) trait Source<const W: usize>: Copy {
+pub(crate) trait Readable<const W: usize>: Copy {
     fn read<C: Core>(self, cx: &C) -> [C::Word; W];
 }
 
@@ -48,7 +48,7 @@ impl<const W: usize> From<u32> for Reg<W> {
     }
 }
 
-impl<const W: usize> Source<W> for Reg<W> {
+impl<const W: usize> Readable<W> for Reg<W> {
     #[inline(always)]
     fn read<C: Core>(self, cx: &C) -> [C::Word; W] {
         let mut words = [Word::splat(0); W];
@@ -70,7 +70,7 @@ impl From<u32> for Immediate {
     }
 }
 
-impl Source<1> for Immediate {
+impl Readable<1> for Immediate {
     #[inline(always)]
     fn read<C: Core>(self, _: &C) -> [C::Word; 1] {
         [Word::splat(self.0)]
@@ -88,14 +88,14 @@ impl<const LOW: u32, const HIGH: u32> From<u32> for Broadcast<LOW, HIGH> {
     }
 }
 
-impl<const LOW: u32, const HIGH: u32, const W: usize> Source<W> for Broadcast<LOW, HIGH> {
+impl<const LOW: u32, const HIGH: u32, const W: usize> Readable<W> for Broadcast<LOW, HIGH> {
     #[inline(always)]
     fn read<C: Core>(self, cx: &C) -> [C::Word; W] {
         [cx.word(self.0).map(|word| word >> LOW & 0xffff | word >> HIGH << 16); W]
     }
 }
 
-/// The type for each [`Kind`] in the instruction table.
+/// The type for each [`OperandKind`] in the instruction table.
 pub(crate) mod kind {
     use super::{Broadcast, Immediate, Reg};
 

@@ -4,17 +4,17 @@
 use ipusim_isa::{WORKERS, csr};
 
 use crate::{
-    Context, State,
+    Context, ContextState,
     rows::Row,
-    tile::Machine,
+    tile::Processor,
     timing::{ROUND, WAKE},
 };
 
 const SUPERVISOR: usize = Context::SUPERVISOR.index();
 
-impl Machine {
+impl Processor {
     pub fn is_running(&self, context: Context) -> bool {
-        self.threads[context.index()].state == State::Running
+        self.threads[context.index()].state == ContextState::Running
     }
 
     pub fn first_running_worker(&self) -> Option<Context> {
@@ -28,7 +28,7 @@ impl Machine {
     /// Starts a worker in its first slot from `earliest` on. Its registers keep their values.
     pub fn launch(&mut self, worker: Context, entry: u32, vertex_base: u32, earliest: u64) {
         let thread = &mut self.threads[worker.index()];
-        thread.state = State::Running;
+        thread.state = ContextState::Running;
         thread.pc = entry;
         thread.ready = earliest + (worker.index() as u64 + ROUND - earliest % ROUND) % ROUND;
         self.rows[(Row::VERTEX_BASE, worker)] = vertex_base & 0xf_fffc;
@@ -44,14 +44,15 @@ impl Machine {
 
     pub fn exit(&mut self, worker: Context, status: bool) {
         let thread = &mut self.threads[worker.index()];
-        (thread.state, thread.exit_status) = (State::Idle, Some(status));
+        (thread.state, thread.exit_status) = (ContextState::Idle, Some(status));
         if !status {
             self.set_local_consensus(false);
         }
-        if self.threads[SUPERVISOR].state == State::Syncing && self.first_running_worker().is_none()
+        if self.threads[SUPERVISOR].state == ContextState::Syncing
+            && self.first_running_worker().is_none()
         {
             let supervisor = &mut self.threads[SUPERVISOR];
-            (supervisor.state, supervisor.ready) = (State::Running, self.cycle + WAKE);
+            (supervisor.state, supervisor.ready) = (ContextState::Running, self.cycle + WAKE);
         }
     }
 

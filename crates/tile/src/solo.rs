@@ -13,7 +13,7 @@ use ipusim_isa::{
 use crate::{
     ACCUMULATORS, Access, AddressProblem, Cause, Context, Direction, Tile,
     code::is_code_address,
-    core::{Core, Halt, NAN_ON_OVERFLOW, Request, STOCHASTIC_ROUNDING, Step},
+    core::{AccessRequest, Completion, Core, Halt, NAN_ON_OVERFLOW, STOCHASTIC_ROUNDING},
     memory::{load, replace},
     rows::Row,
 };
@@ -51,7 +51,7 @@ impl<'tile> Solo<'tile> {
     #[inline]
     pub fn commit(&mut self) {
         for &(row, value) in &self.tile.effects.writes {
-            self.tile.machine.rows[(row, self.context)] = value;
+            self.tile.processor.rows[(row, self.context)] = value;
         }
     }
 
@@ -63,7 +63,7 @@ impl<'tile> Solo<'tile> {
     pub fn set_generator(&mut self, Generator(state): Generator) {
         for word in 0..4 {
             let value = (state[word / 2] >> (32 * (word % 2))) as u32;
-            self.tile.machine.rows[(Row::PRNG.plus(word), self.context)] = value;
+            self.tile.processor.rows[(Row::PRNG.plus(word), self.context)] = value;
         }
     }
 
@@ -77,8 +77,8 @@ impl<'tile> Solo<'tile> {
 
     /// Checks and records an access, and gives its offset in memory.
     #[inline(always)]
-    fn admit(&mut self, direction: Direction, request: Request<u32>) -> Step<usize> {
-        let Request { address, bytes, interleaved, .. } = request;
+    fn admit(&mut self, direction: Direction, request: AccessRequest<u32>) -> Completion<usize> {
+        let AccessRequest { address, bytes, interleaved, .. } = request;
         let problem = if !memory::contains(address) {
             AddressProblem::OutOfRange
         } else if !address.is_multiple_of(bytes) {
@@ -109,7 +109,7 @@ impl Core for Solo<'_> {
 
     #[inline(always)]
     fn get(&self, row: Row) -> u32 {
-        self.tile.machine.rows[(row, self.context)]
+        self.tile.processor.rows[(row, self.context)]
     }
 
     #[inline]
@@ -120,21 +120,21 @@ impl Core for Solo<'_> {
     /// Not held back: only an aux instruction does this, and nothing can fault after it.
     fn clear_accumulators(&mut self, mask: u32) {
         for number in 0..ACCUMULATORS {
-            self.tile.machine.rows[(Row::accumulator(number), self.context)] &= !mask;
+            self.tile.processor.rows[(Row::accumulator(number), self.context)] &= !mask;
         }
     }
 
     #[inline]
-    fn load<const W: usize>(&mut self, request: Request<u32>) -> Step<[u32; W]> {
+    fn load<const W: usize>(&mut self, request: AccessRequest<u32>) -> Completion<[u32; W]> {
         let offset = self.admit(Direction::Load, request)?;
         let bytes = request.bytes as usize / W;
         Ok(std::array::from_fn(|word| load(&self.tile.memory.0, offset + 4 * word, bytes) as u32))
     }
 
     #[inline]
-    fn store<const W: usize>(&mut self, address: u32, value: [u32; W]) -> Step {
+    fn store<const W: usize>(&mut self, address: u32, value: [u32; W]) -> Completion {
         let bytes = 4 * W as u32;
-        let offset = self.admit(Direction::Store, Request::new(address, bytes))?;
+        let offset = self.admit(Direction::Store, AccessRequest::new(address, bytes))?;
         let access = self.tile.effects.accesses.last_mut().expect("it was just admitted");
         for (number, word) in value.into_iter().enumerate() {
             access.overwritten[number] =
@@ -144,7 +144,7 @@ impl Core for Solo<'_> {
         Ok(())
     }
 
-    fn require_apart(&mut self, first: u32, second: u32) -> Step {
+    fn require_apart(&mut self, first: u32, second: u32) -> Completion {
         if memory::share_an_element(first, second) {
             return Err(self.fault(Cause::Conflict { first, second }));
         }
@@ -156,7 +156,7 @@ impl Core for Solo<'_> {
     }
 
     #[inline]
-    fn branch(&mut self, taken: u32, target: u32) -> Step {
+    fn branch(&mut self, taken: u32, target: u32) -> Completion {
         if !is_code_address(target) {
             return Err(self.fault(Cause::InvalidPc(target)));
         }
@@ -170,7 +170,7 @@ impl Core for Solo<'_> {
 
     fn assume_if(&mut self, word: u32, caveats: Caveats) {
         if word != 0 {
-            self.tile.machine.caveats |= caveats;
+            self.tile.processor.caveats |= caveats;
         }
     }
 
@@ -186,15 +186,15 @@ impl Core for Solo<'_> {
     }
 
     #[inline]
-    fn settle(&mut self, fpu: Fpu) -> Step {
+    fn settle(&mut self, fpu: Fpu) -> Completion {
         // Flags are sticky even when the instruction traps, so they are not held back.
-        self.tile.machine.rows[(Row::FP_STS, self.context)] |= fpu.raised.bits();
+        self.tile.processor.rows[(Row::FP_STS, self.context)] |= fpu.raised.bits();
         let trapped = fpu.raised & Flags::from_bits_truncate(self.get(Row::FP_CTL));
         if trapped.is_empty() { Ok(()) } else { Err(self.fault(Cause::Float(trapped))) }
     }
 
     #[inline(always)]
-    fn solo(&mut self) -> Step<Solo<'_>> {
+    fn solo(&mut self) -> Completion<Solo<'_>> {
         Ok(Solo { tile: self.tile, context: self.context })
     }
 

@@ -4,8 +4,8 @@ use arrayvec::ArrayVec;
 use ipusim_isa::{Instruction, Mode, Register, Registers, memory};
 
 use crate::{
-    Cause, Context, Fault, Observer, Retired, State, Tile,
-    code::{Group, Op, Place},
+    Cause, Context, ContextState, Fault, Observer, Retired, Tile,
+    code::{BoundOp, Group, IssuedFrom},
     rows::Row,
     solo::Solo,
     timing::{MISALIGNED_BUNDLE_ROUNDS, ROUND, SUPERVISOR_BRANCH, SUPERVISOR_RESULT},
@@ -28,7 +28,7 @@ pub enum Stop {
 
 impl Solo<'_> {
     #[inline(always)]
-    fn execute(&mut self, op: &Op, half: usize) -> Result<(), Box<Fault>> {
+    fn execute(&mut self, op: &BoundOp, half: usize) -> Result<(), Box<Fault>> {
         (op.handlers.solo)(self, &op.operands).map_err(|_| {
             let cause = self.tile.effects.cause.expect("a solo halts only on a fault");
             self.tile.fault(self.context, cause, half)
@@ -44,7 +44,7 @@ impl Tile {
 
     /// Gives `None` if the tile reaches `cycle` without stopping.
     pub(crate) fn run_exact_until(&mut self, cycle: u64, max_cycles: u64) -> Option<Stop> {
-        while let Some(context) = self.machine.turn.filter(|_| self.cycle() < max_cycles) {
+        while let Some(context) = self.processor.turn.filter(|_| self.cycle() < max_cycles) {
             if self.cycle() >= cycle {
                 return None;
             }
@@ -56,7 +56,7 @@ impl Tile {
     }
 
     pub fn run_observed(&mut self, max_cycles: u64, observer: &mut dyn Observer) -> Stop {
-        while self.machine.turn.is_some() && self.cycle() < max_cycles {
+        while self.processor.turn.is_some() && self.cycle() < max_cycles {
             if let Some(stop) = self.step_observed(observer) {
                 return stop;
             }
@@ -65,7 +65,7 @@ impl Tile {
     }
 
     fn finished_within(&self, max_cycles: u64) -> Stop {
-        let finished = self.machine.turn.is_none() && self.cycle() <= max_cycles;
+        let finished = self.processor.turn.is_none() && self.cycle() <= max_cycles;
         if finished { Stop::Finished } else { Stop::CycleLimit }
     }
 
@@ -87,7 +87,7 @@ impl Tile {
 
     /// Takes the [upcoming](Tile::upcoming) turn. Gives `None` if the tile can go on.
     pub fn step(&mut self) -> Option<Stop> {
-        let Some(context) = self.machine.turn else { return Some(Stop::Finished) };
+        let Some(context) = self.processor.turn else { return Some(Stop::Finished) };
         self.issue(context).err().map(|fault| Stop::Fault(*fault))
     }
 
@@ -121,36 +121,40 @@ impl Tile {
         solo.commit();
 
         let cycles = match place {
-            Place::Supervisor => self.retire_supervisor(writes),
-            Place::Worker | Place::RepeatBody => self.retire_worker(context, place, latency),
+            IssuedFrom::Supervisor => self.retire_supervisor(writes),
+            IssuedFrom::Worker | IssuedFrom::RepeatBody => {
+                self.retire_worker(context, place, latency)
+            }
         };
-        let machine = &mut self.machine;
-        let thread = &mut machine.threads[context.index()];
+        let processor = &mut self.processor;
+        let thread = &mut processor.threads[context.index()];
         thread.groups += 1;
-        thread.ready = machine.cycle + cycles;
-        machine.instructions += halves as u64;
-        machine.caveats |= caveats;
-        machine.pass_turn(context);
+        thread.ready = processor.cycle + cycles;
+        processor.instructions += halves as u64;
+        processor.caveats |= caveats;
+        processor.pass_turn(context);
         late_fault.map_or(Ok(cycles), Err)
     }
 
-    fn place_of(&self, context: Context) -> Place {
+    fn place_of(&self, context: Context) -> IssuedFrom {
         match context.mode() {
-            Mode::Supervisor => Place::Supervisor,
-            Mode::Worker if self.machine.rows[(Row::REPEAT_COUNT, context)] == 0 => Place::Worker,
-            Mode::Worker => Place::RepeatBody,
+            Mode::Supervisor => IssuedFrom::Supervisor,
+            Mode::Worker if self.processor.rows[(Row::REPEAT_COUNT, context)] == 0 => {
+                IssuedFrom::Worker
+            }
+            Mode::Worker => IssuedFrom::RepeatBody,
         }
     }
 
     #[inline]
-    fn retire_worker(&mut self, worker: Context, place: Place, latency: u32) -> u64 {
+    fn retire_worker(&mut self, worker: Context, place: IssuedFrom, latency: u32) -> u64 {
         let mut rounds = u64::from(latency) - u64::from(self.effects.finished_early);
         let mut pc = self.effects.next_pc;
-        let rows = &mut self.machine.rows;
+        let rows = &mut self.processor.rows;
         if let Some(target) = self.effects.branch {
             pc = target;
             rounds += MISALIGNED_BUNDLE_ROUNDS * u64::from(self.is_misaligned_bundle(target));
-        } else if place == Place::RepeatBody && pc == rows[(Row::REPEAT_END, worker)] {
+        } else if place == IssuedFrom::RepeatBody && pc == rows[(Row::REPEAT_END, worker)] {
             rows[(Row::REPEAT_COUNT, worker)] -= 1;
             if rows[(Row::REPEAT_COUNT, worker)] != 0 {
                 pc = rows[(Row::REPEAT_FIRST, worker)];
@@ -163,34 +167,34 @@ impl Tile {
     fn retire_supervisor(&mut self, written: Registers) -> u64 {
         let now = self.cycle();
         for register in written.iter() {
-            self.machine.result_ready[register.index()] = now + SUPERVISOR_RESULT;
+            self.processor.result_ready[register.index()] = now + SUPERVISOR_RESULT;
         }
         let (pc, cycles) = match self.effects.branch {
             Some(target) => (target, SUPERVISOR_BRANCH),
             None => (self.effects.next_pc, self.effects.stall.max(1)),
         };
         self.set_pc(Context::SUPERVISOR, pc);
-        if pc == self.machine.return_address {
-            self.machine.threads[Context::SUPERVISOR.index()].state = State::Idle;
+        if pc == self.processor.return_address {
+            self.processor.threads[Context::SUPERVISOR.index()].state = ContextState::Idle;
             return cycles;
         }
         // The pipeline is interlocked: the next instruction waits for the results that it reads.
         let needed = self.fetch(pc).map_or(Registers::NONE, |next| next.reads);
         let ready =
-            needed.iter().filter_map(|register| self.machine.result_ready.get(register.index()));
+            needed.iter().filter_map(|register| self.processor.result_ready.get(register.index()));
         ready.fold(cycles, |cycles, ready| cycles.max(ready.saturating_sub(now)))
     }
 
     /// The address of an access that shares a memory element with the context's instruction fetch.
     #[inline]
-    fn fetch_conflict(&self, context: Context, place: Place) -> Option<u32> {
+    fn fetch_conflict(&self, context: Context, place: IssuedFrom) -> Option<u32> {
         let mut addresses = self.effects.accesses.iter().map(|access| access.address);
         addresses.find(|&address| {
-            let (pc, rows) = (self.pc(context), &self.machine.rows);
+            let (pc, rows) = (self.pc(context), &self.processor.rows);
             let (first, last) = match place {
-                Place::Supervisor => (pc + 4, pc + SUPERVISOR_PREFETCH),
-                Place::Worker => (pc + 4, pc + WORKER_PREFETCH),
-                Place::RepeatBody => {
+                IssuedFrom::Supervisor => (pc + 4, pc + SUPERVISOR_PREFETCH),
+                IssuedFrom::Worker => (pc + 4, pc + WORKER_PREFETCH),
+                IssuedFrom::RepeatBody => {
                     (rows[(Row::REPEAT_FIRST, context)], rows[(Row::REPEAT_END, context)])
                 }
             };

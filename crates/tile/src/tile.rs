@@ -3,7 +3,7 @@
 use ipusim_isa::{Arch, Caveats, Register, csr};
 
 use crate::{
-    Context, State, Turn,
+    Context, ContextState, Turn,
     code::Code,
     context::Thread,
     memory::Memory,
@@ -20,15 +20,15 @@ pub const WEIGHTS: usize = 64;
 pub struct Tile {
     pub(crate) arch: Arch,
     pub(crate) memory: Memory,
-    pub(crate) machine: Machine,
+    pub(crate) processor: Processor,
     pub(crate) code: Code,
     /// What the latest issue group did, even if it faulted.
     pub(crate) effects: Effects,
 }
 
-/// Everything but memory.
+/// All of a tile but its memory.
 #[derive(Clone, Debug, PartialEq)]
-pub(crate) struct Machine {
+pub(crate) struct Processor {
     pub rows: Rows,
     pub threads: [Thread; Context::COUNT],
     pub weights: [[u32; 2]; WEIGHTS],
@@ -46,7 +46,7 @@ pub(crate) struct Machine {
 impl Tile {
     /// A tile after reset, with zeros in memory.
     pub fn new(arch: Arch) -> Self {
-        let mut machine = Machine {
+        let mut processor = Processor {
             rows: Rows::default(),
             threads: Default::default(),
             weights: [[0; 2]; WEIGHTS],
@@ -58,11 +58,11 @@ impl Tile {
             instructions: 0,
             caveats: Caveats::empty(),
         };
-        machine.set_local_consensus(true);
+        processor.set_local_consensus(true);
         Self {
             arch,
             memory: Memory::new(),
-            machine,
+            processor,
             code: Code::default(),
             effects: Effects::default(),
         }
@@ -85,97 +85,97 @@ impl Tile {
     }
 
     pub fn register(&self, context: Context, register: Register) -> u32 {
-        self.machine.rows[(Row::of(register), context)]
+        self.processor.rows[(Row::of(register), context)]
     }
 
     /// Has no effect on a register that is not [writable](Register::is_writable).
     pub fn set_register(&mut self, context: Context, register: Register, value: u32) {
         if register.is_writable() {
-            self.machine.rows[(Row::of(register), context)] = value;
+            self.processor.rows[(Row::of(register), context)] = value;
         }
     }
 
     pub fn accumulators(&self, worker: Context) -> [u32; ACCUMULATORS] {
-        std::array::from_fn(|number| self.machine.rows[(Row::accumulator(number), worker)])
+        std::array::from_fn(|number| self.processor.rows[(Row::accumulator(number), worker)])
     }
 
     pub fn set_accumulator(&mut self, worker: Context, number: usize, bits: u32) {
-        self.machine.rows[(Row::accumulator(number % ACCUMULATORS), worker)] = bits;
+        self.processor.rows[(Row::accumulator(number % ACCUMULATORS), worker)] = bits;
     }
 
     pub fn weights(&self) -> [u64; WEIGHTS] {
-        self.machine.weights.map(|[low, high]| u64::from(high) << 32 | u64::from(low))
+        self.processor.weights.map(|[low, high]| u64::from(high) << 32 | u64::from(low))
     }
 
     pub fn set_weight(&mut self, index: usize, bits: u64) {
-        self.machine.weights[index % WEIGHTS] = [bits as u32, (bits >> 32) as u32];
+        self.processor.weights[index % WEIGHTS] = [bits as u32, (bits >> 32) as u32];
     }
 
     /// Starts the supervisor, which runs until it reaches `return_address`. Setting the link
     /// register and the stack pointer is left to the caller.
     pub fn call(&mut self, entry: u32, return_address: u32) {
-        let machine = &mut self.machine;
-        machine.return_address = return_address;
-        let supervisor = &mut machine.threads[Context::SUPERVISOR.index()];
+        let processor = &mut self.processor;
+        processor.return_address = return_address;
+        let supervisor = &mut processor.threads[Context::SUPERVISOR.index()];
         (supervisor.state, supervisor.pc, supervisor.ready) =
-            (State::Running, entry, machine.cycle);
-        machine.schedule(machine.cycle);
+            (ContextState::Running, entry, processor.cycle);
+        processor.schedule(processor.cycle);
     }
 
     /// Starts a worker as `run` does, but with an absolute vertex address.
     pub fn launch(&mut self, worker: Context, entry: u32, vertex_base: u32) {
-        let machine = &mut self.machine;
+        let processor = &mut self.processor;
         // Until something issues, starting a second worker must not cost the first one its turn.
-        let now = if machine.instructions == 0 { 0 } else { machine.cycle };
-        machine.launch(worker, entry, vertex_base, now);
-        machine.schedule(now);
+        let now = if processor.instructions == 0 { 0 } else { processor.cycle };
+        processor.launch(worker, entry, vertex_base, now);
+        processor.schedule(now);
     }
 
     /// The address of the context's next issue group.
     pub fn pc(&self, context: Context) -> u32 {
-        self.machine.threads[context.index()].pc
+        self.processor.threads[context.index()].pc
     }
 
     pub fn set_pc(&mut self, context: Context, pc: u32) {
-        self.machine.threads[context.index()].pc = pc;
+        self.processor.threads[context.index()].pc = pc;
     }
 
-    pub fn state(&self, context: Context) -> State {
-        self.machine.threads[context.index()].state
+    pub fn state(&self, context: Context) -> ContextState {
+        self.processor.threads[context.index()].state
     }
 
     /// What the worker's latest `exit` reported.
     pub fn exit_status(&self, worker: Context) -> Option<bool> {
-        self.machine.threads[worker.index()].exit_status
+        self.processor.threads[worker.index()].exit_status
     }
 
     /// `None` once every context is idle.
     pub fn upcoming(&self) -> Option<Turn> {
-        let context = self.machine.turn?;
+        let context = self.processor.turn?;
         Some(Turn { context, cycle: self.cycle(), pc: self.pc(context) })
     }
 
     /// The cycle of the upcoming turn or, once there is none, the length of the run.
     pub fn cycle(&self) -> u64 {
-        self.machine.cycle
+        self.processor.cycle
     }
 
     pub fn issue_groups(&self, context: Context) -> u64 {
-        self.machine.threads[context.index()].groups
+        self.processor.threads[context.index()].groups
     }
 
     /// Instructions retired so far, counting each half of a bundle.
     pub fn instructions(&self) -> u64 {
-        self.machine.instructions
+        self.processor.instructions
     }
 
     /// The bounded or assumed behaviour that the run has touched.
     pub fn caveats(&self) -> Caveats {
-        self.machine.caveats
+        self.processor.caveats
     }
 }
 
-impl Machine {
+impl Processor {
     pub fn supervisor_csr(&mut self, index: u16) -> &mut u32 {
         &mut self.supervisor_csrs[usize::from(index as u8)]
     }
@@ -191,7 +191,7 @@ impl Clone for Tile {
         Self {
             arch: self.arch,
             memory: self.memory.clone(),
-            machine: self.machine.clone(),
+            processor: self.processor.clone(),
             code: self.code.clone(),
             effects: Effects::default(),
         }
@@ -201,7 +201,7 @@ impl Clone for Tile {
     fn clone_from(&mut self, source: &Self) {
         self.arch = source.arch;
         self.memory.clone_from(&source.memory);
-        self.machine.clone_from(&source.machine);
+        self.processor.clone_from(&source.processor);
         self.code.clone_from(&source.code);
     }
 }
@@ -209,7 +209,7 @@ impl Clone for Tile {
 /// Compares all that a program or a report can see.
 impl PartialEq for Tile {
     fn eq(&self, other: &Self) -> bool {
-        self.arch == other.arch && self.machine == other.machine && self.memory == other.memory
+        self.arch == other.arch && self.processor == other.processor && self.memory == other.memory
     }
 }
 
@@ -217,7 +217,7 @@ impl std::fmt::Debug for Tile {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let mut tile = f.debug_struct("Tile");
         tile.field("cycle", &self.cycle())
-            .field("threads", &self.machine.threads)
+            .field("threads", &self.processor.threads)
             .finish_non_exhaustive()
     }
 }

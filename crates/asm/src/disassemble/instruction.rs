@@ -1,7 +1,7 @@
 //! One instruction as text that assembles to the same word.
 
 use ipusim_isa::csr::Csr;
-use ipusim_isa::{Arch, BUNDLE_BIT, Instruction, Kind, Mode, Operation};
+use ipusim_isa::{Arch, BUNDLE_BIT, Instruction, Mode, OperandKind, Operation};
 use ipusim_program::RelocationKind;
 
 use crate::encode::{FNOP, NOP, relocation_for};
@@ -38,7 +38,7 @@ pub fn spell(
         (NOP, _) if symbolic.is_none() => return Some("nop".into()),
         (FNOP, _) if symbolic.is_none() => return Some("fnop".into()),
         (_, None) => operation.to_string(),
-        (_, Some(Kind::Signed)) => format!("{operation}z"),
+        (_, Some(OperandKind::Signed)) => format!("{operation}z"),
         _ if operation == Operation::Or => operands.pop().map(|_| "mov".into())?,
         _ => return None,
     };
@@ -46,13 +46,14 @@ pub fn spell(
 }
 
 /// The kind of immediate that the assembler would choose for the instruction's unsigned one.
-fn preferred_kind(instruction: Instruction) -> Option<Kind> {
+fn preferred_kind(instruction: Instruction) -> Option<OperandKind> {
     let form = instruction.form;
-    let position = form.operands.iter().position(|operand| operand.kind == Kind::Unsigned)?;
+    let position =
+        form.operands.iter().position(|operand| operand.kind == OperandKind::Unsigned)?;
     let rivals = form.operation.forms().iter().filter(|rival| rival.pipeline() == form.pipeline());
     let mut rivals = rivals.filter_map(|rival| rival.operands.get(position));
     let preferred = rivals.find(|rival| {
-        matches!(rival.kind, Kind::Signed | Kind::High)
+        matches!(rival.kind, OperandKind::Signed | OperandKind::High)
             && rival.accepts(instruction.operand(position))
     });
     preferred.map(|operand| operand.kind)
@@ -62,8 +63,8 @@ fn operand(instruction: Instruction, position: usize, arch: Arch, mode: Mode) ->
     let value = instruction.operand(position);
     let named = match instruction.form.operands[position].kind {
         // The assembler reads a constant target as a number of words.
-        Kind::Target => return format!("{:#x} / 4", value * 4),
-        Kind::Csr => instruction.csr().and_then(|index| Csr::by_index(arch, mode, index)),
+        OperandKind::Target => return format!("{:#x} / 4", value * 4),
+        OperandKind::Csr => instruction.csr().and_then(|index| Csr::by_index(arch, mode, index)),
         _ => None,
     };
     named.map_or_else(

@@ -1,6 +1,6 @@
 //! Says why no form fits: which argument is at fault, what belongs there, and what is accepted.
 
-use ipusim_isa::{Form, Kind, Operand, Operation};
+use ipusim_isa::{Form, Operand, OperandKind, Operation};
 use ipusim_program::Diagnostic;
 
 use super::fit::{Mismatch, fit_one};
@@ -94,7 +94,7 @@ pub(super) fn no_form<'a>(
             "" => format!("`{mnemonic}` does not update this register"),
             suffix => format!("`{mnemonic}` updates this register, so it needs `{suffix}`"),
         },
-        Mismatch::Kind => format!("wrong kind of operand for `{mnemonic}`"),
+        Mismatch::OperandKind => format!("wrong kind of operand for `{mnemonic}`"),
     };
     let mut error = accepted_forms(mnemonic, Diagnostic::error(message));
     error.help.extend(advice(request.operation, nearest).map(String::from));
@@ -123,8 +123,8 @@ impl Miss {
             let both_registers = operand.kind.register_count() > 0
                 && matches!(argument.value, Written::Registers(_));
             let distance = match mismatch {
-                Mismatch::Kind if both_registers => 3,
-                Mismatch::Kind => 4,
+                Mismatch::OperandKind if both_registers => 3,
+                Mismatch::OperandKind => 4,
                 _ => 1,
             };
             Some(Self { position, operand, mismatch, distance })
@@ -151,16 +151,20 @@ fn describe(operand: &Operand) -> String {
         )
     };
     match operand.kind {
-        Kind::M => example("a main register", "$m2"),
-        Kind::MPair => example("a pair of main registers", "$m2:3"),
-        Kind::A => example("an aux register", "$a2"),
-        Kind::APair => example("a pair of aux registers", "$a2:3"),
-        Kind::AQuad => example("four aux registers", "$a4:7"),
-        Kind::ALow | Kind::AHigh | Kind::AWord => example("a broadcast", "$a2"),
-        Kind::High => "32 bits of which the low 20 are zero".into(),
-        Kind::Target => format!("a label, or a word address up to {:#x}", operand.range().end()),
-        Kind::Csr => "a CSR's name, or a number up to 255".into(),
-        Kind::Unsigned | Kind::Signed => {
+        OperandKind::M => example("a main register", "$m2"),
+        OperandKind::MPair => example("a pair of main registers", "$m2:3"),
+        OperandKind::A => example("an aux register", "$a2"),
+        OperandKind::APair => example("a pair of aux registers", "$a2:3"),
+        OperandKind::AQuad => example("four aux registers", "$a4:7"),
+        OperandKind::ALow | OperandKind::AHigh | OperandKind::AWord => {
+            example("a broadcast", "$a2")
+        }
+        OperandKind::High => "32 bits of which the low 20 are zero".into(),
+        OperandKind::Target => {
+            format!("a label, or a word address up to {:#x}", operand.range().end())
+        }
+        OperandKind::Csr => "a CSR's name, or a number up to 255".into(),
+        OperandKind::Unsigned | OperandKind::Signed => {
             format!("{} to {}", operand.range().start(), operand.range().end())
         }
     }
@@ -172,7 +176,7 @@ fn advice(operation: Operation, miss: &Miss) -> Option<&'static str> {
     };
     match (operation, miss.mismatch) {
         (Operation::Setzi, Mismatch::Range(_)) => Some("`ldconst` loads any 32-bit constant"),
-        (Operation::St32, Mismatch::Kind) if miss.position == 0 => {
+        (Operation::St32, Mismatch::OperandKind) if miss.position == 0 => {
             Some("`stm32 $mX, $mBase, $mOffset` stores a main register at a register offset")
         }
         (_, Mismatch::Range(_)) if operation.forms().iter().any(has_register_form) => {

@@ -1,6 +1,6 @@
 //! Whether arguments fit a form's operands.
 
-use ipusim_isa::{Form, Instruction, Kind, Operation, Register};
+use ipusim_isa::{Form, Instruction, OperandKind, Operation, Register};
 use ipusim_program::RelocationKind;
 
 use super::{Argument, Encoded, Rules, Written};
@@ -16,7 +16,7 @@ pub enum Mismatch {
     NotConstant(Unknown),
     /// The operand can wait for a symbol, but not for this expression.
     Shape(Unknown),
-    Kind,
+    OperandKind,
 }
 
 pub enum Fit {
@@ -29,9 +29,9 @@ pub fn relocation_for(form: &Form, position: usize) -> Option<RelocationKind> {
     match (form.operation, position, form.operands[position].kind) {
         (Operation::Run, 2, _) => Some(RelocationKind::Run),
         (Operation::Setzi, 1, _) => Some(RelocationKind::Abs20),
-        (Operation::Cmpult, 2, Kind::Unsigned) => Some(RelocationKind::Abs16),
+        (Operation::Cmpult, 2, OperandKind::Unsigned) => Some(RelocationKind::Abs16),
         (Operation::Rpt, 1, _) => Some(RelocationKind::Abs8),
-        (_, _, Kind::Target) => Some(RelocationKind::Abs19S2),
+        (_, _, OperandKind::Target) => Some(RelocationKind::Abs19S2),
         _ => None,
     }
 }
@@ -53,7 +53,7 @@ pub fn fit<'a>(
             }
             Fit::Later(kind) => encoded.waiting = Some((kind, argument.clone())),
         }
-        if let (Kind::M, Written::Registers(Group { first: Register::A(..15), .. })) =
+        if let (OperandKind::M, Written::Registers(Group { first: Register::A(..15), .. })) =
             (operand.kind, &argument.value)
         {
             encoded.mistaken = Some(argument.text);
@@ -73,7 +73,7 @@ pub fn fit_one(
         (Written::Registers(group), _) => {
             return fit_registers(form, position, group, rules).map(Fit::Value);
         }
-        _ if operand.kind.register_count() > 0 => return Err(Mismatch::Kind),
+        _ if operand.kind.register_count() > 0 => return Err(Mismatch::OperandKind),
         (Written::Constant(value), _) => *value,
         (Written::Symbolic { expression, .. }, Some(kind)) if can_wait(expression, kind) => {
             return Ok(Fit::Later(kind));
@@ -81,7 +81,7 @@ pub fn fit_one(
         (Written::Symbolic { now, .. }, Some(_)) => now.map_err(Mismatch::Shape)?,
         (Written::Symbolic { now, .. }, None) => now.map_err(Mismatch::NotConstant)?,
     };
-    let unchecked = rules.any_operands && operand.kind == Kind::Target;
+    let unchecked = rules.any_operands && operand.kind == OperandKind::Target;
     if unchecked || operand.accepts(value) {
         Ok(Fit::Value(value))
     } else {
@@ -106,20 +106,20 @@ fn fit_registers(
 ) -> Result<i64, Mismatch> {
     let operand = &form.operands[position];
     let (Register::M(number) | Register::A(number)) = group.first;
-    let wants_main = matches!(operand.kind, Kind::M | Kind::MPair);
+    let wants_main = matches!(operand.kind, OperandKind::M | OperandKind::MPair);
     // The real assembler takes only the number of an address register, and PopLibs relies on that.
     let any_file = position > 0
         && (form.operation.attributes().plain_access || form.operation == Operation::Stm32);
     let broadcast = match operand.kind {
-        Kind::ALow | Kind::AWord => Some(Broadcast::Low),
-        Kind::AHigh => Some(Broadcast::High),
+        OperandKind::ALow | OperandKind::AWord => Some(Broadcast::Low),
+        OperandKind::AHigh => Some(Broadcast::High),
         _ => None,
     };
     let excess = usize::from(number) % group.count;
     if (group.count, group.broadcast) != (operand.kind.register_count(), broadcast)
         || (wants_main != matches!(group.first, Register::M(_)) && !any_file)
     {
-        Err(Mismatch::Kind)
+        Err(Mismatch::OperandKind)
     } else if excess > 0 && !rules.any_operands {
         Err(Mismatch::Misaligned)
     } else if group.update != operand.role.suffix() {

@@ -4,7 +4,7 @@ mod explain;
 mod fit;
 mod pseudo;
 
-use ipusim_isa::{Arch, Form, Instruction, Kind, Mode, Operation};
+use ipusim_isa::{Arch, Form, Instruction, Mode, OperandKind, Operation};
 use ipusim_program::{Diagnostic, RelocationKind};
 
 pub use self::explain::Misfit;
@@ -70,7 +70,7 @@ pub struct Encoded<'a> {
 struct Request<'a> {
     operation: Operation,
     /// The kind of immediate that the mnemonic insists on.
-    immediate: Option<Kind>,
+    immediate: Option<OperandKind>,
     arguments: Vec<Argument<'a>>,
 }
 
@@ -103,7 +103,9 @@ fn choose<'a>(
 ) -> Result<Encoded<'a>, Box<Misfit<'a>>> {
     // Where a value fits two forms, the real assembler takes the signed or the high one.
     let is_preferred = |form: &Form| {
-        form.operands.iter().any(|each| matches!(each.kind, Kind::Signed | Kind::High))
+        form.operands
+            .iter()
+            .any(|each| matches!(each.kind, OperandKind::Signed | OperandKind::High))
     };
     let encoded = request
         .forms()

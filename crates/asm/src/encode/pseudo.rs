@@ -1,6 +1,6 @@
 //! Mnemonics and operand forms that have no encoding of their own.
 
-use ipusim_isa::{Kind, Operation, Register};
+use ipusim_isa::{OperandKind, Operation, Register};
 use ipusim_program::Diagnostic;
 
 use super::explain::{NEEDS_CONSTANT, accepted_forms, unknown_register};
@@ -12,17 +12,17 @@ pub const NOP: u32 = 0x19e0_0000;
 pub const FNOP: u32 = 0x1ad0_0000;
 
 /// Other names for an operation, some of which insist on one kind of immediate.
-const NAMES: [(&str, Operation, Option<Kind>); 13] = [
-    ("adds", Operation::Add, Some(Kind::Signed)),
-    ("addz", Operation::Add, Some(Kind::Unsigned)),
-    ("cmpeqs", Operation::Cmpeq, Some(Kind::Signed)),
-    ("cmpeqz", Operation::Cmpeq, Some(Kind::Unsigned)),
-    ("maxs", Operation::Max, Some(Kind::Signed)),
-    ("maxz", Operation::Max, Some(Kind::Unsigned)),
-    ("mins", Operation::Min, Some(Kind::Signed)),
-    ("minz", Operation::Min, Some(Kind::Unsigned)),
-    ("subs", Operation::Sub, Some(Kind::Signed)),
-    ("subz", Operation::Sub, Some(Kind::Unsigned)),
+const NAMES: [(&str, Operation, Option<OperandKind>); 13] = [
+    ("adds", Operation::Add, Some(OperandKind::Signed)),
+    ("addz", Operation::Add, Some(OperandKind::Unsigned)),
+    ("cmpeqs", Operation::Cmpeq, Some(OperandKind::Signed)),
+    ("cmpeqz", Operation::Cmpeq, Some(OperandKind::Unsigned)),
+    ("maxs", Operation::Max, Some(OperandKind::Signed)),
+    ("maxz", Operation::Max, Some(OperandKind::Unsigned)),
+    ("mins", Operation::Min, Some(OperandKind::Signed)),
+    ("minz", Operation::Min, Some(OperandKind::Unsigned)),
+    ("subs", Operation::Sub, Some(OperandKind::Signed)),
+    ("subz", Operation::Sub, Some(OperandKind::Unsigned)),
     ("movnz", Operation::Movz, None),
     ("f16v4sisov2amp", Operation::F16v4sisoamp, None),
     ("f16v4sisov2slic", Operation::F16v4sisoslic, None),
@@ -191,7 +191,7 @@ impl Alias {
             arguments.push(Argument { text: written, value });
         }
         // `or` has two forms that could hold the 0 of a `mov`.
-        let immediate = matches!(self.3, [_, _, Slot::Number(0)]).then_some(Kind::Unsigned);
+        let immediate = matches!(self.3, [_, _, Slot::Number(0)]).then_some(OperandKind::Unsigned);
         Ok(Some(Request { operation: self.2, immediate, arguments }))
     }
 

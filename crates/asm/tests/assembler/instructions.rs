@@ -1,17 +1,17 @@
 //! Forms, pseudo-instructions, bundles and `rpt`.
 
 use ipusim_asm::Options;
-use ipusim_isa::{Arch, BUNDLE_BIT, FORMS, Form, Instruction, Kind, Mode};
+use ipusim_isa::{Arch, BUNDLE_BIT, FORMS, Form, Instruction, Mode, OperandKind};
 
 use crate::{assert_refused, object, try_with, words, words_of};
 
 /// An instruction of this form, with operands that no other form of its mnemonic could take.
 pub fn sample(form: &'static Form) -> Instruction {
     let values = form.operands.iter().zip(1..).map(|(operand, position)| match operand.kind {
-        Kind::Signed => *operand.range().start(),
-        Kind::High => 0xabc0_0000,
-        Kind::Unsigned | Kind::Csr => *operand.range().end(),
-        Kind::Target => 0,
+        OperandKind::Signed => *operand.range().start(),
+        OperandKind::High => 0xabc0_0000,
+        OperandKind::Unsigned | OperandKind::Csr => *operand.range().end(),
+        OperandKind::Target => 0,
         registers => position * registers.register_count() as i64 % 16,
     });
     form.encode(&values.collect::<Vec<_>>())

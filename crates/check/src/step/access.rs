@@ -2,18 +2,18 @@
 
 use ipusim_tile::{Access, Context, Direction};
 
-use super::Step;
+use super::ShadowStep;
 use crate::{
-    Count, Problem, Role, Source, bits,
+    LoopCount, Mistake, OriginKind, RegionRole, bits,
     origin::OriginId,
     race::{Loads, OpenLoads, Rival, Stamp},
     rule::Extend,
-    value::{Value, bits_of, bytes_with},
+    shadow::{Shadow, bits_of, bytes_with},
 };
 
 const WHOLE_WORD: u8 = 0b1111;
 
-impl Step<'_> {
+impl ShadowStep<'_> {
     /// Loads into an operand, from its register number `first` on.
     #[inline]
     pub(super) fn load_into(
@@ -37,11 +37,11 @@ impl Step<'_> {
 
     /// Loads some bytes of an aligned word. Call [`make_room`](Self::make_room) first.
     #[inline]
-    pub(super) fn load_word(&mut self, address: u32, bytes: u8) -> Value {
+    pub(super) fn load_word(&mut self, address: u32, bytes: u8) -> Shadow {
         let cell = self.shared.memory.cell(address);
         let (undefined, mut origin, spoiled, owned) =
             (!cell.defined, cell.origin, cell.spoiled, cell.owned);
-        let mut value = Value::default();
+        let mut value = Shadow::default();
         if self.thread.own_memory.contains(&address) && cell.history.store.is_by(self.at.context) {
             value = *self.shared.memory.spills.entry(address);
         }
@@ -55,18 +55,18 @@ impl Step<'_> {
         }
         let stamp = self.thread.stamp(self.at.pc, address, bytes);
         let loads = self.thread.loads.open(address, stamp);
-        Value { undefined, origin, loads, ..value }
+        Shadow { undefined, origin, loads, ..value }
     }
 
     #[cold]
     fn never_written(&mut self, word: u32, bytes: u8, owned: u8) -> OriginId {
         let (layout, address) = (&self.shared.memory.layout, word + bytes.trailing_zeros());
         let region = layout.strayed_from(address);
-        let source = match owned >> (address % 4) & 1 {
-            0 => Source::Outside { region, after: address >= layout.region(region).range.end },
-            _ => Source::Unwritten { region },
+        let kind = match owned >> (address % 4) & 1 {
+            0 => OriginKind::Outside { region, after: address >= layout.region(region).range.end },
+            _ => OriginKind::Unwritten { region },
         };
-        self.shared.origins.id(source, self.at)
+        self.shared.origins.id(kind, self.at)
     }
 
     /// Stores an operand. Its bounds are checked unless it `is_reported` as out of them already.
@@ -92,7 +92,7 @@ impl Step<'_> {
     fn store_word(
         &mut self,
         address: u32,
-        value: &Value,
+        value: &Shadow,
         overwritten: u32,
         is_reported: bool,
     ) -> u8 {
@@ -115,7 +115,7 @@ impl Step<'_> {
             Some(Rival::Store(_)) if overwritten == 0 && self.clears(address, value) => {}
             Some(Rival::Store(other)) => {
                 let disjoint = other.bytes() & new == 0;
-                self.report(Problem::WriteRace { address, other: other.place(), disjoint });
+                self.report(Mistake::WriteRace { address, other: other.execution(), disjoint });
             }
             Some(Rival::Load(load)) => self.read_race(address, load, stamp),
             None => {}
@@ -124,11 +124,11 @@ impl Step<'_> {
     }
 
     /// Shipped kernels let several workers clear the same word, to save dividing it up.
-    fn clears(&self, address: u32, value: &Value) -> bool {
+    fn clears(&self, address: u32, value: &Shadow) -> bool {
         value.bounds() == (0, 0) && !self.thread.loads.any_from(value.loads, address)
     }
 
-    fn endless_count(&self) -> Option<Count> {
+    fn endless_count(&self) -> Option<LoopCount> {
         self.thread.endless_count(self.tile, self.at.context)
     }
 
@@ -138,10 +138,10 @@ impl Step<'_> {
         let region = layout.strayed_from(address);
         let is_own = |owner| owner == self.at.context;
         self.report(match layout.region(region).role {
-            Role::Stack(owner) | Role::Scratch(owner) if is_own(owner) => {
-                Problem::Overrun { direction: Direction::Store, address, region }
+            RegionRole::Stack(owner) | RegionRole::Scratch(owner) if is_own(owner) => {
+                Mistake::Overrun { direction: Direction::Store, address, region }
             }
-            _ => Problem::StrayStore { address, bytes, region, loop_count: self.endless_count() },
+            _ => Mistake::StrayStore { address, bytes, region, loop_count: self.endless_count() },
         });
     }
 
@@ -152,8 +152,10 @@ impl Step<'_> {
             true => (store, Direction::Store, load),
             false => (load, Direction::Load, store),
         };
-        self.shared
-            .report(at.place(), Problem::ReadRace { address, direction, other: other.place() });
+        self.shared.report(
+            at.execution(),
+            Mistake::ReadRace { address, direction, other: other.execution() },
+        );
     }
 
     /// Enters loads in the histories of their words, now that their values are known to matter.
@@ -193,7 +195,7 @@ impl Step<'_> {
 }
 
 /// The register that one or two bytes of `word` make, from byte `low` on.
-fn extended(word: &Value, low: u8, bytes: u32, extend: Extend) -> Value {
+fn extended(word: &Shadow, low: u8, bytes: u32, extend: Extend) -> Shadow {
     const ZERO: u8 = 4;
     let high = low + bytes as u8 - 1;
     let picks = match (extend, bytes) {
@@ -201,7 +203,7 @@ fn extended(word: &Value, low: u8, bytes: u32, extend: Extend) -> Value {
         (_, 1) => [low, ZERO, ZERO, ZERO],
         _ => [low, high, ZERO, ZERO],
     };
-    let mut value = bits::pick(word, &Value::default(), picks);
+    let mut value = bits::pick(word, &Shadow::default(), picks);
     if extend == Extend::Sign {
         let spare = 32 - 8 * bytes;
         value.undefined = ((value.undefined << spare) as i32 >> spare) as u32;

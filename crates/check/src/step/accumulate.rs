@@ -4,15 +4,15 @@ use ipusim_float::Flags;
 use ipusim_isa::Register;
 use ipusim_tile::Cause;
 
-use super::Step;
+use super::ShadowStep;
 use crate::{
     Use, bits,
     rule::Accumulate,
+    shadow::{Shadow, Taint},
     thread::Accumulator,
-    value::{Taint, Value},
 };
 
-impl Step<'_> {
+impl ShadowStep<'_> {
     pub(super) fn accumulate(&mut self, rule: Accumulate) {
         match rule {
             Accumulate::Lanes(bits) => {
@@ -106,7 +106,7 @@ impl Step<'_> {
     /// Copies accumulator `first` and the one two above it into the first operand, as they are.
     fn read_raw(&mut self, first: usize) {
         for word in 0..2 {
-            let mut value = Value::from(self.accumulator(first + 2 * word));
+            let mut value = Shadow::from(self.accumulator(first + 2 * word));
             value.undefined &= !self.thread.accumulators[first + 2 * word].defined;
             self.write(0, word, value);
         }

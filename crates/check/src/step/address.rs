@@ -1,19 +1,19 @@
 //! Loads and stores with plain addresses, and the sparse dual loads.
 
-use ipusim_isa::Role;
+use ipusim_isa::OperandRole;
 use ipusim_tile::{AddressProblem, Cause, Direction};
 
-use super::Step;
+use super::ShadowStep;
 use crate::{
-    Problem, Use, bits, layout,
+    Mistake, RegionRole, Use, bits,
     rule::{Extend, Sparse},
-    value::{Anchor, Value},
+    shadow::{Anchor, Shadow},
 };
 
 /// How far a loop may read ahead of its data.
 const READ_AHEAD: u32 = 64;
 
-impl Step<'_> {
+impl ShadowStep<'_> {
     pub(super) fn plain_load(&mut self, extend: Extend) {
         let anchor = self.plain_address();
         // A load into a zero register only advances its pointer.
@@ -41,7 +41,7 @@ impl Step<'_> {
     #[inline]
     fn stepped(&self) -> Option<usize> {
         let position = self.plan.operand_count - 2;
-        (self.operand(position).role == Role::Stepped).then_some(position)
+        (self.operand(position).role == OperandRole::Stepped).then_some(position)
     }
 
     /// Demands the parts of the address, and gives what it was made from.
@@ -62,7 +62,7 @@ impl Step<'_> {
         let Some(position) = self.stepped() else { return };
         let (pointer, stride) = (self.register(position, 0), self.read(position + 1, 0));
         let moved = pointer.mixed(&stride, bits::upwards(pointer.undefined | stride.undefined));
-        self.write(position, 0, Value { anchor: pointer.anchor, wrapped_at: 0, ..moved });
+        self.write(position, 0, Shadow { anchor: pointer.anchor, wrapped_at: 0, ..moved });
     }
 
     /// The address of the access, even if that faulted for being far from where it should be.
@@ -84,9 +84,9 @@ impl Step<'_> {
         let Some(address) = address.filter(is_outside) else { return false };
         let (layout, context) = (&self.shared.memory.layout, self.at.context);
         let is_above = address as i32 >= own.end as i32;
-        let scratch = layout.with_role(layout::Role::Scratch(context)).filter(|_| is_above);
-        if let Some(region) = scratch.or_else(|| layout.with_role(layout::Role::Stack(context))) {
-            self.report(Problem::Overrun { direction, address, region });
+        let scratch = layout.with_role(RegionRole::Scratch(context)).filter(|_| is_above);
+        if let Some(region) = scratch.or_else(|| layout.with_role(RegionRole::Stack(context))) {
+            self.report(Mistake::Overrun { direction, address, region });
         }
         true
     }
@@ -102,7 +102,7 @@ impl Step<'_> {
         }
         let [first, second] = self.accesses else { return };
         self.make_room();
-        let advanced = |it: &Value| it.derived(bits::upwards(it.undefined));
+        let advanced = |it: &Shadow| it.derived(bits::upwards(it.undefined));
         match rule {
             Sparse::Chained(_) => {
                 self.load_into(0, 0, first, Extend::Repeat);

@@ -4,14 +4,14 @@ use ipusim_isa::{
     Register,
     csr::{self, Csr},
 };
-use ipusim_tile::{Context, State, WEIGHTS};
+use ipusim_tile::{Context, ContextState, WEIGHTS};
 
-use super::Step;
+use super::ShadowStep;
 use crate::{
-    Count, Place, Problem, Use, bits,
-    rule::{Control, Test},
+    Execution, LoopCount, Mistake, Use, bits,
+    rule::{Condition, Control},
+    shadow::Shadow,
     thread::{CALLEE_SAVED, WrappedLoop},
-    value::Value,
 };
 
 /// `$FP_CLR.ZAACC`
@@ -21,19 +21,19 @@ const ZERO_WEIGHTS: u32 = 1 << 2;
 /// The bits of a `rpt` count that hardware keeps.
 const REPEAT_MASK: u32 = 0xffff;
 
-impl Step<'_> {
+impl ShadowStep<'_> {
     pub(super) fn control(&mut self, rule: Control) {
         match rule {
             Control::Jump => self.jump(),
             Control::Branch(test) => {
                 self.test(test, Use::Branch);
-                let is_wrapped = test == Test::Zero && self.register(0, 0).wrapped_at != 0;
+                let is_wrapped = test == Condition::Zero && self.register(0, 0).wrapped_at != 0;
                 if is_wrapped && self.tile.pc(self.at.context) <= self.at.pc {
                     self.watch_loop(false);
                 }
             }
             Control::BranchAndDecrement => {
-                self.test(Test::Zero, Use::Count);
+                self.test(Condition::Zero, Use::Count);
                 self.watch_loop(true);
                 let count = self.register(0, 0);
                 self.write(0, 0, count.derived(bits::upwards(count.undefined)));
@@ -51,11 +51,11 @@ impl Step<'_> {
     }
 
     #[inline]
-    fn test(&mut self, test: Test, used: impl Fn(Register) -> Use) {
+    fn test(&mut self, test: Condition, used: impl Fn(Register) -> Use) {
         let deciding = match test {
-            Test::Zero if self.register(0, 0).may_be_zero_or_not() => u32::MAX,
-            Test::Zero => 0,
-            Test::Sign => 1 << 31,
+            Condition::Zero if self.register(0, 0).may_be_zero_or_not() => u32::MAX,
+            Condition::Zero => 0,
+            Condition::Sign => 1 << 31,
         };
         self.demand_bits(0, deciding, used);
     }
@@ -72,25 +72,25 @@ impl Step<'_> {
             if pc != 0 && !(is_callers && now.bits == before.bits) {
                 let is_moved = register == Register::STACK && now.anchor == before.anchor;
                 let moved_by = is_moved.then_some(now.bits.wrapping_sub(before.bits) as i32);
-                let problem = Problem::Clobbered { register, moved_by, exit: self.at };
-                self.shared.report(Place { pc, ..self.at }, problem);
+                let mistake = Mistake::Clobbered { register, moved_by, exit: self.at };
+                self.shared.report(Execution { pc, ..self.at }, mistake);
             }
         }
         // The caller may look at what is returned.
         self.use_loads(self.thread.registers[..4].iter().fold(0, |all, it| all | it.loads));
     }
 
-    fn count(&self) -> Count {
-        let Value { bits: value, wrapped_at, .. } = *self.register(0, 0);
-        let wrapped_at = (wrapped_at != 0).then_some(Place { pc: wrapped_at, ..self.at });
-        Count { at: self.at, register: self.operand(0).register(), value, wrapped_at }
+    fn count(&self) -> LoopCount {
+        let Shadow { bits: value, wrapped_at, .. } = *self.register(0, 0);
+        let wrapped_at = (wrapped_at != 0).then_some(Execution { pc: wrapped_at, ..self.at });
+        LoopCount { at: self.at, register: self.operand(0).register(), value, wrapped_at }
     }
 
     /// Remembers a branch on a count that is below zero, or was before it was divided.
     #[inline]
     fn watch_loop(&mut self, decrements: bool) {
         const UNREACHABLE: u32 = 1 << 24;
-        let Value { bits, wrapped_at, .. } = *self.register(0, 0);
+        let Shadow { bits, wrapped_at, .. } = *self.register(0, 0);
         if bits < UNREACHABLE || bits as i32 >= 0 && wrapped_at == 0 {
             return;
         }
@@ -111,7 +111,7 @@ impl Step<'_> {
         let count = self.read(0, 0);
         let (least, _) = count.bounds();
         if least > REPEAT_MASK || count.wrapped_at != 0 && least > REPEAT_MASK / 2 {
-            self.report(Problem::RepeatCount(self.count()));
+            self.report(Mistake::RepeatCount(self.count()));
         }
     }
 
@@ -121,7 +121,7 @@ impl Step<'_> {
             return;
         }
         if let Some(launch) = self.shared.unsynced.filter(|_| all) {
-            self.report(Problem::UnsyncedRunall { launch });
+            self.report(Mistake::UnsyncedRunall { launch });
             self.sync();
         }
         // Workers that have no state are often given any register at all.
@@ -130,7 +130,7 @@ impl Step<'_> {
         self.shared.unsynced = Some(self.at);
         self.thread.time = self.thread.time.launched();
         for (thread, worker) in self.workers.iter_mut().zip(Context::WORKERS) {
-            if !thread.is_running && self.tile.state(worker) == State::Running {
+            if !thread.is_running && self.tile.state(worker) == ContextState::Running {
                 thread.launch(self.tile, worker, self.thread.time, &vertex);
             }
         }
@@ -150,19 +150,19 @@ impl Step<'_> {
             csr::WORKER_BASE if is_worker => copy_of(Register::WORKER_BASE),
             csr::WSR if is_worker => {
                 self.thread.knows_itself = true;
-                Value::default()
+                Shadow::default()
             }
             csr::CCCSLOAD => self.thread.weight_pointer,
             csr::TAS => {
                 let tas = self.thread.tas;
-                Value { origin: self.consumed(tas.whole()).origin, ..tas }
+                Shadow { origin: self.consumed(tas.whole()).origin, ..tas }
             }
             // Polling until every worker is idle is as good as a sync.
             csr::CTXT_STS if self.workers.iter().all(|worker| !worker.is_running) => {
                 self.sync();
-                Value::default()
+                Shadow::default()
             }
-            _ => Value::default(),
+            _ => Shadow::default(),
         };
         self.write(0, 0, value);
     }
@@ -183,12 +183,12 @@ impl Step<'_> {
         }
         let is_supervisor = self.at.context == Context::SUPERVISOR;
         if is_supervisor && index == csr::CR && value.bits & ZERO_WEIGHTS != 0 {
-            (0..2 * WEIGHTS).for_each(|word| self.set_weight(word, &Value::default()));
+            (0..2 * WEIGHTS).for_each(|word| self.set_weight(word, &Shadow::default()));
         }
     }
 
     /// If the bit is undefined they may or may not be cleared, which matters only if they are read.
-    fn clear_accumulators(&mut self, request: &Value) {
+    fn clear_accumulators(&mut self, request: &Shadow) {
         let doubt = request.lane(ZERO_ACCUMULATORS);
         if doubt.origin.is_some() {
             self.thread.accumulators.iter_mut().for_each(|it| *it = (it.taint | doubt).into());

@@ -1,13 +1,13 @@
 //! Floating-point instructions that work lane by lane, and traps on undefined operands.
 
 use ipusim_float::Flags;
-use ipusim_isa::{Kind, csr};
+use ipusim_isa::{OperandKind, csr};
 
-use super::Step;
+use super::ShadowStep;
 use crate::{
     Use,
-    rule::Lanes,
-    value::{Taint, Value},
+    rule::LaneRule,
+    shadow::{Shadow, Taint},
 };
 
 #[inline]
@@ -15,16 +15,16 @@ fn lane_mask(bits: usize, lane: usize) -> u32 {
     u32::MAX >> (32 - bits) << (lane * bits % 32)
 }
 
-impl Step<'_> {
+impl ShadowStep<'_> {
     /// One lane, of `bits` bits, of any operand.
     #[inline]
     pub(super) fn lane(&self, position: usize, bits: usize, lane: usize) -> Taint {
         let operand = self.operand(position);
         let (word, mask) = match operand.kind {
             _ if operand.words == 0 => return Taint::default(),
-            Kind::ALow => (0, 0xffff),
-            Kind::AHigh => (0, 0xffff_0000),
-            Kind::AWord => (0, u32::MAX),
+            OperandKind::ALow => (0, 0xffff),
+            OperandKind::AHigh => (0, 0xffff_0000),
+            OperandKind::AWord => (0, u32::MAX),
             _ => (lane * bits / 32, lane_mask(bits, lane)),
         };
         self.register(position, word).lane(mask)
@@ -46,7 +46,7 @@ impl Step<'_> {
     ) {
         let in_word = 32 >> bits.trailing_zeros();
         for word in 0..self.operand(0).words.into() {
-            let mut value = Value::default();
+            let mut value = Shadow::default();
             for number in word * in_word..(word + 1) * in_word {
                 value.absorb(lane(self, number), lane_mask(bits, number));
             }
@@ -71,8 +71,8 @@ impl Step<'_> {
     }
 
     #[inline]
-    pub(super) fn lanewise(&mut self, rule: Lanes) {
-        let Lanes { count, from, to, raises, shares_second, repeats } = rule;
+    pub(super) fn lanewise(&mut self, rule: LaneRule) {
+        let LaneRule { count, from, to, raises, shares_second, repeats } = rule;
         let shared = shares_second.then(|| self.whole(2));
         self.write_lanes(to, |step, lane| {
             if lane >= count && !repeats {

@@ -1,11 +1,11 @@
 //! Instructions that work on bits.
 
-use super::Step;
-use crate::{bits, value::Value};
+use super::ShadowStep;
+use crate::{bits, shadow::Shadow};
 
-impl Step<'_> {
+impl ShadowStep<'_> {
     #[inline]
-    pub(super) fn wordwise(&mut self, rule: impl Fn(&Value, &Value) -> Value) {
+    pub(super) fn wordwise(&mut self, rule: impl Fn(&Shadow, &Shadow) -> Shadow) {
         for word in 0..self.operand(0).words.into() {
             self.write(0, word, rule(&self.read(1, word), &self.read(2, word)));
         }
@@ -13,14 +13,14 @@ impl Step<'_> {
 
     /// `add` and `sub`, which also note where a number goes below zero.
     #[inline]
-    pub(super) fn sum(&mut self, rule: fn(&Value, &Value) -> Value, exact: fn(u32, u32) -> u32) {
+    pub(super) fn sum(&mut self, rule: fn(&Shadow, &Shadow) -> Shadow, exact: fn(u32, u32) -> u32) {
         let (x, y) = (self.read(1, 0), self.read(2, 0));
         let wrapped_at = match (x.bits as i32, exact(x.bits, y.bits) as i32) {
             (_, 0..) => 0,
             (0.., _) => self.at.pc,
             _ => x.wrapped_at,
         };
-        self.write(0, 0, Value { wrapped_at, ..rule(&x, &y) });
+        self.write(0, 0, Shadow { wrapped_at, ..rule(&x, &y) });
     }
 
     pub(super) fn movz(&mut self) {

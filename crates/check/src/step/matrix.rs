@@ -4,32 +4,32 @@ use ipusim_float::Flags;
 use ipusim_isa::amp::{Inflow, SetPlan};
 use ipusim_tile::WEIGHTS;
 
-use super::Step;
+use super::ShadowStep;
 use crate::{
-    Problem, Use,
+    Mistake, Use,
     origin::OriginId,
     race::Stamp,
-    rule::Matrix,
-    value::{Taint, Value},
+    rule::MatrixRule,
+    shadow::{Shadow, Taint},
 };
 
 #[derive(Clone)]
-pub(crate) struct Weights {
+pub(crate) struct ShadowWeights {
     /// For each word of each register, why it is undefined.
     pub origins: [[OriginId; 2]; WEIGHTS],
     loaded: [Stamp; WEIGHTS],
     used: [Stamp; WEIGHTS],
 }
 
-impl Weights {
+impl ShadowWeights {
     pub fn new() -> Self {
         let never = [Stamp::default(); WEIGHTS];
         Self { origins: [[OriginId::WEIGHT; 2]; WEIGHTS], loaded: never, used: never }
     }
 }
 
-impl Step<'_> {
-    pub(super) fn matrix(&mut self, rule: Matrix) {
+impl ShadowStep<'_> {
+    pub(super) fn matrix(&mut self, rule: MatrixRule) {
         let mode = self.operand(3).value;
         let plans = [0, 1].map(|set| match rule.single {
             true => SetPlan::single(rule.scheme, mode, set),
@@ -76,8 +76,8 @@ impl Step<'_> {
         let origin = if single { weights.origins[index][word % 2] } else { low.or(high) };
         weights.used[index] = self.thread.time.access(self.at.pc, 0);
         if weights.loaded[index].is_concurrent(self.thread.time) {
-            let load = weights.loaded[index].place();
-            self.shared.report(load, Problem::WeightRace { user: self.at });
+            let load = weights.loaded[index].execution();
+            self.shared.report(load, Mistake::WeightRace { user: self.at });
         }
         let taint = self.consumed(Taint::undefined(origin));
         self.exposed(taint, Flags::INVALID)
@@ -95,13 +95,13 @@ impl Step<'_> {
     }
 
     /// Sets one of the 128 words of the weights.
-    pub(super) fn set_weight(&mut self, word: usize, value: &Value) {
+    pub(super) fn set_weight(&mut self, word: usize, value: &Shadow) {
         let (weights, index) = (&mut self.shared.weights, word / 2);
         weights.origins[index][word % 2] = value.whole().origin;
         weights.loaded[index] = self.thread.time.access(self.at.pc, 0);
         if weights.used[index].is_concurrent(self.thread.time) {
-            let user = weights.used[index].place();
-            self.report(Problem::WeightRace { user });
+            let user = weights.used[index].execution();
+            self.report(Mistake::WeightRace { user });
         }
     }
 }

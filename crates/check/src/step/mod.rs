@@ -10,38 +10,38 @@ mod matrix;
 mod pace;
 
 use arrayvec::ArrayVec;
-use ipusim_isa::{Kind, Register};
+use ipusim_isa::{OperandKind, Register};
 use ipusim_tile::{Access, Fault, Tile};
 
-pub(crate) use self::matrix::Weights;
+pub(crate) use self::matrix::ShadowWeights;
 use crate::{
-    Place, Problem, Use, bits,
+    Execution, Mistake, Use, bits,
     checker::Shared,
-    plan::{Operand, Plan},
+    plan::{DecodedOperand, ShadowPlan},
     rule::Rule,
-    thread::Thread,
-    value::{Taint, Value},
+    shadow::{Shadow, Taint},
+    thread::ShadowThread,
 };
 
 /// What an issue group writes to registers that keep it. No register is written twice.
-pub(crate) type Writes = ArrayVec<(Register, Value), 10>;
+pub(crate) type Writes = ArrayVec<(Register, Shadow), 10>;
 
-pub(crate) struct Step<'a> {
+pub(crate) struct ShadowStep<'a> {
     /// As it is after the instruction, unless that faulted. The thread has the values from before.
     pub tile: &'a Tile,
-    pub at: Place,
-    pub plan: &'a Plan,
+    pub at: Execution,
+    pub plan: &'a ShadowPlan,
     /// Empty if the group faulted.
     pub accesses: &'a [Access],
     pub fault: Option<&'a Fault>,
-    pub thread: &'a mut Thread,
+    pub thread: &'a mut ShadowThread,
     /// Empty unless `thread` is the supervisor.
-    pub workers: &'a mut [Thread],
+    pub workers: &'a mut [ShadowThread],
     pub shared: &'a mut Shared,
     pub writes: &'a mut Writes,
 }
 
-impl Step<'_> {
+impl ShadowStep<'_> {
     #[inline]
     pub fn follow(&mut self) {
         match self.plan.rule {
@@ -75,31 +75,31 @@ impl Step<'_> {
     }
 
     #[inline]
-    fn operand(&self, position: usize) -> Operand {
+    fn operand(&self, position: usize) -> DecodedOperand {
         self.plan.operands[position]
     }
 
     /// One of the registers that an operand names.
     #[inline]
-    fn register(&self, position: usize, word: usize) -> &Value {
+    fn register(&self, position: usize, word: usize) -> &Shadow {
         &self.thread.registers[(self.operand(position).value as usize + word) % 32]
     }
 
     /// One word of any operand.
     #[inline]
-    fn read(&self, position: usize, word: usize) -> Value {
-        let broadcast = |bytes| bits::pick(self.register(position, 0), &Value::default(), bytes);
+    fn read(&self, position: usize, word: usize) -> Shadow {
+        let broadcast = |bytes| bits::pick(self.register(position, 0), &Shadow::default(), bytes);
         match self.operand(position) {
-            Operand { words: 0, value, .. } => Value::constant(value),
-            Operand { kind: Kind::ALow, .. } => broadcast([0, 1, 0, 1]),
-            Operand { kind: Kind::AHigh, .. } => broadcast([2, 3, 2, 3]),
-            Operand { kind: Kind::AWord, .. } => *self.register(position, 0),
+            DecodedOperand { words: 0, value, .. } => Shadow::constant(value),
+            DecodedOperand { kind: OperandKind::ALow, .. } => broadcast([0, 1, 0, 1]),
+            DecodedOperand { kind: OperandKind::AHigh, .. } => broadcast([2, 3, 2, 3]),
+            DecodedOperand { kind: OperandKind::AWord, .. } => *self.register(position, 0),
             _ => *self.register(position, word),
         }
     }
 
     #[inline]
-    fn write(&mut self, position: usize, word: usize, value: Value) {
+    fn write(&mut self, position: usize, word: usize, value: Shadow) {
         let register = Register::from_index(self.operand(position).value as usize + word);
         // A group that faults writes nothing, and may well name a register twice.
         if register.is_writable() && self.fault.is_none() {
@@ -110,7 +110,7 @@ impl Step<'_> {
 
     fn write_defined(&mut self) {
         for word in 0..self.operand(0).words {
-            self.write(0, word.into(), Value::default());
+            self.write(0, word.into(), Shadow::default());
         }
     }
 
@@ -132,7 +132,7 @@ impl Step<'_> {
         }
     }
 
-    fn report(&mut self, problem: Problem) {
-        self.shared.report(self.at, problem);
+    fn report(&mut self, mistake: Mistake) {
+        self.shared.report(self.at, mistake);
     }
 }

@@ -22,7 +22,8 @@
 //! A buffer has rows of 600 elements of 8 bytes, and `st64pace` walks down a column with `strides`
 //! set to 600. The field reads as 600 - 1024 = -424, so after a store to the first row the address
 //! is 3,392 bytes lower, outside the buffer. A step of 600 would have stayed inside, so
-//! [`Step::find_overflow`] gives `Stride { read: -424, meant: 600, .. }`. The next store reports it.
+//! [`ShadowStep::find_overflow`] gives `StrideOverflow { read: -424, meant: 600, .. }`. The next
+//! store reports it.
 //!
 //! # Limits
 //!
@@ -38,20 +39,20 @@ use ipusim_isa::{
 };
 use ipusim_tile::{Access, Direction};
 
-use super::Step;
+use super::ShadowStep;
 use crate::{
-    Problem, Source, Stride, Use,
+    Mistake, OriginKind, StrideOverflow, Use,
     rule::Extend,
-    value::{Taint, Value},
+    shadow::{Shadow, Taint},
 };
 
-impl Step<'_> {
+impl ShadowStep<'_> {
     pub(super) fn tapack(&mut self) {
         let third = self.read(3, 0);
         for (word, pack) in [pace::pack_even, pace::pack_odd].into_iter().enumerate() {
             let own = self.register(1 + word, 0);
             let undefined = pack(own.undefined, third.undefined);
-            self.write(0, word, Value { wrapped_at: 0, ..own.mixed(&third, undefined) });
+            self.write(0, word, Shadow { wrapped_at: 0, ..own.mixed(&third, undefined) });
         }
         self.thread.stride_overflows = [None; 3];
     }
@@ -88,7 +89,7 @@ impl Step<'_> {
 
     /// The stride that did not fit, if one has led a packed address here.
     #[inline]
-    fn overflow_behind(&self, which: usize, address: u32) -> Option<Stride> {
+    fn overflow_behind(&self, which: usize, address: u32) -> Option<StrideOverflow> {
         self.thread.stride_overflows[which]
             .filter(|&(to, _)| to == address)
             .map(|(_, stride)| stride)
@@ -99,29 +100,35 @@ impl Step<'_> {
         let Some(address) = self.attempted() else { return };
         if let Some(stride) = self.overflow_behind(which, address) {
             let direction = if which == STORE { Direction::Store } else { Direction::Load };
-            self.report(Problem::StrideOverflow { direction, address, stride });
+            self.report(Mistake::StrideOverflow { direction, address, stride });
         }
     }
 
     #[inline]
-    fn pace_store(&mut self, position: usize, access: &Access, overflow: Option<Stride>) {
+    fn pace_store(&mut self, position: usize, access: &Access, overflow: Option<StrideOverflow>) {
         if let Some(stride) = overflow {
             let Access { direction, address, .. } = *access;
-            self.report(Problem::StrideOverflow { direction, address, stride });
+            self.report(Mistake::StrideOverflow { direction, address, stride });
         }
         self.store(position, access, overflow.is_some());
     }
 
     /// Beside a store, both loads go into one operand.
     #[inline]
-    fn pace_load(&mut self, which: usize, stores: bool, access: &Access, overflow: Option<Stride>) {
+    fn pace_load(
+        &mut self,
+        which: usize,
+        stores: bool,
+        access: &Access,
+        overflow: Option<StrideOverflow>,
+    ) {
         let (position, first) = if stores { (0, 2 * which) } else { (which, 0) };
         let written = self.writes.len();
         if self.operand(position).is_writable() {
             self.load_into(position, first, access, Extend::Repeat);
         }
         if let Some(stride) = overflow {
-            let origin = self.shared.origins.id(Source::Stride(stride), self.at);
+            let origin = self.shared.origins.id(OriginKind::Stride(stride), self.at);
             for (_, value) in &mut self.writes[written..] {
                 (value.undefined, value.origin) = (u32::MAX, origin);
             }
@@ -135,7 +142,7 @@ impl Step<'_> {
         which: usize,
         number: usize,
         access: &Access,
-        overflow: Option<Stride>,
+        overflow: Option<StrideOverflow>,
     ) -> Taint {
         let position = self.plan.operand_count - 2;
         let strides = self.register(position, 0);
@@ -148,7 +155,8 @@ impl Step<'_> {
         let plain = (field == Some(StrideField::LOWEST)).then_some(strides.bits as i32);
         let may_not_fit = field.is_some() && plain.map_or(read < 0, |plain| plain != read);
         let next = moved(access, read);
-        let is_away = |it: &Stride| self.shared.memory.layout.region(it.region).distance(next) > 0;
+        let is_away =
+            |it: &StrideOverflow| self.shared.memory.layout.region(it.region).distance(next) > 0;
         let new_overflow =
             || may_not_fit.then(|| self.find_overflow(access, read, plain)).flatten();
         self.thread.stride_overflows[which] =
@@ -157,7 +165,12 @@ impl Step<'_> {
     }
 
     /// A stride has not fitted if it leaves the region, and one with the same low bits would not.
-    fn find_overflow(&self, access: &Access, read: i32, plain: Option<i32>) -> Option<Stride> {
+    fn find_overflow(
+        &self,
+        access: &Access,
+        read: i32,
+        plain: Option<i32>,
+    ) -> Option<StrideOverflow> {
         let layout = &self.shared.memory.layout;
         let region = layout.nearest(access.address);
         let stays = |stride: &i32| layout.region(region).range.contains(&moved(access, *stride));
@@ -167,7 +180,7 @@ impl Step<'_> {
         let plain = plain.filter(|plain| plain.unsigned_abs() < 1 << 17);
         let unsigned = (read < 0).then_some(read + (1 << StrideField::BITS));
         let meant = plain.into_iter().chain(unsigned).find(stays)?;
-        Some(Stride { at: self.at, read, meant, region })
+        Some(StrideOverflow { at: self.at, read, meant, region })
     }
 }
 

@@ -2,7 +2,7 @@
 
 use ipusim_isa::{Register, csr::Csr};
 use ipusim_run::DType;
-use ipusim_tile::{Context, State};
+use ipusim_tile::{Context, ContextState};
 
 use super::{BOLD, Console, command::Topic};
 use crate::{
@@ -55,8 +55,9 @@ fn workers(session: &Session) -> Vec<String> {
         [label].into_iter().chain(Context::ALL.map(cell)).collect()
     };
     let selected = |context| if context == session.context() { "*" } else { "" };
-    let pc =
-        |context| (tile.state(context) != State::Idle).then(|| format!("{:#x}", tile.pc(context)));
+    let pc = |context| {
+        (tile.state(context) != ContextState::Idle).then(|| format!("{:#x}", tile.pc(context)))
+    };
     let line =
         |context| session.whereabouts(context).rsplit(':').next().unwrap_or_default().to_owned();
     let mut rows: Vec<Vec<String>> = vec![

@@ -2,7 +2,7 @@
 
 use ipusim_isa::csr;
 use ipusim_program::Program;
-use ipusim_tile::{Context, State};
+use ipusim_tile::{Context, ContextState};
 
 use crate::{
     Frame,
@@ -72,7 +72,7 @@ impl Goal {
         let pc = tile.pc(context);
         let here = || opening_level(program, pc);
         match &self.aim {
-            _ if tile.state(context) != State::Running => None,
+            _ if tile.state(context) != ContextState::Running => None,
             _ if forwards && self.is_at_origin(now) => None,
             Aim::Turn | Aim::Step(StepSize::Group) => Some(here()),
             Aim::GroupsBack(count) => {

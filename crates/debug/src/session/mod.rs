@@ -9,7 +9,7 @@ use std::{collections::HashSet, sync::Arc};
 use ipusim_isa::Register;
 use ipusim_program::Program;
 use ipusim_run::{Array, DType, Finding, Loaded, Options, Report, Sanitizer};
-use ipusim_tile::{Context, Direction, State, Tile, Turn};
+use ipusim_tile::{Context, ContextState, Direction, Tile, Turn};
 
 use crate::{
     Evaluated, Frame, TypedPlace,
@@ -242,8 +242,9 @@ impl Session {
     /// A context that waits or has exited is shown on the instruction that made it so.
     fn shown_pc(&self, context: Context) -> u32 {
         let tile = self.tile();
-        let exited = tile.state(context) == State::Idle && tile.exit_status(context).is_some();
-        let past = exited || tile.state(context) == State::Syncing;
+        let exited =
+            tile.state(context) == ContextState::Idle && tile.exit_status(context).is_some();
+        let past = exited || tile.state(context) == ContextState::Syncing;
         tile.pc(context).saturating_sub(if past { 4 } else { 0 })
     }
 }

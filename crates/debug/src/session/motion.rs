@@ -1,7 +1,7 @@
 //! Moving through the run. All seven contexts always move together, in their true order.
 
 use ipusim_run::{Array, Finding, Report};
-use ipusim_tile::{self as tile, Context, Fault, Retired, State, Tile, Turn};
+use ipusim_tile::{self as tile, Context, ContextState, Fault, Retired, Tile, Turn};
 
 use super::{
     Pause, Session, Stop,
@@ -121,7 +121,7 @@ impl Session {
             Motion::Run | Motion::Start | Motion::Continue | Motion::ReverseContinue => {
                 return Ok(None);
             }
-            Motion::Step(..) if self.tile().state(context) != State::Running => Aim::Turn,
+            Motion::Step(..) if self.tile().state(context) != ContextState::Running => Aim::Turn,
             Motion::ReverseStep(StepSize::Group, count) => Aim::GroupsBack(count.min(u64::MAX / 2)),
             Motion::Step(stride, _) | Motion::ReverseStep(stride, _) => Aim::Step(stride),
             Motion::ReverseFinish if frame.depth == 0 => refuse!("{context} is not in a call"),
@@ -235,13 +235,13 @@ impl Session {
     /// Ends a step of a context that will not get another turn soon.
     fn after_turn(&self, goal: &Goal) -> Option<Arrival> {
         let tile = self.tile();
-        if tile.state(goal.context) == State::Idle {
+        if tile.state(goal.context) == ContextState::Idle {
             return tile.upcoming().map(|_| Arrival(Stop::Exited, Some(goal.context), None));
         }
         // After `runall` the supervisor has no slot until a worker exits, and its user would
         // rather see the workers at their entry.
         let crowded_out = goal.context == Context::SUPERVISOR
-            && Context::WORKERS.iter().all(|&worker| tile.state(worker) == State::Running);
+            && Context::WORKERS.iter().all(|&worker| tile.state(worker) == ContextState::Running);
         crowded_out.then(|| self.arrival_at(goal))?
     }
 
@@ -271,7 +271,7 @@ impl Session {
     /// The selected context if it is a running worker, or else whichever is about to issue.
     fn active_context(&self) -> Context {
         let stays = self.context != Context::SUPERVISOR
-            && self.tile().state(self.context) == State::Running;
+            && self.tile().state(self.context) == ContextState::Running;
         self.tile().upcoming().filter(|_| !stays).map_or(self.context, |turn| turn.context)
     }
 

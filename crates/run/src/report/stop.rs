@@ -2,7 +2,7 @@
 
 use ipusim_isa::{Instruction, LaneType, Register, memory};
 use ipusim_program::Diagnostic;
-use ipusim_tile::{AddressProblem, Cause, Context, Fault, State, Stop, Tile};
+use ipusim_tile::{AddressProblem, Cause, Context, ContextState, Fault, Stop, Tile};
 
 use super::finding::{Finding, Place, finding};
 use crate::{DType, load::Loaded};
@@ -153,7 +153,8 @@ impl Loaded {
 
 /// Where each active context is, workers first. Those at one address share the first one's label.
 fn whereabouts(tile: &Tile) -> Vec<Place> {
-    let running = || Context::WORKERS.into_iter().filter(|&it| tile.state(it) == State::Running);
+    let running =
+        || Context::WORKERS.into_iter().filter(|&it| tile.state(it) == ContextState::Running);
     let worker = |context: Context| {
         let pc = tile.pc(context);
         let here: Vec<Context> = running().filter(|&other| tile.pc(other) == pc).collect();
@@ -167,9 +168,9 @@ fn whereabouts(tile: &Tile) -> Vec<Place> {
     };
     let context = Context::SUPERVISOR;
     let supervisor = match tile.state(context) {
-        State::Idle => None,
-        State::Running => Some((tile.pc(context), "the supervisor is here")),
-        State::Syncing => Some((tile.pc(context) - 4, "the supervisor waits here")),
+        ContextState::Idle => None,
+        ContextState::Running => Some((tile.pc(context), "the supervisor is here")),
+        ContextState::Syncing => Some((tile.pc(context) - 4, "the supervisor waits here")),
     };
     let supervisor = supervisor.map(|(pc, label)| Place { context, pc, label: label.into() });
     running().map(worker).chain(supervisor).collect()

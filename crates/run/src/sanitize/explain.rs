@@ -1,6 +1,6 @@
 //! Puts an issue into words.
 
-use ipusim_check::{Count, Issue, Layout, Place as Executed, Problem, Region, Stride};
+use ipusim_check::{Execution, Issue, Layout, LoopCount, Mistake, Region, StrideOverflow};
 use ipusim_isa::Register;
 use ipusim_program::Diagnostic;
 use ipusim_tile::{Context, Direction};
@@ -19,18 +19,18 @@ pub(super) struct Words {
     related: Vec<Place>,
 }
 
-fn labelled(place: Executed, label: impl Into<String>) -> Place {
+fn labelled(place: Execution, label: impl Into<String>) -> Place {
     Place { context: place.context, pc: place.pc, label: label.into() }
 }
 
 impl Words {
     /// The label is to follow the name of the context.
-    pub fn new(message: impl Into<String>, at: Executed, label: &str) -> Self {
+    pub fn new(message: impl Into<String>, at: Execution, label: &str) -> Self {
         let at = labelled(at, format!("{} {label}", who(at.context)));
         Self { diagnostic: Diagnostic::error(message), at, related: Vec::new() }
     }
 
-    pub fn related(mut self, place: Executed, label: impl Into<String>) -> Self {
+    pub fn related(mut self, place: Execution, label: impl Into<String>) -> Self {
         self.related.push(labelled(place, label));
         self
     }
@@ -46,33 +46,33 @@ impl Words {
 
 pub(super) fn explain(loaded: &Loaded, layout: &Layout, issue: &Issue) -> Finding {
     let (at, kind) = (issue.at, issue.kind(layout));
-    let words = match issue.problem {
-        Problem::StrayStore { address, bytes, region, .. } if kind == "tail-clobber" => {
+    let words = match issue.mistake {
+        Mistake::StrayStore { address, bytes, region, .. } if kind == "tail-clobber" => {
             tail_clobber(at, address, bytes, layout.region(region))
         }
-        Problem::StrayStore { address, region, loop_count, .. } => {
+        Mistake::StrayStore { address, region, loop_count, .. } => {
             let words = outside(at, Direction::Store, address, layout.region(region));
             loop_count.into_iter().fold(words, in_endless_loop)
         }
-        Problem::Overrun { direction, address, region } => {
+        Mistake::Overrun { direction, address, region } => {
             outside(at, direction, address, layout.region(region))
         }
-        Problem::StrideOverflow { direction, address, stride } => {
+        Mistake::StrideOverflow { direction, address, stride } => {
             let words = outside(at, direction, address, layout.region(stride.region));
             after_stride(words, stride)
         }
-        Problem::WriteRace { address, other, disjoint } => {
+        Mistake::WriteRace { address, other, disjoint } => {
             write_race(at, other, &locate(layout, address), disjoint)
         }
-        Problem::ReadRace { address, direction, other } => {
+        Mistake::ReadRace { address, direction, other } => {
             read_race(at, direction, other, &locate(layout, address))
         }
-        Problem::WeightRace { user } => weight_race(at, user),
-        Problem::UnsyncedRunall { launch } => unsynced_runall(at, launch),
-        Problem::Undefined { used, origin } => undefined::explain(layout, at, used, origin),
-        Problem::Clobbered { register, moved_by, exit } => clobbered(at, register, moved_by, exit),
-        Problem::RepeatCount(count) => repeat_count(count),
-        Problem::Runaway(count) => runaway(count),
+        Mistake::WeightRace { user } => weight_race(at, user),
+        Mistake::UnsyncedRunall { launch } => unsynced_runall(at, launch),
+        Mistake::Undefined { used, origin } => undefined::explain(layout, at, used, origin),
+        Mistake::Clobbered { register, moved_by, exit } => clobbered(at, register, moved_by, exit),
+        Mistake::RepeatCount(count) => repeat_count(count),
+        Mistake::Runaway(count) => runaway(count),
     };
     finding(loaded.linked(), words.diagnostic.code(kind), &words.at, &words.related)
 }
@@ -105,7 +105,7 @@ fn verb(direction: Direction) -> &'static str {
     }
 }
 
-fn outside(at: Executed, direction: Direction, address: u32, region: &Region) -> Words {
+fn outside(at: Execution, direction: Direction, address: u32, region: &Region) -> Words {
     let Region { name, range, .. } = region;
     let side = match address.wrapping_sub(range.end) as i32 {
         0 => "just past the end".into(),
@@ -120,7 +120,7 @@ fn outside(at: Executed, direction: Direction, address: u32, region: &Region) ->
     .note(format!("{name} has {}, at {:#x}", bytes(range.len() as u32), range.start))
 }
 
-fn tail_clobber(at: Executed, address: u32, count: u32, region: &Region) -> Words {
+fn tail_clobber(at: Execution, address: u32, count: u32, region: &Region) -> Words {
     let Region { name, range, .. } = region;
     let side = if address < range.start { "before" } else { "after" };
     let message = format!("store overwrites the {} {side} {name}", bytes(count));
@@ -132,8 +132,8 @@ fn tail_clobber(at: Executed, address: u32, count: u32, region: &Region) -> Word
         .help("load the word first, and put back the bytes that lie outside")
 }
 
-pub(super) fn after_stride(words: Words, stride: Stride) -> Words {
-    let Stride { at, read, meant, .. } = stride;
+pub(super) fn after_stride(words: Words, stride: StrideOverflow) -> Words {
+    let StrideOverflow { at, read, meant, .. } = stride;
     words
         .related(at, format!("this moved the address by {read} elements"))
         .note(format!("a `pace` stride is a signed 10-bit field, in which {meant} reads as {read}"))
@@ -141,12 +141,12 @@ pub(super) fn after_stride(words: Words, stride: Stride) -> Words {
 }
 
 /// The other side of a race, which can be a launch that only happened to get the same worker.
-fn rival(at: Executed, other: Executed) -> String {
+fn rival(at: Execution, other: Execution) -> String {
     let launch = if at.context == other.context { "another launch on " } else { "" };
     format!("{launch}{}", who(other.context))
 }
 
-fn write_race(at: Executed, other: Executed, word: &str, disjoint: bool) -> Words {
+fn write_race(at: Execution, other: Execution, word: &str, disjoint: bool) -> Words {
     let (first, second) = (rival(at, other), who(at.context));
     let both = match at.context == other.context {
         true => format!("two launches that happen to share {second}"),
@@ -166,7 +166,7 @@ fn write_race(at: Executed, other: Executed, word: &str, disjoint: bool) -> Word
 
 const WAIT: &str = "wait for the workers first, with `sync TEXCH_SYNCZONE_LOCAL`";
 
-fn read_race(at: Executed, direction: Direction, other: Executed, word: &str) -> Words {
+fn read_race(at: Execution, direction: Direction, other: Execution, word: &str) -> Words {
     let (this, that) = (who(at.context), rival(at, other));
     let (message, opposite) = match direction {
         Direction::Load => {
@@ -185,14 +185,14 @@ fn read_race(at: Executed, direction: Direction, other: Executed, word: &str) ->
         })
 }
 
-fn weight_race(at: Executed, user: Executed) -> Words {
+fn weight_race(at: Execution, user: Execution) -> Words {
     let worker = user.context;
     Words::new(format!("the weights change while {worker} may be using them"), at, "sets them here")
         .related(user, format!("{worker} uses them here"))
         .help(WAIT)
 }
 
-fn unsynced_runall(at: Executed, launch: Executed) -> Words {
+fn unsynced_runall(at: Execution, launch: Execution) -> Words {
     Words::new(
         "`runall` needs every worker idle, but nothing has waited for them",
         at,
@@ -203,7 +203,7 @@ fn unsynced_runall(at: Executed, launch: Executed) -> Words {
     .help(WAIT)
 }
 
-fn clobbered(at: Executed, register: Register, moved_by: Option<i32>, exit: Executed) -> Words {
+fn clobbered(at: Execution, register: Register, moved_by: Option<i32>, exit: Execution) -> Words {
     let state = match moved_by {
         Some(by) => {
             format!("{} too {}", bytes(by.unsigned_abs()), if by < 0 { "low" } else { "high" })
@@ -215,20 +215,20 @@ fn clobbered(at: Executed, register: Register, moved_by: Option<i32>, exit: Exec
         .note("the caller expects `$m9` and `$m11` (`$sp`) to come back as they were")
 }
 
-fn wrapped(words: Words, count: Count) -> Words {
+fn wrapped(words: Words, count: LoopCount) -> Words {
     let label = format!("`{}` goes below zero here", count.register);
     count.wrapped_at.into_iter().fold(words, |words, place| words.related(place, &label))
 }
 
-fn passes(count: Count) -> String {
+fn passes(count: LoopCount) -> String {
     format!("{} ({:#x})", count.value as i32, count.value)
 }
 
-fn in_endless_loop(words: Words, count: Count) -> Words {
+fn in_endless_loop(words: Words, count: LoopCount) -> Words {
     wrapped(words.related(count.at, format!("this loop's count is {}", passes(count))), count)
 }
 
-fn repeat_count(count: Count) -> Words {
+fn repeat_count(count: LoopCount) -> Words {
     let message =
         format!("`rpt` count of {} runs the body {} times", passes(count), count.value & 0xffff);
     let words =
@@ -237,7 +237,7 @@ fn repeat_count(count: Count) -> Words {
         .note("the count is unsigned and is cut to 16 bits; a count of 0 skips the body")
 }
 
-fn runaway(count: Count) -> Words {
+fn runaway(count: LoopCount) -> Words {
     let message = format!("the loop's count has gone below zero, to {}", passes(count));
     let words = Words::new(message, count.at, &format!("counts `{}` down to zero", count.register));
     wrapped(words, count).help("branch round the loop when there is nothing to do")

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ipusim_check::{Layout, Region, Role};
+use ipusim_check::{Layout, Region, RegionRole};
 use ipusim_program::{Program, SectionKind, Segment, Symbol};
 use ipusim_tile::Context;
 
@@ -12,13 +12,13 @@ pub(super) fn of(loaded: &Loaded) -> Layout {
     let (map, program) = (&loaded.map, loaded.linked());
     let placed = map.regions().filter_map(|(owner, range)| {
         let (role, initialised) = match owner {
-            Owner::Buffer(name) => (Role::Data, map.buffer(name)?.initialised),
+            Owner::Buffer(name) => (RegionRole::Data, map.buffer(name)?.initialised),
             // An empty buffer can be overrun, but a case with no vertex state has none to name.
             Owner::Vertex | Owner::VertexTable if range.is_empty() => return None,
-            Owner::Vertex | Owner::VertexTable => (Role::Fixed, true),
-            Owner::SupervisorStack => (Role::Stack(Context::SUPERVISOR), false),
-            Owner::WorkerStack(worker) => (Role::Stack(Context::worker(worker)), false),
-            Owner::WorkerScratch(worker) => (Role::Scratch(Context::worker(worker)), false),
+            Owner::Vertex | Owner::VertexTable => (RegionRole::Fixed, true),
+            Owner::SupervisorStack => (RegionRole::Stack(Context::SUPERVISOR), false),
+            Owner::WorkerStack(worker) => (RegionRole::Stack(Context::worker(worker)), false),
+            Owner::WorkerScratch(worker) => (RegionRole::Scratch(Context::worker(worker)), false),
         };
         Some(Region { name: owner.to_string(), range, role, initialised })
     });
@@ -26,14 +26,14 @@ pub(super) fn of(loaded: &Loaded) -> Layout {
     for (index, segment) in program.segments().iter().enumerate() {
         match segment.kind() {
             _ if segment.bytes().is_empty() => {}
-            SectionKind::Code => regions.push(section(segment, segment.range(), Role::Fixed)),
+            SectionKind::Code => regions.push(section(segment, segment.range(), RegionRole::Fixed)),
             _ => regions.extend(objects(program, index)),
         }
     }
     Layout::new(regions, map.expected.clone(), loaded.return_address)
 }
 
-fn section(segment: &Segment, range: Range<u32>, role: Role) -> Region {
+fn section(segment: &Segment, range: Range<u32>, role: RegionRole) -> Region {
     Region { name: format!("the section `{}`", segment.name()), range, role, initialised: true }
 }
 
@@ -51,7 +51,7 @@ fn objects(program: &Program, index: usize) -> Vec<Region> {
     let first = symbols.first().map_or(end, |it| it.address);
     // Where no sizes are given at all, nothing says that unnamed bytes are padding.
     if first > start && symbols.iter().all(|it| it.size == 0) {
-        regions.push(section(segment, start..first, Role::Data));
+        regions.push(section(segment, start..first, RegionRole::Data));
     }
     let mut taken = start;
     for (number, symbol) in symbols.iter().enumerate() {
@@ -64,7 +64,7 @@ fn objects(program: &Program, index: usize) -> Vec<Region> {
         if !range.is_empty() && !is_inner_label {
             taken = range.end;
             let name = format!("`{}`", symbol.name);
-            regions.push(Region { name, range, role: Role::Data, initialised: true });
+            regions.push(Region { name, range, role: RegionRole::Data, initialised: true });
         }
     }
     regions

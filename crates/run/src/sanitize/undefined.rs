@@ -1,14 +1,14 @@
 //! Puts the use of an undefined value into words, with where the value came from.
 
-use ipusim_check::{Layout, Origin, Place, Source, Use};
+use ipusim_check::{Execution, Layout, Origin, OriginKind, Use};
 
 use super::explain::{Words, after_stride, locate, who};
 
 const CLEAR: &str = "clear them first, by writing `1 << CSR_W_FP_CLR__ZAACC__SHIFT` to `$FP_CLR`";
 
 /// Bad state is blamed on the instruction that first read it, and anything else on its use.
-pub(super) fn explain(layout: &Layout, at: Place, used: Use, origin: Origin) -> Words {
-    let Origin { source, place } = origin;
+pub(super) fn explain(layout: &Layout, at: Execution, used: Use, origin: Origin) -> Words {
+    let Origin { kind, first_read: place } = origin;
     let (message, label) = describe(layout, used);
     let at_use = || match used {
         Use::Trap => Words::new(&message, at, label)
@@ -26,38 +26,40 @@ pub(super) fn explain(layout: &Layout, at: Place, used: Use, origin: Origin) -> 
         }
     };
     let name = |region| &layout.region(region).name;
-    match source {
-        Source::Register(register) => at_use().note(format!(
+    match kind {
+        OriginKind::Register(register) => at_use().note(format!(
             "it comes from `{register}` of {}, which nothing has set",
             who(place.context)
         )),
-        Source::Unwritten { region } => at_use().related(
+        OriginKind::Unwritten { region } => at_use().related(
             place,
             format!("it was loaded here, from bytes of {} that nothing has written", name(region)),
         ),
-        Source::Outside { region, after } => {
+        OriginKind::Outside { region, after } => {
             let side = if after { "past the end" } else { "before the start" };
             at_use().related(place, format!("it was loaded here, from {side} of {}", name(region)))
         }
-        Source::Weight => {
+        OriginKind::Weight => {
             at_use().related(place, "it comes from a weight register that nothing has loaded")
         }
-        Source::Stride(stride) => {
+        OriginKind::Stride(stride) => {
             let problem = format!("load outside {}", name(stride.region));
             after_stride(at_origin(&problem, "loads here"), stride)
         }
-        Source::Accumulator => {
+        OriginKind::Accumulator => {
             at_origin("accumulators are read before anything has set them", "reads them here")
                 .note("they hold whatever the previous vertex left")
                 .help(CLEAR)
         }
-        Source::EarlierLaunch => at_origin(
+        OriginKind::EarlierLaunch => at_origin(
             "what an earlier launch left in the accumulators overflows",
             "reads them here",
         )
         .help(CLEAR),
-        Source::Tas => at_origin("`$TAS` is read before this launch has set it", "reads it here")
-            .note("`$TAS` is undefined each time a worker starts"),
+        OriginKind::Tas => {
+            at_origin("`$TAS` is read before this launch has set it", "reads it here")
+                .note("`$TAS` is undefined each time a worker starts")
+        }
     }
 }
 

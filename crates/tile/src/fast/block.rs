@@ -4,7 +4,7 @@ use ipusim_isa::{Caveats, Class, Instruction, Operation, Register, Registers, cs
 
 use crate::{
     Tile,
-    code::{Group, Op, Place},
+    code::{BoundOp, Group, IssuedFrom},
     dispatch::{ConvoyHandler, SoloHandler},
     operand::{Operands, Reg, pack_rows},
     rows::Row,
@@ -25,8 +25,8 @@ pub struct ConvoyOp {
     pub one_by_one: SoloHandler,
 }
 
-impl From<Op> for ConvoyOp {
-    fn from(Op { handlers, operands }: Op) -> Self {
+impl From<BoundOp> for ConvoyOp {
+    fn from(BoundOp { handlers, operands }: BoundOp) -> Self {
         Self { handler: handlers.convoy, operands, one_by_one: handlers.solo }
     }
 }
@@ -74,7 +74,7 @@ impl Block {
                 instructions: prefix.instructions + group.ops.len() as u16,
                 rounds: prefix.rounds + group.latency as u16,
                 caveats: prefix.caveats | group.caveats,
-                is_repeatable: prefix.is_repeatable && group.is_legal(Place::RepeatBody),
+                is_repeatable: prefix.is_repeatable && group.is_legal(IssuedFrom::RepeatBody),
                 ends_in_control: group.instructions[0].operation().class() == Class::Control,
             };
             block.prefixes.resize(usize::from(prefix.instructions) + 1, prefix);
@@ -109,7 +109,7 @@ fn feeds(writer: Instruction, reader: Instruction) -> Option<Register> {
 }
 
 /// Makes `op` read the pair around `source` from the latch, and gives the copy that fills it.
-fn latch(instruction: Instruction, op: &mut Op, source: Register) -> Op {
+fn latch(instruction: Instruction, op: &mut BoundOp, source: Register) -> BoundOp {
     let pair = Row(Row::of(source).0 & !1);
     for (packed, operand) in op.operands.iter_mut().zip(instruction.form.operands) {
         if operand.role.reads() && operand.registers(instruction.word).contains(source) {
@@ -117,7 +117,7 @@ fn latch(instruction: Instruction, op: &mut Op, source: Register) -> Op {
             *packed = pack_rows(Row::LATCH.plus(read.0 - pair.0), write);
         }
     }
-    let mut copy = Op::new(Operation::Or64.forms()[0].encode(&[]));
+    let mut copy = BoundOp::new(Operation::Or64.forms()[0].encode(&[]));
     copy.operands[..3].fill(pack_rows(pair, Row::LATCH));
     copy
 }
@@ -132,7 +132,7 @@ fn suits_convoy(group: &Group) -> bool {
         Operation::Put | Operation::Trap => false,
         operation => !operation.is_exit(),
     };
-    is_private && group.is_legal(Place::Worker)
+    is_private && group.is_legal(IssuedFrom::Worker)
 }
 
 /// The blocks built so far, by the word that they start at.

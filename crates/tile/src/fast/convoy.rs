@@ -10,7 +10,7 @@ use super::{block::ConvoyOp, journal::Journal};
 use crate::{
     ACCUMULATORS, Cause, Context, Direction, Tile,
     code::is_code_address,
-    core::{Core, Halt, Request, STOCHASTIC_ROUNDING, Step},
+    core::{AccessRequest, Completion, Core, Halt, STOCHASTIC_ROUNDING},
     memory::{Bytes, WITH_SPARE, load, replace},
     rows::Row,
     solo::Solo,
@@ -95,7 +95,7 @@ impl<'window> Convoy<'window> {
     }
 
     #[inline(always)]
-    pub(super) fn run(&mut self, ops: &[ConvoyOp]) -> Step {
+    pub(super) fn run(&mut self, ops: &[ConvoyOp]) -> Completion {
         self.journal.reserve(ops.len());
         for op in ops {
             match self.dispatch(op) {
@@ -109,14 +109,14 @@ impl<'window> Convoy<'window> {
 
     #[inline(always)]
     #[allow(unsafe_code)]
-    fn dispatch(&mut self, op: &ConvoyOp) -> Step {
+    fn dispatch(&mut self, op: &ConvoyOp) -> Completion {
         // SAFETY: `self.host` proves the processor features that the handler is compiled for.
         unsafe { (op.handler)(self, &op.operands) }
     }
 
     /// Instructions that come here neither access memory nor branch.
     #[cold]
-    fn run_one_by_one(&mut self, op: &ConvoyOp) -> Step {
+    fn run_one_by_one(&mut self, op: &ConvoyOp) -> Completion {
         self.one_by_one += 1;
         let members = self.active;
         let ordinary =
@@ -142,7 +142,7 @@ impl<'window> Convoy<'window> {
     }
 
     #[inline(always)]
-    fn require_none(&self, faulty: Wide) -> Step {
+    fn require_none(&self, faulty: Wide) -> Completion {
         if self.any(faulty) {
             std::hint::cold_path();
             return Err(Halt::Fault);
@@ -152,7 +152,10 @@ impl<'window> Convoy<'window> {
 
     /// Checks an access and gives its offsets in memory, with spare bytes for the other lanes.
     #[inline(always)]
-    fn admit(&self, Request { address, bytes, interleaved, .. }: Request<Wide>) -> Step<Wide> {
+    fn admit(
+        &self,
+        AccessRequest { address, bytes, interleaved, .. }: AccessRequest<Wide>,
+    ) -> Completion<Wide> {
         const SPARE: Wide = Wide([0, 16, 32, 48, 64, 80, 96, 112]);
         let floor = if interleaved { memory::REGION1 } else { self.floor };
         let address = self.host.pin(address);
@@ -202,26 +205,26 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn get(&self, row: Row) -> Wide {
-        self.host.pin(self.tile.machine.rows[row])
+        self.host.pin(self.tile.processor.rows[row])
     }
 
     #[inline(always)]
     fn set(&mut self, row: Row, value: Wide) {
-        self.tile.machine.rows[row] =
-            self.host.blend(self.active, value, self.tile.machine.rows[row]);
+        self.tile.processor.rows[row] =
+            self.host.blend(self.active, value, self.tile.processor.rows[row]);
     }
 
     #[inline(always)]
     fn clear_accumulators(&mut self, mask: Wide) {
         let kept = self.host.pin(mask.zip(self.active, |mask, active| !(mask & active)));
-        let rows = &mut self.tile.machine.rows;
+        let rows = &mut self.tile.processor.rows;
         for row in (0..ACCUMULATORS).map(Row::accumulator) {
             rows[row] = rows[row].zip(kept, |bits, kept| bits & kept);
         }
     }
 
     #[inline(always)]
-    fn load<const W: usize>(&mut self, request: Request<Wide>) -> Step<[Wide; W]> {
+    fn load<const W: usize>(&mut self, request: AccessRequest<Wide>) -> Completion<[Wide; W]> {
         let at = indices(self.admit(request)?);
         let mut loaded = [Wide::splat(0); W];
         for (number, words) in loaded.chunks_mut(2).enumerate() {
@@ -236,8 +239,8 @@ impl Core for Convoy<'_> {
     }
 
     #[inline(always)]
-    fn store<const W: usize>(&mut self, address: Wide, value: [Wide; W]) -> Step {
-        let offsets = self.admit(Request::new(address, 4 * W as u32))?;
+    fn store<const W: usize>(&mut self, address: Wide, value: [Wide; W]) -> Completion {
+        let offsets = self.admit(AccessRequest::new(address, 4 * W as u32))?;
         let (at, memory) = (indices(offsets), &mut *self.tile.memory.0);
         let overwritten = gather(self.host, memory, at, 0, 4 * W);
         for (number, &words) in overwritten[..W].iter().enumerate() {
@@ -254,7 +257,7 @@ impl Core for Convoy<'_> {
     }
 
     #[inline(always)]
-    fn require_apart(&mut self, first: Wide, second: Wide) -> Step {
+    fn require_apart(&mut self, first: Wide, second: Wide) -> Completion {
         self.require_none(first.zip(second, |x, y| memory::share_an_element(x, y).into()))
     }
 
@@ -264,7 +267,7 @@ impl Core for Convoy<'_> {
     }
 
     #[inline(always)]
-    fn branch(&mut self, taken: Wide, target: Wide) -> Step {
+    fn branch(&mut self, taken: Wide, target: Wide) -> Completion {
         (self.taken, self.target) = (self.host.pin(taken), self.host.pin(target));
         self.require_none(target.mask(|target| !is_code_address(target)))
     }
@@ -278,7 +281,7 @@ impl Core for Convoy<'_> {
     #[inline(always)]
     fn assume_if(&mut self, word: Wide, caveats: Caveats) {
         if self.any(word) {
-            self.tile.machine.caveats |= caveats;
+            self.tile.processor.caveats |= caveats;
         }
     }
 
@@ -295,7 +298,7 @@ impl Core for Convoy<'_> {
     }
 
     #[inline(always)]
-    fn settle(&mut self, batch: Batch) -> Step {
+    fn settle(&mut self, batch: Batch) -> Completion {
         let special = batch.special_lanes();
         if self.any(special) {
             std::hint::cold_path();
@@ -306,7 +309,7 @@ impl Core for Convoy<'_> {
     }
 
     #[inline(always)]
-    fn solo(&mut self) -> Step<Solo<'_>> {
+    fn solo(&mut self) -> Completion<Solo<'_>> {
         self.special = self.active;
         Err(Halt::OneByOne)
     }

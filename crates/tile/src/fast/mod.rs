@@ -22,7 +22,7 @@ pub(crate) use self::convoy::Convoy;
 use self::{
     block::Blocks,
     journal::Journal,
-    window::{Outcome, Window},
+    window::{Window, WindowOutcome},
 };
 use crate::{Context, Stop, Tile, timing::ROUND};
 
@@ -88,15 +88,17 @@ impl Engine {
                 let Self { blocks, journal, statistics } = self;
                 Window { tile, host, blocks, journal, statistics, horizon }.run()
             } else {
-                Outcome::Stuck
+                WindowOutcome::Stuck
             };
             // A shorter window may fit between two accesses that clashed.
             let exact_until;
             (length, exact_until) = match outcome {
-                Outcome::Held => (LONGEST_WINDOW.min(2 * length), now),
-                Outcome::Stuck => (length, now + ROUND),
-                Outcome::Undone { .. } if length == SHORTEST_WINDOW => (length, now + 2 * length),
-                Outcome::Undone { reached } => {
+                WindowOutcome::Held => (LONGEST_WINDOW.min(2 * length), now),
+                WindowOutcome::Stuck => (length, now + ROUND),
+                WindowOutcome::Undone { .. } if length == SHORTEST_WINDOW => {
+                    (length, now + 2 * length)
+                }
+                WindowOutcome::Undone { reached } => {
                     (SHORTEST_WINDOW.max(length.min(reached - now) / 4), now)
                 }
             };
@@ -108,8 +110,8 @@ impl Engine {
 }
 
 fn only_workers_can_issue(tile: &Tile) -> bool {
-    let machine = &tile.machine;
+    let processor = &tile.processor;
     let supervisor_waits =
-        !machine.is_running(Context::SUPERVISOR) || machine.first_idle_worker().is_none();
-    supervisor_waits && machine.first_running_worker().is_some()
+        !processor.is_running(Context::SUPERVISOR) || processor.first_idle_worker().is_none();
+    supervisor_waits && processor.first_running_worker().is_some()
 }

@@ -11,12 +11,12 @@ use super::{
     journal::Journal,
 };
 use crate::{
-    Context, State, Tile,
+    Context, ContextState, Tile,
     code::is_code_address,
     context::Thread,
-    core::{Core, Halt, Step},
+    core::{Completion, Core, Halt},
     rows::Row,
-    tile::Machine,
+    tile::Processor,
     timing::{MISALIGNED_BUNDLE_ROUNDS, ROUND},
 };
 
@@ -32,7 +32,7 @@ pub struct Window<'engine> {
     pub horizon: u64,
 }
 
-pub enum Outcome {
+pub enum WindowOutcome {
     Held,
     /// No convoy could take a single step.
     Stuck,
@@ -81,17 +81,17 @@ impl Tally {
 }
 
 impl Window<'_> {
-    pub fn run(mut self) -> Outcome {
+    pub fn run(mut self) -> WindowOutcome {
         self.blocks.drop_stale(self.tile);
-        let before = self.tile.machine.clone();
+        let before = self.tile.processor.clone();
         let generation = self.tile.code.generation;
 
         let driven = self.drive_on_host();
         let in_convoys = self.tile.instructions() - before.instructions;
         if in_convoys == 0 && driven.is_ok() {
-            return Outcome::Stuck;
+            return WindowOutcome::Stuck;
         }
-        let threads = &self.tile.machine.threads;
+        let threads = &self.tile.processor.threads;
         let frontier = threads[..WORKERS].iter().fold(before.cycle, |last, it| last.max(it.ready));
         let faulted = driven.and_then(|()| self.catch_up(frontier, &before.weights)).is_err();
         // A word among the code may have been fetched at the wrong time.
@@ -101,7 +101,7 @@ impl Window<'_> {
         if !(faulted || raced || code_changed) {
             self.journal.keep_stores();
             self.statistics.convoy_instructions += in_convoys;
-            return Outcome::Held;
+            return WindowOutcome::Held;
         }
 
         *(if faulted { &mut self.statistics.faults } else { &mut self.statistics.races }) += 1;
@@ -109,22 +109,22 @@ impl Window<'_> {
             code.forget();
         }
         self.journal.undo_stores(&mut self.tile.memory);
-        self.tile.machine = before;
-        Outcome::Undone { reached: frontier }
+        self.tile.processor = before;
+        WindowOutcome::Undone { reached: frontier }
     }
 
     /// Takes the turns before `frontier` that no convoy took.
-    fn catch_up(&mut self, frontier: u64, weights: &[[u32; 2]]) -> Step {
+    fn catch_up(&mut self, frontier: u64, weights: &[[u32; 2]]) -> Completion {
         let tile = &mut *self.tile;
-        tile.machine.schedule(tile.cycle());
-        while let Some(context) = tile.machine.turn.filter(|_| tile.cycle() < frontier) {
+        tile.processor.schedule(tile.cycle());
+        while let Some(context) = tile.processor.turn.filter(|_| tile.cycle() < frontier) {
             let issued = tile.issue(context);
             for access in &tile.effects.accesses {
                 self.journal.record(context, access);
             }
             // The convoys have already used the weights as they were.
             if issued.is_err()
-                || (context == Context::SUPERVISOR && tile.machine.weights != weights)
+                || (context == Context::SUPERVISOR && tile.processor.weights != weights)
             {
                 return Err(Halt::Fault);
             }
@@ -133,14 +133,14 @@ impl Window<'_> {
     }
 
     #[allow(unsafe_code, unused_unsafe)]
-    fn drive_on_host(&mut self) -> Step {
+    fn drive_on_host(&mut self) -> Completion {
         // SAFETY: `self.host` proves the processor features.
         unsafe { self.drive() }
     }
 
     /// Moves every worker as far as convoys can take it.
     #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c"))]
-    fn drive(&mut self) -> Step {
+    fn drive(&mut self) -> Completion {
         let mut positions = Context::WORKERS.map(|worker| self.position(worker));
         loop {
             let start = positions.into_iter().fold(Position::STOPPED, Position::min);
@@ -165,9 +165,9 @@ impl Window<'_> {
 
     #[inline(always)]
     fn position(&self, worker: Context) -> Position {
-        let Machine { threads, rows, .. } = &self.tile.machine;
+        let Processor { threads, rows, .. } = &self.tile.processor;
         let Thread { state, pc, ready, .. } = threads[worker.index()];
-        if state != State::Running || ready >= self.horizon || !is_code_address(pc) {
+        if state != ContextState::Running || ready >= self.horizon || !is_code_address(pc) {
             return Position::STOPPED;
         }
         let repeats = rows[(Row::REPEAT_COUNT, worker)] != 0;
@@ -205,8 +205,13 @@ impl Window<'_> {
     ///   and then it is they who catch up.
     /// - A fault leaves clocks and registers half updated. [`Window::run`] undoes the whole window.
     #[inline(always)]
-    fn travel(&mut self, members: &[Context], position: Position, meeting: u32) -> Step<bool> {
-        let latest = members.iter().map(|it| self.tile.machine.threads[it.index()].ready).max();
+    fn travel(
+        &mut self,
+        members: &[Context],
+        position: Position,
+        meeting: u32,
+    ) -> Completion<bool> {
+        let latest = members.iter().map(|it| self.tile.processor.threads[it.index()].ready).max();
         let budget = (self.horizon - latest.unwrap_or(0)).div_ceil(ROUND);
         let (mut pc, body_end) = (position.pc(), position.body_end());
         let stop = body_end.filter(|&end| end > pc).map_or(meeting, |end| end.min(meeting));
@@ -263,11 +268,11 @@ fn arrive(convoy: Convoy, members: &[Context], tally: &Tally, pc: u32) {
         let jumped = taken.0[lane] != 0;
         let pc = if jumped { target.0[lane] } else { pc };
         let penalty = MISALIGNED_BUNDLE_ROUNDS * u64::from(jumped && tile.is_misaligned_bundle(pc));
-        let thread = &mut tile.machine.threads[lane];
+        let thread = &mut tile.processor.threads[lane];
         thread.pc = pc;
         thread.groups += tally.groups;
         thread.ready += (tally.rounds + penalty - u64::from(rounds_saved.0[lane])) * ROUND;
-        tile.machine.instructions += tally.instructions;
+        tile.processor.instructions += tally.instructions;
     }
-    tile.machine.caveats |= tally.caveats;
+    tile.processor.caveats |= tally.caveats;
 }

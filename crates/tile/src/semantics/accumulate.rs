@@ -5,7 +5,7 @@ use ipusim_isa::Caveats;
 
 use super::arithmetic::magnitude;
 use crate::{
-    core::{Core, Step},
+    core::{Completion, Core},
     operand::{Immediate, Reg},
     rows::Row,
 };
@@ -17,7 +17,7 @@ pub(super) fn accumulator<C: Core>(cx: &C, number: usize) -> C::Word {
 
 /// Ends an instruction by replacing accumulators 0, 2, 4 and so on.
 #[inline(always)]
-fn finish<C: Core, const N: usize>(cx: &mut C, fpu: C::Fpu, values: [C::Word; N]) -> Step {
+fn finish<C: Core, const N: usize>(cx: &mut C, fpu: C::Fpu, values: [C::Word; N]) -> Completion {
     cx.settle(fpu)?;
     for (lane, value) in values.into_iter().enumerate() {
         cx.set(Row::accumulator(2 * lane), value);
@@ -27,7 +27,11 @@ fn finish<C: Core, const N: usize>(cx: &mut C, fpu: C::Fpu, values: [C::Word; N]
 
 /// Ends an instruction by adding to accumulators 0, 2, 4 and so on.
 #[inline(always)]
-fn add_to_even<C: Core, const N: usize>(cx: &mut C, mut fpu: C::Fpu, terms: [C::Word; N]) -> Step {
+fn add_to_even<C: Core, const N: usize>(
+    cx: &mut C,
+    mut fpu: C::Fpu,
+    terms: [C::Word; N],
+) -> Completion {
     let sums = words!(N, |lane| fpu.accumulate(accumulator(cx, 2 * lane), terms[lane]));
     finish(cx, fpu, sums)
 }
@@ -66,7 +70,7 @@ pub(super) fn read_halves<C: Core>(
 macro_rules! reductions {
     ($(|$fpu:ident, $total:ident, $x:ident| $sum:expr => $($name:ident: $lanes:literal in $width:literal),+;)+) => {$($(
         #[inline(always)]
-        pub fn $name(cx: &mut impl Core, x: Reg<$width>) -> Step {
+        pub fn $name(cx: &mut impl Core, x: Reg<$width>) -> Completion {
             let mut $fpu = cx.fpu();
             let lanes: [_; $lanes] = operands(&mut $fpu, cx.read(x));
             let sums = words!($lanes, |lane| {
@@ -88,7 +92,7 @@ reductions! {
 }
 
 #[inline(always)]
-pub fn f32mac<const W: usize>(cx: &mut impl Core, x: Reg<W>, y: Reg<W>) -> Step {
+pub fn f32mac<const W: usize>(cx: &mut impl Core, x: Reg<W>, y: Reg<W>) -> Completion {
     let mut fpu = cx.fpu();
     let (x, y): ([_; W], [_; W]) = (operands(&mut fpu, cx.read(x)), operands(&mut fpu, cx.read(y)));
     let products = words!(W, |lane| fpu.product(x[lane], y[lane]));
@@ -96,7 +100,7 @@ pub fn f32mac<const W: usize>(cx: &mut impl Core, x: Reg<W>, y: Reg<W>) -> Step 
 }
 
 #[inline(always)]
-pub fn f32v2aop(cx: &mut impl Core, x: Reg<2>, y: Reg<2>, _: Immediate) -> Step {
+pub fn f32v2aop(cx: &mut impl Core, x: Reg<2>, y: Reg<2>, _: Immediate) -> Completion {
     let mut fpu = cx.fpu();
     let (x, y): ([_; 2], [_; 2]) = (operands(&mut fpu, cx.read(x)), operands(&mut fpu, cx.read(y)));
     let products = words!(4, |lane| fpu.product(x[lane % 2], y[lane / 2]));
@@ -104,7 +108,7 @@ pub fn f32v2aop(cx: &mut impl Core, x: Reg<2>, y: Reg<2>, _: Immediate) -> Step 
 }
 
 #[inline(always)]
-pub fn f16v2cmac<const W: usize>(cx: &mut impl Core, x: Reg<W>, y: Reg<W>) -> Step {
+pub fn f16v2cmac<const W: usize>(cx: &mut impl Core, x: Reg<W>, y: Reg<W>) -> Completion {
     let (x, y, mut fpu) = (cx.read(x), cx.read(y), cx.fpu());
     let dots = words!(W, |word| {
         let (x, y) = (fpu.halves(x[word]), fpu.halves(y[word]));
@@ -116,7 +120,7 @@ pub fn f16v2cmac<const W: usize>(cx: &mut impl Core, x: Reg<W>, y: Reg<W>) -> St
 pub use self::{f16v2cmac as f16v4cmac, f32mac as f32v2mac};
 
 #[inline(always)]
-pub fn f32v2axpy(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Step {
+pub fn f32v2axpy(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Completion {
     let mut fpu = cx.fpu();
     let previous = read_singles(cx, &mut fpu, 0);
     let scale = fpu.single(cx.get(Row::TAS));
@@ -130,7 +134,7 @@ pub fn f32v2axpy(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Step 
 }
 
 #[inline(always)]
-pub fn f16v4mix(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Step {
+pub fn f16v4mix(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Completion {
     let mut fpu = cx.rounding_fpu();
     let previous = words!(2, |word| read_halves(cx, &mut fpu, 4 * word, word));
     let scales = fpu.halves(cx.get(Row::TAS));
@@ -141,7 +145,7 @@ pub fn f16v4mix(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Step {
 }
 
 #[inline(always)]
-pub fn f16v4gacc(cx: &mut impl Core, dst: Reg<2>) -> Step {
+pub fn f16v4gacc(cx: &mut impl Core, dst: Reg<2>) -> Completion {
     let mut fpu = cx.rounding_fpu();
     let halves = words!(2, |word| read_halves(cx, &mut fpu, 4 * word, word));
     cx.settle(fpu)?;
@@ -155,7 +159,12 @@ fn chain_head(Immediate(select): Immediate) -> usize {
 }
 
 #[inline(always)]
-fn shift_chains<C: Core>(cx: &mut C, fpu: C::Fpu, head: usize, incoming: [C::Word; 2]) -> Step {
+fn shift_chains<C: Core>(
+    cx: &mut C,
+    fpu: C::Fpu,
+    head: usize,
+    incoming: [C::Word; 2],
+) -> Completion {
     cx.settle(fpu)?;
     cx.assume_if(Word::splat(head as u32 & 16), Caveats::GINA_SET_BIT);
     for unit in 0..8 {
@@ -167,7 +176,7 @@ fn shift_chains<C: Core>(cx: &mut C, fpu: C::Fpu, head: usize, incoming: [C::Wor
 }
 
 #[inline(always)]
-pub fn f32v2gina(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, select: Immediate) -> Step {
+pub fn f32v2gina(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, select: Immediate) -> Completion {
     let (head, mut fpu) = (chain_head(select), cx.fpu());
     let (outgoing, incoming) = (read_singles(cx, &mut fpu, head), operands(&mut fpu, cx.read(x)));
     shift_chains(cx, fpu, head, incoming)?;
@@ -175,7 +184,7 @@ pub fn f32v2gina(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, select: Immediate) 
 }
 
 #[inline(always)]
-pub fn f16v2gina(cx: &mut impl Core, dst: Reg, x: Reg, select: Immediate) -> Step {
+pub fn f16v2gina(cx: &mut impl Core, dst: Reg, x: Reg, select: Immediate) -> Completion {
     let (head, mut fpu) = (chain_head(select), cx.rounding_fpu());
     let (outgoing, incoming) = (read_halves(cx, &mut fpu, head, 0), fpu.halves(cx.word(x)));
     shift_chains(cx, fpu, head, incoming)?;
@@ -197,7 +206,7 @@ pub fn f16v4istacc(
     x: Reg<2>,
     y: Reg<2>,
     Immediate(phase): Immediate,
-) -> Step {
+) -> Completion {
     let (x, y, phase) = (cx.read(x), cx.read(y), phase as usize % 2);
     cx.write(dst, [accumulator(cx, 1), accumulator(cx, 3)])?;
     if phase == 0 {
@@ -212,7 +221,7 @@ pub fn f16v4istacc(
 }
 
 #[inline(always)]
-pub fn f16v4stacc(cx: &mut impl Core, dst: Reg<2>, Immediate(phase): Immediate) -> Step {
+pub fn f16v4stacc(cx: &mut impl Core, dst: Reg<2>, Immediate(phase): Immediate) -> Completion {
     let phase = phase as usize % 2;
     cx.write(dst, [accumulator(cx, phase), accumulator(cx, phase + 2)])?;
     match phase {

@@ -8,8 +8,8 @@ use ipusim_isa::Caveats;
 
 use crate::{
     Cause,
-    core::{Core, Step},
-    operand::{Reg, Source},
+    core::{Completion, Core},
+    operand::{Readable, Reg},
 };
 
 const SIGN: u32 = Format::F32.sign_bit();
@@ -32,9 +32,9 @@ macro_rules! wordwise {
         pub fn $narrow<const W: usize>(
             cx: &mut impl Core,
             dst: Reg<W>,
-            x: impl Source<W>,
-            y: impl Source<W>,
-        ) -> Step {
+            x: impl Readable<W>,
+            y: impl Readable<W>,
+        ) -> Completion {
             let (x, y, mut $fpu) = (cx.read(x), cx.read(y), cx.$unit());
             let result = words!(W, |word| {
                 let ($x, $y, $($word,)? ..) = (x[word], y[word], word);
@@ -94,7 +94,7 @@ wordwise! { fpu:
 }
 
 #[inline(always)]
-pub fn f16v2maxc(cx: &mut impl Core, dst: Reg, x: Reg) -> Step {
+pub fn f16v2maxc(cx: &mut impl Core, dst: Reg, x: Reg) -> Completion {
     let (x, mut fpu) = (cx.word(x), cx.fpu());
     let greatest = fpu.half_extreme(Greatest, x.map(|x| x & 0xffff), x.map(|x| x >> 16));
     cx.settle(fpu)?;
@@ -102,7 +102,7 @@ pub fn f16v2maxc(cx: &mut impl Core, dst: Reg, x: Reg) -> Step {
 }
 
 #[inline(always)]
-pub fn f16v4maxc(cx: &mut impl Core, dst: Reg, x: Reg<2>) -> Step {
+pub fn f16v4maxc(cx: &mut impl Core, dst: Reg, x: Reg<2>) -> Completion {
     let ([first, second], mut fpu) = (cx.read(x), cx.fpu());
     let lows = first.zip(second, |first, second| join_halves([first, second]));
     let highs = first.zip(second, |first, second| join_halves([first >> 16, second >> 16]));
@@ -112,7 +112,7 @@ pub fn f16v4maxc(cx: &mut impl Core, dst: Reg, x: Reg<2>) -> Step {
 }
 
 #[inline(always)]
-pub fn f16v2sum<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: Reg<W>) -> Step {
+pub fn f16v2sum<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: Reg<W>) -> Completion {
     let (x, mut fpu) = (cx.read(x), cx.fpu());
     let sums = words!(W, |word| {
         let [low, high] = fpu.halves(x[word]);
@@ -122,7 +122,12 @@ pub fn f16v2sum<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: Reg<W>) -> S
     cx.write(dst, sums)
 }
 
-pub fn f16v2clamp<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: Reg<W>, limits: Reg) -> Step {
+pub fn f16v2clamp<const W: usize>(
+    cx: &mut impl Core,
+    dst: Reg<W>,
+    x: Reg<W>,
+    limits: Reg,
+) -> Completion {
     let cx = &mut cx.solo()?;
     let (limits, mut fpu) = (split_halves(cx.word(limits)), cx.fpu());
     let clamp = |word| join_halves(split_halves(word).map(|x| fpu.clamp(Format::F16, x, limits)));
@@ -136,7 +141,7 @@ pub fn f32clamp<const W: usize>(
     dst: Reg<W>,
     x: Reg<W>,
     limits: Reg<2>,
-) -> Step {
+) -> Completion {
     let cx = &mut cx.solo()?;
     let (limits, mut fpu) = (cx.read(limits), cx.fpu());
     let clamped = cx.read(x).map(|x| fpu.clamp(Format::F32, x, limits));
@@ -144,7 +149,7 @@ pub fn f32clamp<const W: usize>(
     cx.write(dst, clamped)
 }
 
-fn classify<const W: usize>(cx: &mut impl Core, format: Format, dst: Reg, x: Reg<W>) -> Step {
+fn classify<const W: usize>(cx: &mut impl Core, format: Format, dst: Reg, x: Reg<W>) -> Completion {
     let cx = &mut cx.solo()?;
     let width = format.sign_bit().trailing_zeros() as usize + 1;
     let lanes = cx.read(x).into_iter().flat_map(|word| {
@@ -159,15 +164,15 @@ fn classify<const W: usize>(cx: &mut impl Core, format: Format, dst: Reg, x: Reg
     cx.write(dst, [u32::from_le_bytes(codes)])
 }
 
-pub fn f32class<const W: usize>(cx: &mut impl Core, dst: Reg, x: Reg<W>) -> Step {
+pub fn f32class<const W: usize>(cx: &mut impl Core, dst: Reg, x: Reg<W>) -> Completion {
     classify(cx, Format::F32, dst, x)
 }
 
-pub fn f16v2class<const W: usize>(cx: &mut impl Core, dst: Reg, x: Reg<W>) -> Step {
+pub fn f16v2class<const W: usize>(cx: &mut impl Core, dst: Reg, x: Reg<W>) -> Completion {
     classify(cx, Format::F16, dst, x)
 }
 
-pub fn f8v4class(cx: &mut impl Core, dst: Reg, x: Reg) -> Step {
+pub fn f8v4class(cx: &mut impl Core, dst: Reg, x: Reg) -> Completion {
     let (format, _) = super::convert::quarter_format(&cx.solo()?);
     classify(cx, format, dst, x)
 }
@@ -178,7 +183,7 @@ pub use self::{
 };
 
 #[inline(always)]
-fn half_function(cx: &mut impl Core, function: Function, dst: Reg, x: Reg) -> Step {
+fn half_function(cx: &mut impl Core, function: Function, dst: Reg, x: Reg) -> Completion {
     let (x, mut fpu) = (cx.word(x), cx.fpu());
     let result = fpu.half_function(function, x);
     cx.settle(fpu)?;
@@ -189,14 +194,14 @@ fn half_function(cx: &mut impl Core, function: Function, dst: Reg, x: Reg) -> St
     cx.write(dst, [result])
 }
 
-fn single_function(cx: &mut impl Core, function: Function, dst: Reg, x: Reg) -> Step {
+fn single_function(cx: &mut impl Core, function: Function, dst: Reg, x: Reg) -> Completion {
     super::convert::unary_single(cx, dst, x, |fpu, x| fpu.single_function(function, x))
 }
 
 macro_rules! functions {
     ($($name:ident = $evaluate:ident($function:ident);)+) => {$(
         #[inline(always)]
-        pub fn $name(cx: &mut impl Core, dst: Reg, x: Reg) -> Step {
+        pub fn $name(cx: &mut impl Core, dst: Reg, x: Reg) -> Completion {
             $evaluate(cx, Function::$function, dst, x)
         }
     )+};
@@ -220,7 +225,7 @@ functions! {
     f32oox = single_function(Reciprocal);
 }
 
-pub fn f32div(cx: &mut impl Core, dst: Reg, x: Reg, y: Reg) -> Step {
+pub fn f32div(cx: &mut impl Core, dst: Reg, x: Reg, y: Reg) -> Completion {
     let cx = &mut cx.solo()?;
     let mut fpu = cx.fpu();
     let (x, y) = (fpu.single(cx.word(x)), fpu.single(cx.word(y)));

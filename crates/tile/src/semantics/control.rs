@@ -5,13 +5,13 @@ use ipusim_isa::memory;
 
 use crate::{
     Cause,
-    core::{Core, Step},
-    operand::{Immediate, Reg, Source},
+    core::{Completion, Core},
+    operand::{Immediate, Readable, Reg},
     rows::Row,
 };
 
 #[inline(always)]
-pub fn br(cx: &mut impl Core, target: impl Source<1>) -> Step {
+pub fn br(cx: &mut impl Core, target: impl Readable<1>) -> Completion {
     cx.branch(Word::splat(u32::MAX), cx.word(target))
 }
 
@@ -21,17 +21,17 @@ pub use br as bri;
 macro_rules! conditions {
     ($($branch:ident, $exit:ident: |$x:ident| $test:expr;)+) => {$(
         #[inline(always)]
-        pub fn $branch(cx: &mut impl Core, x: Reg, target: Immediate) -> Step {
+        pub fn $branch(cx: &mut impl Core, x: Reg, target: Immediate) -> Completion {
             let holds = |$x: i32| $test;
             cx.branch(cx.word(x).mask(|x| holds(x as i32)), cx.word(target))
         }
 
         /// The worker always exits; the test only gives its status.
         #[inline(always)]
-        pub fn $exit(cx: &mut impl Core, x: Reg) -> Step {
+        pub fn $exit(cx: &mut impl Core, x: Reg) -> Completion {
             let cx = cx.solo()?;
             let $x = cx.word(x) as i32;
-            cx.tile.machine.exit(cx.context, $test);
+            cx.tile.processor.exit(cx.context, $test);
             Ok(())
         }
     )+};
@@ -45,19 +45,19 @@ conditions! {
 }
 
 #[inline(always)]
-pub fn brnzdec(cx: &mut impl Core, count: Reg, target: Immediate) -> Step {
+pub fn brnzdec(cx: &mut impl Core, count: Reg, target: Immediate) -> Completion {
     brnz(cx, count, target)?;
     cx.write(count, [cx.word(count).map(|count| count.wrapping_sub(1))])
 }
 
 #[inline(always)]
-pub fn call(cx: &mut impl Core, link: Reg, Immediate(target): Immediate) -> Step {
+pub fn call(cx: &mut impl Core, link: Reg, Immediate(target): Immediate) -> Completion {
     br(cx, Immediate(target & memory::ADDRESS_MASK))?;
     cx.write(link, [Word::splat(cx.next_pc())])
 }
 
 #[inline(always)]
-pub fn rpt(cx: &mut impl Core, count: impl Source<1>, Immediate(size): Immediate) -> Step {
+pub fn rpt(cx: &mut impl Core, count: impl Readable<1>, Immediate(size): Immediate) -> Completion {
     let first = cx.next_pc();
     let end = first + 8 * (size + 1);
     if !first.is_multiple_of(8) || !memory::is_executable(end) {

@@ -3,14 +3,14 @@
 use ipusim_float::{Arithmetic, Format, Fpu, Word, join_halves, split_halves};
 
 use crate::{
-    core::{Core, Step},
+    core::{Completion, Core},
     operand::{Immediate, Reg},
     rows::Row,
     solo::Solo,
 };
 
 #[inline(always)]
-pub fn f16tof32(cx: &mut impl Core, dst: Reg, x: Reg) -> Step {
+pub fn f16tof32(cx: &mut impl Core, dst: Reg, x: Reg) -> Completion {
     let mut fpu = cx.fpu();
     let [single, _] = fpu.widen(cx.word(x).map(|x| x & 0xffff));
     cx.settle(fpu)?;
@@ -18,7 +18,7 @@ pub fn f16tof32(cx: &mut impl Core, dst: Reg, x: Reg) -> Step {
 }
 
 #[inline(always)]
-pub fn f16v2tof32(cx: &mut impl Core, dst: Reg<2>, x: Reg) -> Step {
+pub fn f16v2tof32(cx: &mut impl Core, dst: Reg<2>, x: Reg) -> Completion {
     let mut fpu = cx.fpu();
     let singles = fpu.widen(cx.word(x));
     cx.settle(fpu)?;
@@ -26,7 +26,7 @@ pub fn f16v2tof32(cx: &mut impl Core, dst: Reg<2>, x: Reg) -> Step {
 }
 
 #[inline(always)]
-pub fn f32tof16(cx: &mut impl Core, dst: Reg, x: Reg) -> Step {
+pub fn f32tof16(cx: &mut impl Core, dst: Reg, x: Reg) -> Completion {
     let mut fpu = cx.rounding_fpu();
     let single = fpu.single(cx.word(x));
     let half = fpu.narrow([single, Word::splat(0)], 0);
@@ -39,7 +39,7 @@ pub fn f32v2tof16<const W: usize, const X: usize>(
     cx: &mut impl Core,
     dst: Reg<W>,
     x: Reg<X>,
-) -> Step {
+) -> Completion {
     let (x, mut fpu) = (cx.read(x), cx.rounding_fpu());
     let halves = words!(W, |word| {
         let singles = [fpu.single(x[2 * word]), fpu.single(x[2 * word + 1])];
@@ -63,7 +63,7 @@ pub(super) fn quarter_format(cx: &Solo) -> (Format, i32) {
 }
 
 /// Converts each word of halves into the low 16 bits of a word.
-fn to_quarters<const W: usize>(cx: &mut Solo, x: Reg<W>) -> Step<[u32; W]> {
+fn to_quarters<const W: usize>(cx: &mut Solo, x: Reg<W>) -> Completion<[u32; W]> {
     let ((format, scale), x, mut fpu) = (quarter_format(cx), cx.read(x), cx.rounding_fpu());
     let pairs = std::array::from_fn(|word| {
         let halves = fpu.halves(x[word]);
@@ -75,19 +75,19 @@ fn to_quarters<const W: usize>(cx: &mut Solo, x: Reg<W>) -> Step<[u32; W]> {
     Ok(pairs)
 }
 
-pub fn f16v2tof8(cx: &mut impl Core, dst: Reg, x: Reg) -> Step {
+pub fn f16v2tof8(cx: &mut impl Core, dst: Reg, x: Reg) -> Completion {
     let cx = &mut cx.solo()?;
     let [pair] = to_quarters(cx, x)?;
     cx.write(dst, [join_halves([pair, pair])])
 }
 
-pub fn f16v8tof8(cx: &mut impl Core, dst: Reg<2>, x: Reg<4>) -> Step {
+pub fn f16v8tof8(cx: &mut impl Core, dst: Reg<2>, x: Reg<4>) -> Completion {
     let cx = &mut cx.solo()?;
     let pairs = to_quarters(cx, x)?;
     cx.write(dst, [join_halves([pairs[0], pairs[1]]), join_halves([pairs[2], pairs[3]])])
 }
 
-pub fn f8v2tof16<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: Reg) -> Step {
+pub fn f8v2tof16<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: Reg) -> Completion {
     let cx = &mut cx.solo()?;
     let ((format, scale), bytes, mut fpu) =
         (quarter_format(cx), cx.word(x).to_le_bytes(), cx.fpu());
@@ -108,7 +108,7 @@ pub(super) fn unary_single(
     dst: Reg,
     x: Reg,
     f: impl Fn(&mut Fpu, u32) -> u32,
-) -> Step {
+) -> Completion {
     let cx = &mut cx.solo()?;
     let mut fpu = cx.fpu();
     let x = fpu.single(cx.word(x));
@@ -117,34 +117,34 @@ pub(super) fn unary_single(
     cx.write(dst, [result])
 }
 
-pub fn f32toi32(cx: &mut impl Core, dst: Reg, x: Reg) -> Step {
+pub fn f32toi32(cx: &mut impl Core, dst: Reg, x: Reg) -> Completion {
     unary_single(cx, dst, x, Fpu::to_signed)
 }
 
-pub fn f32toui32(cx: &mut impl Core, dst: Reg, x: Reg) -> Step {
+pub fn f32toui32(cx: &mut impl Core, dst: Reg, x: Reg) -> Completion {
     unary_single(cx, dst, x, Fpu::to_unsigned)
 }
 
-pub fn f32int(cx: &mut impl Core, dst: Reg, x: Reg, Immediate(mode): Immediate) -> Step {
+pub fn f32int(cx: &mut impl Core, dst: Reg, x: Reg, Immediate(mode): Immediate) -> Completion {
     unary_single(cx, dst, x, |fpu, x| fpu.to_whole(x, mode))
 }
 
 #[inline(always)]
-pub fn f32fromi32(cx: &mut impl Core, dst: Reg, x: Reg) -> Step {
+pub fn f32fromi32(cx: &mut impl Core, dst: Reg, x: Reg) -> Completion {
     cx.write(dst, [cx.word(x).map(|x| (x as i32 as f32).to_bits())])
 }
 
 #[inline(always)]
-pub fn f32fromui32(cx: &mut impl Core, dst: Reg, x: Reg) -> Step {
+pub fn f32fromui32(cx: &mut impl Core, dst: Reg, x: Reg) -> Completion {
     cx.write(dst, [cx.word(x).map(|x| (x as f32).to_bits())])
 }
 
-pub fn f32sufromui<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: Reg<W>) -> Step {
+pub fn f32sufromui<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: Reg<W>) -> Completion {
     let cx = &mut cx.solo()?;
     cx.write(dst, cx.read(x).map(|x| Format::F32.symmetric_uniform(x)))
 }
 
-pub fn f16v2sufromui<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: Reg<W>) -> Step {
+pub fn f16v2sufromui<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: Reg<W>) -> Completion {
     let cx = &mut cx.solo()?;
     let convert = |word| join_halves(split_halves(word).map(|x| Format::F16.symmetric_uniform(x)));
     cx.write(dst, cx.read(x).map(convert))

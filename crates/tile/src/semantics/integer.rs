@@ -4,8 +4,8 @@ use ipusim_float::Word;
 use ipusim_isa::Operation;
 
 use crate::{
-    core::{Core, Step},
-    operand::{Reg, Source},
+    core::{Completion, Core},
+    operand::{Readable, Reg},
 };
 
 /// Instructions that compute each word of `dst` from the same word of their sources.
@@ -15,7 +15,7 @@ macro_rules! wordwise {
     )+};
     (@one $name:ident($x:ident) = $result:expr) => {
         #[inline(always)]
-        pub fn $name<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: impl Source<W>) -> Step {
+        pub fn $name<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: impl Readable<W>) -> Completion {
             let x = cx.read(x);
             cx.write(dst, words!(W, |word| x[word].map(|$x| $result)))
         }
@@ -25,9 +25,9 @@ macro_rules! wordwise {
         pub fn $name<const W: usize>(
             cx: &mut impl Core,
             dst: Reg<W>,
-            x: impl Source<W>,
-            y: impl Source<W>,
-        ) -> Step {
+            x: impl Readable<W>,
+            y: impl Readable<W>,
+        ) -> Completion {
             let (x, y) = (cx.read(x), cx.read(y));
             cx.write(dst, words!(W, |word| x[word].zip(y[word], |$x, $y| $result)))
         }
@@ -90,7 +90,7 @@ fn pick(x: u32, y: u32, bytes: [u8; 4]) -> u32 {
 }
 
 #[inline(always)]
-pub fn movz(cx: &mut impl Core, dst: Reg, condition: Reg, x: Reg) -> Step {
+pub fn movz(cx: &mut impl Core, dst: Reg, condition: Reg, x: Reg) -> Completion {
     let moves = cx.word(condition).mask(|condition| condition != 0);
     cx.write(dst, [moves.select(cx.word(x), cx.word(dst))])
 }
@@ -98,7 +98,7 @@ pub fn movz(cx: &mut impl Core, dst: Reg, condition: Reg, x: Reg) -> Step {
 macro_rules! register_shuffles {
     ($($name:ident = $operation:ident;)+) => {$(
         #[inline(always)]
-        pub fn $name(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Step {
+        pub fn $name(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Completion {
             const PICKS: [usize; 2] = Operation::$operation.attributes().picks_registers.unwrap();
             cx.write(dst, [cx.read(x)[PICKS[0]], cx.read(y)[PICKS[1]]])
         }

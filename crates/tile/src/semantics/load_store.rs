@@ -3,13 +3,13 @@
 use ipusim_float::Word;
 
 use crate::{
-    core::{Core, Request, Step},
-    operand::{Immediate, Reg, Source},
+    core::{AccessRequest, Completion, Core},
+    operand::{Immediate, Readable, Reg},
 };
 
 /// `start + count * bytes`
 #[inline(always)]
-fn advanced<C: Core>(cx: &C, start: C::Word, count: impl Source<1>, bytes: u32) -> C::Word {
+fn advanced<C: Core>(cx: &C, start: C::Word, count: impl Readable<1>, bytes: u32) -> C::Word {
     start.plus(cx.word(count).map(|count| count.wrapping_mul(bytes)))
 }
 
@@ -32,10 +32,10 @@ macro_rules! loads {
             dst: Reg<$width>,
             base: Reg,
             delta: Reg,
-            offset: impl Source<1>,
-        ) -> Step {
+            offset: impl Readable<1>,
+        ) -> Completion {
             let address = advanced(cx, sum(cx, base, delta), offset, $bytes);
-            let loaded = cx.load::<$width>(Request::new(address, $bytes).for_register(dst))?;
+            let loaded = cx.load::<$width>(AccessRequest::new(address, $bytes).for_register(dst))?;
             cx.write(dst, words!($width, |word| loaded[word].map($extend)))
         }
 
@@ -45,8 +45,8 @@ macro_rules! loads {
             dst: Reg<$width>,
             base: Reg,
             delta: Reg,
-            stride: impl Source<1>,
-        ) -> Step {
+            stride: impl Readable<1>,
+        ) -> Completion {
             let stepped = advanced(cx, cx.word(delta), stride, $bytes);
             $name(cx, dst, base, delta, Immediate(0))?;
             cx.write(delta, [stepped])
@@ -72,8 +72,8 @@ pub fn store<const W: usize>(
     x: Reg<W>,
     base: Reg,
     delta: Reg,
-    offset: impl Source<1>,
-) -> Step {
+    offset: impl Readable<1>,
+) -> Completion {
     cx.store(advanced(cx, sum(cx, base, delta), offset, 4 * W as u32), cx.read(x))
 }
 
@@ -83,8 +83,8 @@ pub fn store_and_step<const W: usize>(
     x: Reg<W>,
     base: Reg,
     delta: Reg,
-    stride: impl Source<1>,
-) -> Step {
+    stride: impl Readable<1>,
+) -> Completion {
     cx.store(sum(cx, base, delta), cx.read(x))?;
     cx.write(delta, [advanced(cx, cx.word(delta), stride, 4 * W as u32)])
 }
@@ -94,12 +94,12 @@ pub use self::{
 };
 
 #[inline(always)]
-pub fn stm32(cx: &mut impl Core, x: Reg, base: Reg, offset: Reg) -> Step {
+pub fn stm32(cx: &mut impl Core, x: Reg, base: Reg, offset: Reg) -> Completion {
     cx.store(advanced(cx, cx.word(base), offset, 4), cx.read(x))
 }
 
 #[inline(always)]
-pub fn stm32step(cx: &mut impl Core, x: Reg, base: Reg, stride: Reg) -> Step {
+pub fn stm32step(cx: &mut impl Core, x: Reg, base: Reg, stride: Reg) -> Completion {
     cx.store(cx.word(base), cx.read(x))?;
     cx.write(base, [advanced(cx, cx.word(base), stride, 4)])
 }
@@ -108,9 +108,9 @@ pub fn stm32step(cx: &mut impl Core, x: Reg, base: Reg, stride: Reg) -> Step {
 #[inline(always)]
 pub(super) fn load_two<C: Core, const FIRST: usize, const SECOND: usize>(
     cx: &mut C,
-    first: Request<C::Word>,
-    second: Request<C::Word>,
-) -> Step<Both<C::Word, FIRST, SECOND>> {
+    first: AccessRequest<C::Word>,
+    second: AccessRequest<C::Word>,
+) -> Completion<Both<C::Word, FIRST, SECOND>> {
     let loaded = (cx.load(first)?, cx.load(second)?);
     cx.require_apart(first.address, second.address)?;
     Ok(loaded)
@@ -128,9 +128,9 @@ fn plus_half<C: Core>(cx: &C, base: Reg, delta: Reg, shift: u32) -> C::Word {
 macro_rules! sparse_loads {
     ($($name:ident: $bytes:literal into $width:literal, $extend:expr, half at $shift:literal, next $next_bytes:literal;)+) => {$(
         #[inline(always)]
-        pub fn $name(cx: &mut impl Core, dst: Reg<$width>, next: Reg, base: Reg, delta: Reg) -> Step {
-            let element = Request::new(plus_half(cx, base, delta, $shift), $bytes);
-            let pointer = Request::new(cx.word(next), $next_bytes);
+        pub fn $name(cx: &mut impl Core, dst: Reg<$width>, next: Reg, base: Reg, delta: Reg) -> Completion {
+            let element = AccessRequest::new(plus_half(cx, base, delta, $shift), $bytes);
+            let pointer = AccessRequest::new(cx.word(next), $next_bytes);
             let (loaded, new_delta) = load_two::<_, $width, 1>(cx, element, pointer)?;
             cx.write(next, [pointer.address.plus(Word::splat($next_bytes))])?;
             cx.write(delta, new_delta)?;
@@ -147,18 +147,18 @@ sparse_loads! {
 }
 
 #[inline(always)]
-pub fn ld64a32(cx: &mut impl Core, dst: Reg<4>, next: Reg, base: Reg, delta: Reg) -> Step {
-    let sparse = Request::new(plus_half(cx, base, delta, 0), 4);
-    let dense = Request::new(cx.word(next), 8);
+pub fn ld64a32(cx: &mut impl Core, dst: Reg<4>, next: Reg, base: Reg, delta: Reg) -> Completion {
+    let sparse = AccessRequest::new(plus_half(cx, base, delta, 0), 4);
+    let dense = AccessRequest::new(cx.word(next), 8);
     let ([single], [low, high]) = load_two(cx, sparse, dense)?;
     cx.write(next, [dense.address.plus(Word::splat(8))])?;
     cx.write(Reg { write: dst.write.plus(1), read: dst.read.plus(1) }, [single, low, high])
 }
 
 #[inline(always)]
-pub fn ldb16b16(cx: &mut impl Core, dst: Reg<2>, base: Reg, delta: Reg, steps: Reg) -> Step {
-    let high = Request::new(plus_half(cx, base, delta, 16), 2);
-    let low = Request::new(plus_half(cx, base, delta, 0), 2);
+pub fn ldb16b16(cx: &mut impl Core, dst: Reg<2>, base: Reg, delta: Reg, steps: Reg) -> Completion {
+    let high = AccessRequest::new(plus_half(cx, base, delta, 16), 2);
+    let low = AccessRequest::new(plus_half(cx, base, delta, 0), 2);
     let ([first], [second]) = load_two(cx, high, low)?;
     let stepped = cx.word(delta).zip(cx.word(steps), |delta, steps| {
         delta.wrapping_add(2 << 16) & 0xffff_0000

@@ -11,7 +11,7 @@ use super::{
     convert::scale_exponent,
 };
 use crate::{
-    core::{Core, STOCHASTIC_ROUNDING, Step},
+    core::{Completion, Core, STOCHASTIC_ROUNDING},
     operand::{Immediate, Reg},
     rows::Row,
 };
@@ -87,7 +87,7 @@ fn narrow_step<C: Core, const LANES: usize, const D: usize, const P: usize>(
     x: Reg<2>,
     partials: Reg<P>,
     Immediate(mode): Immediate,
-) -> Step {
+) -> Completion {
     let gives_halves = D < LANES;
     let mut fpu = if gives_halves { cx.rounding_fpu() } else { cx.fpu() };
     let plans = [SetPlan::narrow(scheme, mode, 0), SetPlan::narrow(scheme, mode, 1)];
@@ -122,7 +122,7 @@ fn single_step<C: Core, const SETS: usize>(
     x: Reg,
     partials: Reg<2>,
     Immediate(mode): Immediate,
-) -> Step {
+) -> Completion {
     let mut fpu = cx.fpu();
     let plans = [SetPlan::single(scheme, mode, 0), SetPlan::single(scheme, mode, 1)];
     let inputs =
@@ -152,7 +152,7 @@ fn single_step<C: Core, const SETS: usize>(
 macro_rules! matrix_instructions {
     ($($name:ident($d:literal, $x:literal, $p:literal) = $step:ident($operation:ident);)+) => {$(
         #[inline(always)]
-        pub fn $name(cx: &mut impl Core, dst: Reg<$d>, x: Reg<$x>, partials: Reg<$p>, mode: Immediate) -> Step {
+        pub fn $name(cx: &mut impl Core, dst: Reg<$d>, x: Reg<$x>, partials: Reg<$p>, mode: Immediate) -> Completion {
             const MATRIX: Matrix = Operation::$operation.attributes().matrix.unwrap();
             matrix_instructions!(@$step $operation, MATRIX, cx, dst, x, partials, mode)
         }

@@ -8,7 +8,7 @@ use ipusim_isa::{
 
 use super::load_store::{in_both_lanes, load_two};
 use crate::{
-    core::{Core, Request, Step},
+    core::{AccessRequest, Completion, Core},
     operand::{Immediate, Reg},
 };
 
@@ -18,7 +18,7 @@ fn pack<W: Word>([first, second, third]: [W; 3]) -> [W; 2] {
 }
 
 #[inline(always)]
-pub fn tapack(cx: &mut impl Core, dst: Reg<2>, first: Reg, second: Reg, third: Reg) -> Step {
+pub fn tapack(cx: &mut impl Core, dst: Reg<2>, first: Reg, second: Reg, third: Reg) -> Completion {
     cx.write(dst, pack([cx.word(first), cx.word(second), cx.word(third)]))
 }
 
@@ -45,7 +45,7 @@ impl<W: Word> Pace<W> {
     }
 
     #[inline(always)]
-    fn take(&mut self, which: usize, bytes: u32) -> Request<W> {
+    fn take(&mut self, which: usize, bytes: u32) -> AccessRequest<W> {
         let stride = match StrideField::selected(self.select, self.taken) {
             None => W::splat(1),
             Some(field) => self.strides.map(|strides| field.of(strides) as u32),
@@ -53,11 +53,11 @@ impl<W: Word> Pace<W> {
         self.taken += 1;
         let address = self.addresses[which];
         self.addresses[which] = address.plus(stride.map(|stride| stride.wrapping_mul(bytes)));
-        Request::new(address, bytes)
+        AccessRequest::new(address, bytes)
     }
 
     #[inline(always)]
-    fn finish(self, cx: &mut impl Core<Word = W>) -> Step {
+    fn finish(self, cx: &mut impl Core<Word = W>) -> Completion {
         cx.write(self.register, pack(self.addresses))
     }
 }
@@ -72,7 +72,7 @@ macro_rules! dual_loads {
             addresses: Reg<2>,
             strides: Reg,
             select: Immediate,
-        ) -> Step {
+        ) -> Completion {
             let mut pace = Pace::new(cx, addresses, strides, select);
             let first_load = pace.take(0, 8).for_register(first);
             let second_load = pace.take(1, $bytes).for_register(second);
@@ -97,7 +97,7 @@ pub fn st64pace(
     addresses: Reg<2>,
     strides: Reg,
     select: Immediate,
-) -> Step {
+) -> Completion {
     let mut pace = Pace::new(cx, addresses, strides, select);
     cx.store(pace.take(STORE, 8).address, cx.read(x))?;
     pace.finish(cx)
@@ -111,7 +111,7 @@ pub fn ldst64pace(
     addresses: Reg<2>,
     strides: Reg,
     select: Immediate,
-) -> Step {
+) -> Completion {
     let mut pace = Pace::new(cx, addresses, strides, select);
     let (load, store) = (pace.take(0, 8).for_register(dst), pace.take(STORE, 8));
     // The store goes ahead even if the load faults.
@@ -130,10 +130,10 @@ pub fn ld2xst64pace(
     addresses: Reg<2>,
     strides: Reg,
     select: Immediate,
-) -> Step {
+) -> Completion {
     let mut pace = Pace::new(cx, addresses, strides, select);
     let first = pace.take(0, 8).for_register(dst);
-    let second = Request { interleaved: true, ..pace.take(1, 8).for_register(dst) };
+    let second = AccessRequest { interleaved: true, ..pace.take(1, 8).for_register(dst) };
     let store = pace.take(STORE, 8);
     let loaded = (cx.load::<2>(first), cx.load::<2>(second));
     cx.store(store.address, cx.read(x))?;

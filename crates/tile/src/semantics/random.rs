@@ -3,11 +3,11 @@
 use ipusim_float::{Format, join_halves};
 
 use crate::{
-    core::{Core, Step},
+    core::{Completion, Core},
     operand::Reg,
 };
 
-pub fn urand32<const W: usize>(cx: &mut impl Core, dst: Reg<W>) -> Step {
+pub fn urand32<const W: usize>(cx: &mut impl Core, dst: Reg<W>) -> Completion {
     let cx = &mut cx.solo()?;
     let [bits, _] = cx.draw().0;
     cx.write(dst, std::array::from_fn(|word| (bits >> (32 * word)) as u32))
@@ -15,13 +15,13 @@ pub fn urand32<const W: usize>(cx: &mut impl Core, dst: Reg<W>) -> Step {
 
 pub use urand32 as urand64;
 
-pub fn f16v2grand(cx: &mut impl Core, dst: Reg) -> Step {
+pub fn f16v2grand(cx: &mut impl Core, dst: Reg) -> Completion {
     let cx = &mut cx.solo()?;
     let halves = cx.draw().gaussians().map(|value| Format::F16.from_f64(value));
     cx.write(dst, [join_halves(halves)])
 }
 
-pub fn f32v2grand(cx: &mut impl Core, dst: Reg<2>) -> Step {
+pub fn f32v2grand(cx: &mut impl Core, dst: Reg<2>) -> Completion {
     let cx = &mut cx.solo()?;
     let singles = cx.draw().gaussians().map(|value| Format::F32.from_f64(value));
     cx.write(dst, singles)
@@ -34,7 +34,7 @@ fn mask_randomly(
     x: Reg<2>,
     keep: Reg,
     deciders: [usize; 2],
-) -> Step {
+) -> Completion {
     let cx = &mut cx.solo()?;
     let (x, probability, draw) = (cx.read(x), cx.word(keep), cx.draw());
     let mask = |lane| if draw.keeps(lane, probability) { u32::MAX } else { 0 };
@@ -43,10 +43,10 @@ fn mask_randomly(
     cx.write(dst, masked)
 }
 
-pub fn f16v4rmask(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, keep: Reg) -> Step {
+pub fn f16v4rmask(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, keep: Reg) -> Completion {
     mask_randomly(cx, dst, x, keep, [0, 1])
 }
 
-pub fn f32v2rmask(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, keep: Reg) -> Step {
+pub fn f32v2rmask(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, keep: Reg) -> Completion {
     mask_randomly(cx, dst, x, keep, [0, 0])
 }

@@ -6,7 +6,7 @@
 
 use ipusim_float::{Format, Generator, join_halves};
 use ipusim_isa::{
-    Arch, FORMS, Family, Form, Instruction, Kind, Operation, Pipeline, Register, csr,
+    Arch, FORMS, Family, Form, Instruction, OperandKind, Pipeline, Register, csr,
     memory::{BASE, REGION1},
 };
 use ipusim_tile::{Context, Tile};
@@ -95,10 +95,10 @@ impl Dice {
 /// Random operands for a form that does not access memory.
 pub fn instruction(dice: &mut Dice, form: &'static Form) -> Instruction {
     let values = form.operands.iter().map(|operand| match operand.kind {
-        Kind::M if operand.role.writes() => dice.upto(4),
-        Kind::M => dice.upto(16),
-        Kind::Csr => dice.upto(11),
-        Kind::Unsigned | Kind::Signed | Kind::High => dice.word().into(),
+        OperandKind::M if operand.role.writes() => dice.upto(4),
+        OperandKind::M => dice.upto(16),
+        OperandKind::Csr => dice.upto(11),
+        OperandKind::Unsigned | OperandKind::Signed | OperandKind::High => dice.word().into(),
         kind => {
             let registers = if dice.chance(10) { 16 } else { 8 };
             dice.upto(registers) & !(kind.register_count() as i64 - 1)

@@ -1,6 +1,6 @@
 //! Just enough of an assembler to build programs from the instruction table.
 
-use ipusim_isa::{Arch, BUNDLE_BIT, Instruction, Kind, Operation, memory::BASE};
+use ipusim_isa::{Arch, BUNDLE_BIT, Instruction, OperandKind, Operation, memory::BASE};
 use ipusim_tile::Tile;
 
 /// The first form that matches a pattern such as `add $m $m #`, where `#` is any constant.
@@ -8,8 +8,8 @@ pub fn encode(pattern: &str, values: &[i64]) -> Instruction {
     let mut words = pattern.split(' ');
     let operation = Operation::from_mnemonic(words.next().unwrap()).unwrap();
     let shape = |kind| match kind {
-        Kind::M | Kind::MPair => "$m",
-        Kind::A | Kind::APair | Kind::AQuad => "$a",
+        OperandKind::M | OperandKind::MPair => "$m",
+        OperandKind::A | OperandKind::APair | OperandKind::AQuad => "$a",
         _ => "#",
     };
     let form = operation.forms().iter().find(|form| {

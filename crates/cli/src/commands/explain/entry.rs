@@ -1,7 +1,9 @@
 //! Entries as the terminal shows them, and the parts that they share with the manual.
 
 use anstyle::Style;
-use ipusim_isa::{Arch, Caveats, Form, Kind, Lanes, Mode, Operand, Operation, Resources, csr::Csr};
+use ipusim_isa::{
+    Arch, Caveats, Form, Lanes, Mode, Operand, OperandKind, Operation, Resources, csr::Csr,
+};
 
 use super::{alias::Spelling, family};
 use crate::output::DIM;
@@ -34,7 +36,9 @@ pub fn availability(mode: Option<Mode>, since: Arch) -> String {
 /// Constants are named too, since summaries refer to them.
 fn syntax(form: &Form) -> String {
     let operand = |operand: &Operand| match operand.kind {
-        Kind::Signed | Kind::Unsigned | Kind::High => format!("{}:{operand}", operand.name),
+        OperandKind::Signed | OperandKind::Unsigned | OperandKind::High => {
+            format!("{}:{operand}", operand.name)
+        }
         _ => operand.to_string(),
     };
     let operands: Vec<_> = form.operands.iter().map(operand).collect();

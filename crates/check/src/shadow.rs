@@ -6,7 +6,7 @@ use crate::{origin::OriginId, race::Loads};
 
 /// What the checker knows about 32 bits.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Value {
+pub(crate) struct Shadow {
     /// The bits themselves. Rules need not compute them: they are taken from the tile.
     pub bits: u32,
     pub undefined: u32,
@@ -48,7 +48,7 @@ impl Anchor {
     }
 }
 
-impl Value {
+impl Shadow {
     #[inline]
     pub fn constant(bits: u32) -> Self {
         Self { bits, ..Self::default() }
@@ -137,7 +137,7 @@ impl BitOr for Taint {
     }
 }
 
-impl From<Taint> for Value {
+impl From<Taint> for Shadow {
     #[inline]
     fn from(taint: Taint) -> Self {
         let mut value = Self::default();
