@@ -263,3 +263,22 @@ fn every_fault_program_gives_the_findings_of_a_plain_run() {
     }
     assert!(programs >= 47);
 }
+
+#[test]
+fn hex_for_a_float_is_a_value_with_a_warning_that_tells_how_to_write_bits() {
+    let mut user = User::new(load_text("main: exitz $mzero"));
+    for (target, hex, value, as_bits) in [
+        ("$a0.f16[1]", "0x3c00", "15360.0", "1.0"),
+        ("{f32}0x60000", "0x40000000", "1073741800.0", "2.0"),
+        ("$a2.f16", "{0, 0x4000}", "{0.0, 16384.0}", "{0.0, 2.0}"),
+    ] {
+        let warning = user.says(&format!("set {target} = {hex}"));
+        assert_eq!(user.value(&format!("p {target}")), value);
+        let advice = warning.split('`').nth(1).unwrap();
+        assert_eq!(user.says(advice), "");
+        assert_eq!(user.value(&format!("p {target}")), as_bits);
+    }
+    for innocent in ["$a0 = 0x3c00", "$a0.f32 = 0x0", "$a0.f32 = 16", "$a0.f32 = 0x10 * 0.5"] {
+        assert_eq!(user.says(&format!("set {innocent}")), "");
+    }
+}

@@ -131,3 +131,20 @@ fn an_aarch64_program_runs_at_each_vector_length() {
         check(&body).exits(1).says(&format!("{bits}-bit: row 0, key 1 is 0.0"));
     }
 }
+
+#[test]
+fn kernels_are_read_as_editors_save_them() {
+    let ptx = fs::read_to_string(kernels().join("cuda/kernels.ptx")).unwrap();
+    for (name, comment, text) in [("k.wat", ";;", native_wat(&halves(0))), ("k.ptx", "//", ptx)] {
+        let marked = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        let utf16 = |text: &str| Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes));
+        let latin_1 = [comment.as_bytes(), b" caf\xe9\n", text.as_bytes()].concat();
+        for bytes in [utf16(&marked), marked.into(), latin_1] {
+            check(name, bytes).exits(0).prints("passed");
+        }
+        check(name, utf16(&text)).refuses("UTF-16 with no byte-order mark");
+        check(name, [b"\xe9", text.as_bytes()].concat()).refuses("only a comment may hold");
+    }
+    let data = [native_wat(&halves(0)).as_bytes(), b"(data \"\xe9\")"].concat();
+    check("k.wat", data).refuses("only a comment may hold");
+}

@@ -122,3 +122,33 @@ fn files_that_are_not_what_they_claim_are_refused() {
         load("x.npy", contents, "").refuses(message).says("case.toml:3:");
     }
 }
+
+#[test]
+fn bfloat16_and_float8_e5m2_load_by_value() {
+    // 1 to 6: the upper half of each as an f32, and as an f16.
+    let bf16 = [0x3f80u16, 0x4000, 0x4040, 0x4080, 0x40a0, 0x40c0].map(u16::to_le_bytes).concat();
+    let e5m2 = [0x3c, 0x40, 0x42, 0x44, 0x45, 0x46];
+    for (descr, data) in [("<V2", &bf16[..]), ("|V2", &bf16), ("<f1", &e5m2)] {
+        load("x.npy", npy(1, descr, false, "(6,)", data), "dtype = 'f16'").exits(0);
+        load("x.npy", npy(1, descr, false, "(6,)", data), "").refuses("dtype = \"f16\"");
+    }
+    let index = r#"{"x": {"dtype": "F8_E5M2", "shape": [6], "data_offsets": [0, 6]}}"#;
+    load("x.safetensors", safetensors(index, &e5m2), "dtype = 'f16'").exits(0);
+
+    // With a bias of 16, 1 is 0x40 and -4 is 0xc8. There is no -0 and no infinity.
+    let as_f152 = |data: [u8; 3]| {
+        let lines = "buffers.x = { file = 'x.npy', dtype = 'f152' }\n\
+                     expect.x = { dtype = 'u8', values = [0x40, 0xc8, 0] }";
+        Sandbox::idle(lines).with("x.npy", npy(1, "<f1", false, "(3,)", &data)).run("")
+    };
+    as_f152([0x3c, 0xc4, 0x80]).exits(0);
+    as_f152([0x3c, 0x7c, 0]).refuses("element 1: inf does not fit in f152");
+}
+
+#[test]
+fn an_unknown_8_bit_float_suggests_both_of_the_tile() {
+    for name in ["f8", "FP8", "float8_e4m3fn", "quarter"] {
+        let sandbox = Sandbox::idle(&format!("buffers.x = {{ dtype = '{name}', len = 4 }}"));
+        sandbox.run("").refuses("`f143`").says("`f152`");
+    }
+}

@@ -4,7 +4,7 @@ use std::fs;
 
 use ipusim::{Array, DType};
 
-use crate::sandbox::{DOUBLE, DOUBLE_CASE, Sandbox};
+use crate::sandbox::{DOUBLE, DOUBLE_CASE, Sandbox, npy};
 
 const DOUBLED: [f64; 4] = [2.0, 5.0, -6.0, 65504.0];
 
@@ -144,4 +144,47 @@ fn a_run_with_a_finding_is_never_blessed() {
     sandbox.ipusim("test --bless").exits(1).prints("store-past-buffer");
     assert_eq!(sandbox.read("case.toml"), expecting(""));
     sandbox.ipusim("test --no-check").exits(0);
+}
+
+#[test]
+fn an_array_that_a_case_in_another_folder_reads_is_never_overwritten() {
+    let case = |file: &str| expecting(&format!("[expect]\ny = {{ file = '{file}' }}\n"));
+    for (own, reader, file, in_repository) in [
+        ("a", "b", "../a/y.npy", false),
+        ("a/x", "b/x", "../../a/x/y.npy", false),
+        ("a/x/y/z", "b", "../a/x/y/z/y.npy", true),
+    ] {
+        let sandbox = Sandbox::idle("")
+            .with(&format!("{own}/k.S"), DOUBLE)
+            .with(&format!("{own}/case.toml"), case("y.npy"))
+            .with_ones(&format!("{own}/y.npy"))
+            .with(&format!("{reader}/case.toml"), case(file))
+            .with(if in_repository { ".git" } else { ".keep" }, "");
+        let ran = sandbox.command("test --bless").current_dir(sandbox.path(own)).output().unwrap();
+        assert!(ran.status.success(), "{ran:?}");
+        assert_eq!(sandbox.values(&format!("{own}/y.npy")), [1.0; 4], "{own}");
+        assert_eq!(sandbox.values(&format!("{own}/y.expected.npy")), DOUBLED);
+    }
+}
+
+#[test]
+fn a_reference_keeps_its_type_and_shape() {
+    for (descr, shape, size) in
+        [("<f4", "(4,)", 16), ("<f8", "(4,)", 32), ("<V2", "(4,)", 8), ("<f2", "(2, 2)", 8)]
+    {
+        let reference = npy(1, descr, false, shape, &vec![0; size]);
+        let case = expecting("[expect]\ny = { file = 'y.npy', dtype = 'f16', shape = [4] }\n");
+        let sandbox = Sandbox::new(DOUBLE, &case).with("y.npy", &reference);
+        sandbox.bless("");
+        assert_eq!(fs::read(sandbox.path("y.npy")).unwrap(), reference, "{descr}");
+        assert_eq!(sandbox.values("y.expected.npy"), DOUBLED);
+    }
+}
+
+#[test]
+fn a_comment_in_latin_1_keeps_its_bytes() {
+    let case = [b"# caf\xe9\n", expecting("").as_bytes()].concat();
+    let sandbox = Sandbox::new(DOUBLE, "").with("case.toml", &case);
+    sandbox.bless("");
+    assert!(fs::read(sandbox.path("case.toml")).unwrap().starts_with(&case));
 }

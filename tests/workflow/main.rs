@@ -5,6 +5,8 @@ mod diff;
 mod init;
 mod links;
 mod manual;
+#[cfg(unix)]
+mod outputs;
 mod profile;
 #[allow(dead_code)]
 #[path = "../run/sandbox.rs"]

@@ -181,3 +181,34 @@ fn the_real_cast_passes_its_golden_cases() {
     let statuses = statuses(&ran.exits(0).json());
     assert!(statuses.len() == 12 && statuses.iter().all(|it| it.ends_with(" passed")));
 }
+
+#[cfg(unix)]
+#[test]
+fn an_unreadable_folder_is_named_and_passed_over() {
+    use std::os::unix::{
+        fs::{MetadataExt, PermissionsExt},
+        process::CommandExt,
+    };
+    use std::{fs, process::Command};
+
+    let sandbox = Sandbox::idle("").with("locked/case.toml", "");
+    let permit = |name, mode| {
+        fs::set_permissions(sandbox.path(name), fs::Permissions::from_mode(mode)).unwrap()
+    };
+    let mut command = sandbox.command("test");
+    // Root reads any folder, so another user runs a copy that it can reach.
+    if sandbox.path("").metadata().unwrap().uid() == 0 {
+        let copy = sandbox.path("ipusim");
+        let copied = Command::new("cp").arg(command.get_program()).arg(&copy).status().unwrap();
+        assert!(copied.success());
+        ["", "ipusim", "case.toml", "k.S"].into_iter().for_each(|name| permit(name, 0o755));
+        command = Command::new(copy);
+        command.arg("test").current_dir(sandbox.path("")).uid(65534).gid(65534);
+    }
+    permit("locked", 0);
+    let ran = command.output().unwrap();
+    permit("locked", 0o755);
+    assert!(ran.status.success(), "{ran:?}");
+    assert!(String::from_utf8_lossy(&ran.stderr).contains("warning: cannot read `./locked`"));
+    assert!(String::from_utf8_lossy(&ran.stdout).contains("1 passed"));
+}

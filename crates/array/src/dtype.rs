@@ -189,7 +189,15 @@ impl DType {
     pub(crate) fn named(name: &str) -> Result<Self, Refusal> {
         let matches = |dtype: &&DType| dtype.names().iter().any(|n| n.eq_ignore_ascii_case(name));
         let found = Self::ALL.iter().find(matches).copied();
-        found.ok_or_else(|| Refusal::unknown("dtype", name, Self::ALL.iter().map(|d| d.name())))
+        found.ok_or_else(|| {
+            let unknown = Refusal::unknown("dtype", name, Self::ALL.iter().map(|d| d.name()));
+            let name = name.to_ascii_lowercase();
+            if ["f8", "fp8", "float8", "quarter"].iter().any(|it| name.starts_with(it)) {
+                unknown.help("the 8-bit floats are `f143` (E4M3FNUZ) and `f152` (E5M2FNUZ)")
+            } else {
+                unknown
+            }
+        })
     }
 }
 

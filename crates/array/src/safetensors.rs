@@ -60,7 +60,8 @@ fn element(name: &str) -> Result<StoredType, Refusal> {
         "BOOL" => StoredType::Native(DType::U8),
         "F8_E4M3FNUZ" => StoredType::Native(DType::F143),
         "F8_E5M2FNUZ" => StoredType::Native(DType::F152),
-        "F8_E4M3" | "F8_E5M2" => {
+        "F8_E5M2" => StoredType::E5m2,
+        "F8_E4M3" => {
             return Err(Refusal::new(format!(
                 "{name} has another bias than the IPU's 8-bit floats"
             ))

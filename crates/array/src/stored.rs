@@ -17,7 +17,9 @@ pub enum StoredType {
     F64,
     /// The upper half of an f32.
     Bf16,
-    /// A byte whose format is not recorded, as numpy saves the 8-bit floats of `ml_dtypes`.
+    /// The upper half of an f16. Its bias is one less than that of the tile's F152.
+    E5m2,
+    /// A byte whose format is not recorded, as numpy saves the other 8-bit floats of `ml_dtypes`.
     Opaque,
 }
 
@@ -27,7 +29,7 @@ impl StoredType {
             StoredType::Native(dtype) => dtype.size(),
             StoredType::F64 => 8,
             StoredType::Bf16 => 2,
-            StoredType::Opaque => 1,
+            StoredType::E5m2 | StoredType::Opaque => 1,
         }
     }
 
@@ -45,7 +47,11 @@ impl StoredType {
             "i2" => StoredType::Native(DType::I16),
             "i4" => StoredType::Native(DType::I32),
             "i8" => StoredType::Native(DType::I64),
-            "V1" | "f1" => StoredType::Opaque,
+            // Of the types of `ml_dtypes`, only `float8_e5m2` calls itself a float, and only
+            // `bfloat16` has two bytes.
+            "f1" => StoredType::E5m2,
+            "V2" => StoredType::Bf16,
+            "V1" => StoredType::Opaque,
             code if code.starts_with('O') => {
                 return Err(Refusal::new(
                     "it holds pickled Python objects, which are never loaded",
@@ -122,6 +128,12 @@ fn convert_elements(from: StoredType, bytes: Vec<u8>, to: Option<DType>) -> Resu
         (StoredType::Bf16, Some(to)) => {
             by_value(to, &|bits| Number::Float(f32::from_bits((bits as u32) << 16).into()))
         }
+        (StoredType::E5m2, Some(to @ (DType::U8 | DType::I8))) => Ok(Array::flat(to, bytes)),
+        (StoredType::E5m2, Some(to)) => by_value(to, &|bits| DType::F16.decode(bits << 8)),
+        (StoredType::E5m2, None) => needs_dtype(
+            "float8_e5m2, which has another bias than the tile's f152",
+            "`dtype = \"f152\"` or `dtype = \"f16\"` to convert its values",
+        ),
         (StoredType::Opaque, Some(to)) if to.size() == 1 => Ok(Array::flat(to, bytes)),
         (StoredType::F64, None) => needs_dtype("f64, which a tile does not have", floats),
         (StoredType::Bf16, None) => needs_dtype("bf16, which a tile does not have", floats),

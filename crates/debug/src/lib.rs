@@ -6,6 +6,7 @@
 //!
 //! Internal to `ipusim`: nothing here is a stable interface.
 
+mod bits;
 mod console;
 pub mod dap;
 mod error;

@@ -7,12 +7,26 @@ pub fn folder_of(file: &Path) -> &Path {
     file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// The absolute path without links. The end of it need not exist.
+/// The absolute path without links. Parts of it need not exist: it is where a file would be once
+/// its folders had been made.
 pub fn resolve(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| match path.file_name() {
-        Some(name) => resolve(folder_of(path)).join(name),
-        None => path.into(),
+    path.canonicalize().unwrap_or_else(|_| match path.components().next_back() {
+        Some(Component::Normal(name)) => {
+            let joined = resolve(folder_of(path)).join(name);
+            joined.canonicalize().unwrap_or(joined)
+        }
+        Some(Component::ParentDir) if path != Path::new("..") => {
+            let mut folder = resolve(folder_of(path));
+            folder.pop();
+            folder
+        }
+        _ => path.into(),
     })
+}
+
+/// Whether writing to `path` would meet something that is there, even a broken link.
+pub fn is_taken(path: &Path) -> bool {
+    resolve(path).symlink_metadata().is_ok()
 }
 
 /// `path` without its `x/..` and `.` parts, if that is the same file.
@@ -25,7 +39,7 @@ pub fn tidy(path: &Path) -> PathBuf {
             short.push(part);
         }
     }
-    if resolve(&short) == resolve(path) { short } else { path.into() }
+    if folder_of(path).exists() && resolve(&short) == resolve(path) { short } else { path.into() }
 }
 
 /// How a case in `folder` names `path`: relative, unless the two share only the root.
@@ -44,5 +58,19 @@ pub fn relative(path: &Path, folder: &Path) -> PathBuf {
 pub fn free_name(folder: &Path, stem: &str, suffix: &str) -> String {
     let numbered = (2..).map(|number| format!("{stem}-{number}{suffix}"));
     let mut names = std::iter::once(format!("{stem}{suffix}")).chain(numbered);
-    names.find(|name| folder.join(name).symlink_metadata().is_err()).expect("names are endless")
+    names.find(|name| !is_taken(&folder.join(name))).expect("names are endless")
+}
+
+/// A folder in which nothing can be replaced: `wanted` if it is new or empty, or else a numbered
+/// one beside it. `.` and `..` have no name to number, so they get a new folder called `inner`.
+pub fn fresh_folder(wanted: &Path, inner: &str) -> PathBuf {
+    if !is_taken(wanted) || resolve(wanted).read_dir().is_ok_and(|mut it| it.next().is_none()) {
+        return wanted.into();
+    }
+    match wanted.file_name() {
+        Some(name) => {
+            wanted.with_file_name(free_name(folder_of(wanted), &name.to_string_lossy(), ""))
+        }
+        None => wanted.join(free_name(wanted, inner, "")),
+    }
 }

@@ -8,6 +8,8 @@ use std::{
 
 use ipusim_program::{Error, Refusal};
 
+use crate::temporary::with_temporary;
+
 /// Replaces the file at `path` with `bytes` in one step, creating its folder if need be.
 pub fn write_atomically(path: impl AsRef<Path>, bytes: impl AsRef<[u8]>) -> Result<(), Error> {
     write_parts(path.as_ref(), &[bytes.as_ref()])
@@ -28,12 +30,12 @@ fn replace(path: &Path, parts: &[&[u8]]) -> io::Result<()> {
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().unwrap_or(&path);
     fs::create_dir_all(folder)?;
-    // Unlike the default temporary file, this one gets the user's usual permissions.
-    let mut file = tempfile::Builder::new().make_in(folder, |path| fs::File::create_new(path))?;
-    if let Some(earlier) = earlier {
-        file.as_file().set_permissions(earlier.permissions())?;
-    }
-    write(file.as_file_mut())?;
-    file.persist(&path)?;
-    Ok(())
+    with_temporary(folder, |mut file| {
+        if let Some(earlier) = earlier {
+            file.as_file().set_permissions(earlier.permissions())?;
+        }
+        write(file.as_file_mut())?;
+        file.persist(&path)?;
+        Ok(())
+    })
 }

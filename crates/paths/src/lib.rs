@@ -5,6 +5,8 @@
 //!
 //! This crate is internal to `ipusim` and makes no promise of stability.
 
+#![cfg(feature = "engines")]
+
 mod bound;
 pub mod call;
 pub mod cuda;

@@ -2,7 +2,7 @@
 
 use std::{fs, path::Path};
 
-use ipusim_program::Diagnostic;
+use ipusim_program::{Diagnostic, decode_text};
 use ipusim_run::Error;
 
 use crate::{
@@ -47,14 +47,15 @@ impl PathRunner {
     /// A user's kernels. The kind of file decides the target.
     pub fn from_file(path: &Path, gpu: Gpu) -> Result<Self, Error> {
         let name = path.display().to_string();
-        let bytes = fs::read(path).map_err(|e| Error::new(format!("cannot read {name}: {e}")))?;
-        let text = || String::from_utf8_lossy(&bytes);
+        let unreadable = |why: String| Error::new(format!("cannot read {name}: {why}"));
+        let bytes = fs::read(path).map_err(|why| unreadable(why.to_string()))?;
+        let text = || decode_text(&bytes).map_err(|why| unreadable(why.to_string()));
         let (target, loaded) = match path.extension().and_then(|it| it.to_str()) {
             _ if bytes.starts_with(b"\x7fELF") => (Platform::Sme2, sme2::program(&name, &bytes)),
             _ if bytes.starts_with(b"\0asm") => (Platform::Wasm, wasm::module(path, &bytes)),
-            Some("wat" | "wasm") => (Platform::Wasm, wasm::module(path, &bytes)),
-            Some("ptx") => (Platform::Cuda, cuda::from_ptx(&name, &text(), gpu)),
-            Some("cu") => (Platform::Cuda, cuda::from_source(path, &text(), gpu)),
+            Some("wat" | "wasm") => (Platform::Wasm, wasm::from_text(path, &text()?)),
+            Some("ptx") => (Platform::Cuda, cuda::from_ptx(&name, &text()?, gpu)),
+            Some("cu") => (Platform::Cuda, cuda::from_source(path, &text()?, gpu)),
             _ => {
                 let unknown =
                     Diagnostic::error(format!("{name} is not a kind of kernel that runs"))

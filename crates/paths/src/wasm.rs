@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use ipusim_program::{NotText, UNDECODED};
 use wasmi::{
     Config, Engine, ExternType, Instance, Module, Store, StoreLimits, StoreLimitsBuilder, TrapCode,
     Val, ValType,
@@ -44,6 +45,18 @@ pub(crate) fn built_in() -> Result<ReadyKernels, Unusable> {
 /// A module in the binary or the text format.
 pub(crate) fn module(path: &Path, bytes: &[u8]) -> Result<ReadyKernels, Unusable> {
     Ok(ReadyKernels::single(ENGINE, WasmKernels::new(path, bytes)?))
+}
+
+/// A module in the text format.
+pub(crate) fn from_text(path: &Path, text: &str) -> Result<ReadyKernels, Unusable> {
+    // Undecoded bytes are all in comments if the module is the same without them.
+    if text.contains(UNDECODED)
+        && let Ok(without) = wat::parse_str(text.replace(UNDECODED, ""))
+        && wat::parse_str(text).ok() != Some(without)
+    {
+        return Err(Unusable::refused(&path.display().to_string(), NotText::Undecoded));
+    }
+    module(path, text.as_bytes())
 }
 
 impl WasmKernels {

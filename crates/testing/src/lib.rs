@@ -4,6 +4,6 @@
 
 pub mod diff;
 mod memory;
-mod sources;
+pub mod sources;
 pub mod starter;
 pub mod suite;

@@ -1,4 +1,4 @@
-//! Which files a build reads.
+//! Which files a build or a case reads.
 
 use std::{
     cell::RefCell,
@@ -8,7 +8,7 @@ use std::{
 };
 
 use ipusim_asm::{Disk, Files};
-use ipusim_run::{Build, Source};
+use ipusim_run::{Build, Case, Source};
 
 #[derive(Default)]
 struct Recording(RefCell<BTreeSet<PathBuf>>);
@@ -42,4 +42,9 @@ pub fn dependencies(build: &Build) -> BTreeSet<PathBuf> {
         let _ = ipusim_asm::load(&path, &options, &files);
     }
     files.0.into_inner()
+}
+
+/// The case's file, its arrays, its sources and what they include.
+pub fn read_by(case: &Case) -> Vec<PathBuf> {
+    ipusim_run::case_files(case).iter().cloned().chain(dependencies(&case.build)).collect()
 }

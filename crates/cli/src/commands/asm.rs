@@ -2,8 +2,10 @@
 
 use std::path::PathBuf;
 
+use ipusim_files::{FileKind, check_outputs, write_atomically};
 use ipusim_program::{Diagnostic, Diagnostics};
 use ipusim_run::{Build, Error};
+use ipusim_testing::sources::dependencies;
 
 use crate::{Outcome, Verdict, args::BuildArgs, output};
 
@@ -32,21 +34,9 @@ enum OutputFormat {
 }
 
 pub fn execute(args: Args) -> Outcome {
-    if let Ok(output) = args.output.canonicalize()
-        && output.is_file()
-        && args
-            .sources
-            .iter()
-            .any(|source| source.canonicalize().is_ok_and(|source| source == output))
-    {
-        return Err(Error::new(format!(
-            "`{}` is an input, so it cannot be the output",
-            args.output.display()
-        ))
-        .into());
-    }
     let mut build = Build::new(args.sources);
     args.build.apply(&mut build);
+    check_outputs([&args.output], FileKind::Object, || Vec::from_iter(dependencies(&build)))?;
     let objects = ipusim_run::objects(&build)?;
     show(objects.iter().flat_map(|object| object.warnings.iter().cloned()));
     let bytes = match args.format {
@@ -59,7 +49,7 @@ pub fn execute(args: Args) -> Outcome {
             bytes
         }
     };
-    ipusim_files::write_atomically(args.output, bytes)?;
+    write_atomically(args.output, bytes)?;
     Ok(Verdict::Held)
 }
 

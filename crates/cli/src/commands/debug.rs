@@ -41,6 +41,10 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Outcome {
+    #[cfg(not(feature = "tui"))]
+    if args.tui {
+        return Err(super::left_out("the full-screen debugger", "tui"));
+    }
     let on_terminal = io::stdin().is_terminal() && io::stdout().is_terminal();
     if args.tui && !on_terminal {
         return Err(Error::new("`--tui` needs a terminal for input and output").into());
@@ -60,6 +64,7 @@ pub fn execute(args: Args) -> Outcome {
         None => play(&mut console, &interrupt, "<stdin>", io::stdin().lock())?,
     };
     match played {
+        #[cfg(feature = "tui")]
         ScriptRun { quit: false, .. } if args.tui => terminal::screen(console)?,
         ScriptRun { quit: false, .. } if on_terminal => {
             interrupt.catching(|pause| terminal::prompt(console, pause))?

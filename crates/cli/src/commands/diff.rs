@@ -3,8 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use ipusim_run::{Case, Error, Mismatch, Program, Source, Status, Tolerance, refusal};
-use ipusim_testing::diff::{Comparison, Diff, RandomSearch, SearchSummary, TrialRole, VersionRun};
+use ipusim_files::{FileKind, check_outputs};
+use ipusim_run::{Build, Case, Error, Mismatch, Source, Status, Tolerance, refusal};
+use ipusim_testing::diff::{
+    Comparison, Diff, RandomSearch, SAVE_FOLDER, SearchSummary, TrialRole, VersionRun,
+};
+use ipusim_testing::sources::{dependencies, read_by};
 use serde::Serialize;
 
 use crate::{
@@ -68,7 +72,7 @@ struct RandomArgs {
     #[arg(long, value_name = "NAME", value_delimiter = ',', requires = "random")]
     keep: Vec<String>,
     /// Where to save a case that shows a difference. If DIR is in use, a number is added
-    #[arg(long, value_name = "DIR", default_value = "diff-failure", requires = "random")]
+    #[arg(long, value_name = "DIR", default_value = SAVE_FOLDER, requires = "random")]
     save: PathBuf,
 }
 
@@ -91,9 +95,12 @@ struct DiffReport<'a> {
 
 pub fn execute(args: Args) -> Outcome {
     let case = args.case()?;
+    let save = args.random.random.map(|_| &args.random.save);
+    check_outputs(save, FileKind::Report, || args.files_read(&case))?;
     let mut tolerance = Tolerance::default();
     (tolerance.ulp, tolerance.rtol, tolerance.atol) = (args.ulp, args.rtol, args.atol);
-    let (old, new) = (args.assemble(&case, &args.old)?, args.assemble(&case, &args.new)?);
+    let assemble = |version| args::assemble(&args.build_of(&case, version));
+    let (old, new) = (assemble(&args.old)?, assemble(&args.new)?);
     let diff = Diff { old, new, tolerance, only: args.only.clone(), options: args.limit.options() };
 
     let base = diff.compare(&case)?;
@@ -138,10 +145,15 @@ impl Args {
         [version.into()].into_iter().chain(self.link.iter().cloned()).collect()
     }
 
-    fn assemble(&self, case: &Case, version: &Path) -> Result<Program, Error> {
+    fn build_of(&self, case: &Case, version: &Path) -> Build {
         let mut build = case.build.clone();
         build.sources = self.sources(version).into_iter().map(Source::File).collect();
-        args::assemble(&build)
+        build
+    }
+
+    fn files_read(&self, case: &Case) -> Vec<PathBuf> {
+        let versions = [&self.old, &self.new].map(|it| dependencies(&self.build_of(case, it)));
+        versions.into_iter().flatten().chain(read_by(case)).collect()
     }
 }
 

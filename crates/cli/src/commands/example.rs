@@ -6,7 +6,7 @@ use std::{
 };
 
 use clap::builder::PossibleValuesParser;
-use ipusim_files::write_atomically;
+use ipusim_files::{paths, write_atomically};
 use ipusim_run::Error;
 
 use crate::{Outcome, Verdict, output, summary::counted};
@@ -49,7 +49,7 @@ fn list() -> Outcome {
 fn write(example: &Example, folder: &Path) -> Outcome {
     let files = || example.files.iter().map(|&(name, bytes)| (folder.join(name), bytes));
     let edited = |(path, bytes): &(PathBuf, &[u8])| {
-        path.exists() && !fs::read(path).is_ok_and(|old| old == *bytes)
+        paths::is_taken(path) && !fs::read(paths::resolve(path)).is_ok_and(|old| old == *bytes)
     };
     if let Some((path, _)) = files().find(edited) {
         let message = format!(

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use ipusim_files::write_atomically;
+use ipusim_files::{paths, write_atomically};
 use ipusim_run::{Build, printable, refusal};
 use ipusim_testing::starter::Starter;
 
@@ -31,7 +31,7 @@ pub struct Args {
 pub fn execute(args: Args) -> Outcome {
     let path = if args.output.is_dir() { args.output.join("case.toml") } else { args.output };
     let to_stdout = path == Path::new("-");
-    if !to_stdout && path.symlink_metadata().is_ok() {
+    if !to_stdout && paths::is_taken(&path) {
         let message = format!("`{}` exists already", path.display());
         return Err(
             refusal(message, "name another file with `-o`, or print the case with `-o -`").into()

@@ -9,6 +9,7 @@ mod disasm;
 mod example;
 mod explain;
 mod init;
+#[cfg_attr(not(feature = "paths"), path = "paths_left_out.rs")]
 mod paths;
 mod profile;
 mod run;
@@ -48,6 +49,11 @@ pub enum Command {
 
 impl Command {
     pub fn execute(self) -> Outcome {
+        // The debugger has its own use for Ctrl-C.
+        #[cfg(unix)]
+        if !matches!(self, Command::Debug(_)) {
+            ipusim_files::remove_temporaries_on_signal()?;
+        }
         match self {
             Command::Run(args) => run::execute(args),
             Command::Test(args) => test::execute(args),
@@ -64,4 +70,12 @@ impl Command {
             Command::Completions(args) => completions::execute(args),
         }
     }
+}
+
+/// The refusal of something that needs a cargo feature which this build lacks.
+#[cfg(not(all(feature = "paths", feature = "tui")))]
+fn left_out(what: &str, feature: &str) -> crate::Failure {
+    let message = format!("this build of ipusim leaves out {what}");
+    let help = format!("build it with the default features, or add `--features {feature}`");
+    ipusim_run::refusal(message, help).into()
 }

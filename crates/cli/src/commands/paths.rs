@@ -73,7 +73,8 @@ impl Args {
         let mut files = Vec::new();
         for path in self.cases.iter().cloned() {
             if path.is_dir() {
-                let found = Selection { paths: vec![path], ..Selection::default() }.cases()?;
+                let found =
+                    super::test::cases(&Selection { paths: vec![path], ..Selection::default() })?;
                 files.extend(found.into_iter().map(|case| case.path));
             } else {
                 files.push(path);

@@ -5,9 +5,10 @@ mod overview;
 
 use std::path::PathBuf;
 
-use ipusim_files::write_atomically;
+use ipusim_files::{FileKind, check_outputs, write_atomically};
 use ipusim_profile::Profile;
 use ipusim_run::Report;
+use ipusim_testing::sources::read_by;
 use serde::Serialize;
 
 use crate::{
@@ -49,6 +50,7 @@ struct ProfileReport<'a> {
 
 pub fn execute(args: Args) -> Outcome {
     let loaded = args.inputs.load()?;
+    check_outputs(&args.timeline, FileKind::Report, || read_by(&loaded.case))?;
     let (report, profile) = Profile::record(&loaded, args.tile, &args.limit.options())?;
     if args.json {
         output::print_json(&ProfileReport { report: &report, profile: &profile })?;

@@ -10,7 +10,9 @@ use std::{
 
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
+use ipusim_files::{FileKind, check_outputs};
 use ipusim_run::{Error, Loaded, Options, Report};
+use ipusim_testing::sources::read_by;
 
 use crate::{
     Outcome, Verdict,
@@ -54,6 +56,10 @@ pub struct Args {
 
 pub fn execute(args: Args) -> Outcome {
     let loaded = args.inputs.load()?;
+    let outputs = args.out.iter().flat_map(|folder| {
+        loaded.map.buffers.iter().map(|buffer| folder.join(format!("{}.npy", buffer.name)))
+    });
+    check_outputs(outputs, FileKind::Array, || read_by(&loaded.case))?;
     let mut options = args.limit.options();
     options.check = args.check;
     options.exact = args.exact;

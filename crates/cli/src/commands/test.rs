@@ -9,10 +9,12 @@ use std::{
 use anstyle::{AnsiColor, Style};
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
-use ipusim_files::write_atomically;
-use ipusim_run::{Build, Source, printable, refusal};
+use ipusim_files::{FileKind, check_outputs, write_atomically};
+use ipusim_program::Diagnostic;
+use ipusim_run::{Build, Error, Source, printable, refusal};
 use ipusim_testing::suite::{
-    self, Blessing, CaseOutcome, CaseResult, Results, Selection, Shard, Skip, Suite, Tally, Watch,
+    self, Blessing, CaseFile, CaseOutcome, CaseResult, Results, Selection, Shard, Skip, Suite,
+    Tally, Watch,
 };
 
 use super::diff::old_and_new;
@@ -77,7 +79,7 @@ pub fn execute(args: Args) -> Outcome {
     let (paths, filters, skips) = (args.paths.clone(), args.filter.clone(), args.skip.clone());
     let selection = Selection { paths, filters, skips, shard: args.shard };
     if args.list {
-        selection.cases()?.iter().try_for_each(|case| output::print(case.name()))?;
+        cases(&selection)?.iter().try_for_each(|case| output::print(case.name()))?;
         return Ok(Verdict::Held);
     }
     let adjust = |build: &mut Build| {
@@ -89,8 +91,26 @@ pub fn execute(args: Args) -> Outcome {
     let mut options = args.limit.options();
     options.check = !args.no_check;
     options.jobs = args.jobs.map(usize::from);
-    let suite = Suite { adjust: &adjust, options, bless: args.bless, fail_fast: args.fail_fast };
+    let suite = Suite {
+        paths: &args.paths,
+        adjust: &adjust,
+        options,
+        bless: args.bless,
+        fail_fast: args.fail_fast,
+    };
+    // A case that a filter leaves out is an input all the same.
+    let inputs = || suite.files_read(&selection.search().unwrap_or_default().cases);
+    check_outputs(&args.junit, FileKind::Report, inputs)?;
     if args.watch { watch(&args, &suite, &selection) } else { pass(&args, &suite, &selection) }
+}
+
+/// The chosen cases. A folder that cannot be read gets a warning, and the search goes on.
+pub(super) fn cases(selection: &Selection) -> Result<Vec<CaseFile>, Error> {
+    let found = selection.search()?;
+    let warning =
+        |it: &Error| Diagnostic::warning(it.message()).note("any cases in it are left out");
+    super::asm::show(found.unreadable.iter().map(warning));
+    selection.choose(found.cases)
 }
 
 fn watch(args: &Args, suite: &Suite, selection: &Selection) -> Outcome {
@@ -112,7 +132,7 @@ fn watch(args: &Args, suite: &Suite, selection: &Selection) -> Outcome {
 }
 
 fn pass(args: &Args, suite: &Suite, selection: &Selection) -> Outcome {
-    let cases = selection.cases()?;
+    let cases = cases(selection)?;
     let print = |text: String| if args.json { Ok(()) } else { output::print(text) };
     print(format!("{GOOD}{:>8}{GOOD:#} {}", "Starting", counted(cases.len(), "case")))?;
     let style = ProgressStyle::with_template(" Running [{elapsed:>7}] {bar:30} {pos}/{len}");
@@ -145,7 +165,7 @@ fn verdict(tally: Tally) -> Outcome {
     match tally {
         Tally { refused: 1.., .. } => {
             let message = format!("{} could not be run", counted(tally.refused, "case"));
-            Err(ipusim_run::Error::new(message).into())
+            Err(Error::new(message).into())
         }
         Tally { passed: 0, failed: 0, .. } => {
             Err(refusal("nothing was run: no case names a source", "give one with `--source FILE`")

@@ -136,7 +136,10 @@ impl Console {
             Command::Examine(format, address) => self.examine(format, address.as_deref()),
             Command::Display(format, text) => self.display(format, text),
             Command::Undisplay(numbers) => self.undisplay(&numbers).map(quietly),
-            Command::Set(target, value) => session.assign(&target, &value).map(quietly),
+            Command::Set(target, value) => {
+                let warning = session.bits_warning(&target, &value);
+                session.assign(&target, &value).map(|()| Vec::from_iter(warning))
+            }
             Command::Who(target) => self.who(&target, pause),
             Command::Info(topic, rest) => self.info(topic, &rest),
             Command::List(text) => self.list(&text),

@@ -74,7 +74,10 @@ impl Adapter {
     pub(super) fn set_variable(&mut self, arguments: &Json) -> Result<Json> {
         let name = text(arguments, "expression").or_else(|_| text(arguments, "name"))?;
         let target = self.named(arguments, name)?;
-        self.session()?.assign(&target, text(arguments, "value")?)?;
+        let value = text(arguments, "value")?;
+        let warning = self.session()?.bits_warning(&target, value);
+        self.session()?.assign(&target, value)?;
+        self.say("important", &warning.unwrap_or_default());
         self.note_edit();
         self.describe(&target, "value", arguments)
     }

@@ -1,10 +1,14 @@
 //! A console on a terminal: a line at a time, or in panes.
 
 mod interrupt;
+#[cfg(feature = "tui")]
 mod panes;
 mod prompt;
+#[cfg(feature = "tui")]
 mod screen;
 
-pub use self::{interrupt::Interrupt, prompt::prompt, screen::screen};
+#[cfg(feature = "tui")]
+pub use self::screen::screen;
+pub use self::{interrupt::Interrupt, prompt::prompt};
 
 const PROMPT: &str = "(ipusim) ";

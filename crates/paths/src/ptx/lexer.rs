@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ipusim_program::{Diagnostic, SourceFile, Span};
+use ipusim_program::{Diagnostic, NotText, SourceFile, Span, UNDECODED};
 
 /// A cursor over the tokens of a file. A word keeps its dots, as in `ld.global.u32` and `%tid.x`.
 pub(super) struct Tokens<'a> {
@@ -29,6 +29,9 @@ impl<'a> Tokens<'a> {
             return Err(self.error("the file ends too soon"));
         }
         (self.last, self.next) = (self.next, token_from(self.file.text(), start + token.len()));
+        if token.starts_with(UNDECODED) {
+            return Err(self.error(NotText::Undecoded.to_string()));
+        }
         Ok(token)
     }
 

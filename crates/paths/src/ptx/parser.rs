@@ -50,7 +50,8 @@ pub(super) fn module(file: &Arc<SourceFile>) -> Result<Module> {
 pub(super) fn signatures(file: &Arc<SourceFile>) -> Result<Vec<Signature>> {
     let mut tokens = Tokens::new(file);
     let mut signatures = Vec::new();
-    while let Ok(token) = tokens.take() {
+    while !tokens.peek().is_empty() {
+        let token = tokens.take()?;
         if token == ".entry" {
             let name = tokens.take()?.into();
             let parameters = parameters(&mut tokens)?.into_iter().map(|(_, it)| it).collect();

@@ -20,6 +20,9 @@ use views::ComparedPart;
 pub use roles::TrialRole;
 pub use search::{RandomSearch, SearchSummary};
 
+/// Where a case that shows a difference goes by default.
+pub const SAVE_FOLDER: &str = "diff-failure";
+
 /// How many other sets of leftovers are tried, to tell junk from results.
 const JUNK_PROBES: u64 = 8;
 
@@ -202,16 +205,7 @@ impl Diff {
         if comparison.failures[0].is_none() {
             case.expect = outputs.map(expectation).collect();
         }
-        let is_empty = folder.read_dir().is_ok_and(|mut entries| entries.next().is_none());
-        let folder = match folder.file_name().filter(|_| !is_empty) {
-            Some(name) => folder.with_file_name(paths::free_name(
-                paths::folder_of(folder),
-                &name.to_string_lossy(),
-                "",
-            )),
-            None => folder.into(),
-        };
-        let path = folder.join(paths::free_name(&folder, "case", ".toml"));
+        let path = paths::fresh_folder(folder, SAVE_FOLDER).join("case.toml");
         case.write(&path)?;
         Ok(path)
     }

@@ -51,8 +51,7 @@ fn missing_name(build: &Build) -> Option<String> {
     let names: Vec<String> = match ipusim_run::objects(build) {
         Ok(objects) => undefined_symbols(&objects),
         Err(error) => {
-            let undefined = error.as_ref().0.iter().filter(|it| it.code == Some("undefined"));
-            undefined.filter_map(|it| it.message.split('`').nth(1)).map(String::from).collect()
+            error.as_ref().0.iter().filter_map(|it| it.undefined_name()).map(String::from).collect()
         }
     };
     let is_new = |name: &String| build.defines.iter().all(|(known, _)| known != name);

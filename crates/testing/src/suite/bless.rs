@@ -1,7 +1,7 @@
 //! Records what a program produces as what its case expects.
 //!
 //! Nothing is written unless the run, with the new expectations, passes. No array is written outside
-//! the case's folder, or over a file that anything else reads.
+//! the case's folder, over a file that anything else reads, or over one of another type or shape.
 
 use std::{
     collections::HashMap,
@@ -12,12 +12,12 @@ use std::{
 
 use ipusim_files::paths;
 use ipusim_run::{
-    Array, Document, Entry, Error, Expectation, Loaded, Mismatch, Options, Report, Status, Value,
-    refusal,
+    Array, DType, Document, Entry, Error, Expectation, Loaded, Mismatch, Options, Report, Status,
+    Value, refusal,
 };
 use serde::Serialize;
 
-use super::{CaseFile, array_file, array_files, case_text::CaseText, child, discover};
+use super::{CaseFile, array_file, case_text::CaseText, child, readers};
 use crate::memory::{self, Snapshot, Usage};
 
 /// One expectation that was recorded.
@@ -70,18 +70,8 @@ pub struct Blesser {
 }
 
 impl Blesser {
-    /// Looks at the cases' neighbours too, since a filter may have left out one that shares a file.
-    pub fn new(cases: &[CaseFile]) -> Self {
-        let folders: Vec<_> = cases.iter().map(|it| paths::folder_of(&it.path).into()).collect();
-        let files = cases.iter().map(|case| case.path.clone());
-        let roots: Vec<PathBuf> = files.chain(folders).collect();
-        let mut uses = HashMap::new();
-        for case in discover::find(&roots).unwrap_or_else(|_| cases.to_vec()) {
-            for file in array_files(&case.path) {
-                *uses.entry(paths::resolve(&file)).or_default() += 1;
-            }
-        }
-        Self { uses: Mutex::new(uses) }
+    pub fn new(cases: &[CaseFile], chosen_from: &[PathBuf]) -> Self {
+        Self { uses: Mutex::new(readers::count(cases, chosen_from)) }
     }
 
     /// Runs the case at `path`, and records what is missing or has changed.
@@ -142,11 +132,11 @@ impl Blesser {
             let old = old.filter(|old| old.shape() == data.shape());
             let mut written = path.to_owned();
             if !old.is_some_and(|old| text.replace_values(name, old, data)) {
-                let file = array_name(path, name, text.file(name), &uses);
+                let file = array_name(path, name, text.file(name), data, &uses);
                 written.set_file_name(&file);
                 data.write(&written)?;
                 text.name_file(name, &file);
-                if data.dtype().is_float() && data.dtype().size() == 1 {
+                if saved_type(data) != data.dtype() {
                     text.ensure(name, "dtype", data.dtype().name().into());
                 }
                 if *per_tile && old.is_none() {
@@ -183,6 +173,7 @@ fn array_name(
     case: &Path,
     name: &str,
     named: Option<&str>,
+    data: &Array,
     uses: &HashMap<PathBuf, usize>,
 ) -> String {
     let folder = paths::folder_of(case);
@@ -194,12 +185,24 @@ fn array_name(
             && target.starts_with(paths::resolve(folder))
             && !target.is_symlink()
             && uses.get(&target) == Some(&1)
+            && (!target.exists() || is_stored_alike(&target, data))
     };
     named.filter(is_ours).map(String::from).unwrap_or_else(|| {
         let stem = case.file_stem().unwrap_or_default().to_string_lossy();
         let stem = if stem == "case" { name.into() } else { format!("{stem}.{name}") };
         paths::free_name(folder, &stem, ".expected.npy")
     })
+}
+
+/// Whether `data` would be saved with the file's own type and shape. It is not if the case converts
+/// the file, as from a reference in f32.
+fn is_stored_alike(file: &Path, data: &Array) -> bool {
+    Array::read(file)
+        .is_ok_and(|old| old.dtype() == saved_type(data) && old.shape() == data.shape())
+}
+
+fn saved_type(data: &Array) -> DType {
+    if matches!(data.dtype(), DType::F143 | DType::F152) { DType::U8 } else { data.dtype() }
 }
 
 /// Works out the type and extent of expectations that have no contents yet.

@@ -3,7 +3,7 @@
 use std::{fs, path::Path};
 
 use ipusim_files::write_atomically;
-use ipusim_program::decode_text;
+use ipusim_program::{decode_text, restore_undecoded};
 use ipusim_run::{Array, DType, Error};
 use toml_edit::{DocumentMut, InlineTable, Item, Table, TableLike, Value};
 
@@ -37,7 +37,7 @@ impl<'a> CaseText<'a> {
         if self.bytes.starts_with(BYTE_ORDER_MARK.as_bytes()) {
             text.insert_str(0, BYTE_ORDER_MARK);
         }
-        write_atomically(self.path, text)
+        write_atomically(self.path, restore_undecoded(&text, &self.bytes))
     }
 
     /// The file that an expectation names.

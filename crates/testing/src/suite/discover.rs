@@ -65,10 +65,40 @@ impl FromStr for Shard {
     }
 }
 
+/// What a search for cases came to.
+#[derive(Default)]
+pub struct Found {
+    /// In the order of their paths.
+    pub cases: Vec<CaseFile>,
+    /// Why each folder that was passed over could not be read.
+    pub unreadable: Vec<Error>,
+}
+
 impl Selection {
     /// The chosen cases, in the order of their paths. Finding none is an error.
     pub fn cases(&self) -> Result<Vec<CaseFile>, Error> {
-        let mut cases = find(&self.paths)?;
+        self.choose(self.search()?.cases)
+    }
+
+    /// Every case under the paths, once, however many paths and links lead to it.
+    pub fn search(&self) -> Result<Found, Error> {
+        let mut walk = Walk::default();
+        let (folders, files): (Vec<_>, Vec<_>) = self.paths.iter().partition(|root| root.is_dir());
+        for file in files {
+            file.metadata().map_err(|error| unreadable(file, error))?;
+            if !is_toml(file) {
+                let message = format!("`{}` is neither a case nor a folder", file.display());
+                return Err(refusal(message, "to test a source, name it with `--source`"));
+            }
+            walk.add(file, true);
+        }
+        folders.into_iter().for_each(|folder| walk.enter(folder, usize::MAX));
+        walk.found.cases.sort();
+        Ok(walk.found)
+    }
+
+    /// Applies the filters and the shard to what a [search](Self::search) found.
+    pub fn choose(&self, mut cases: Vec<CaseFile>) -> Result<Vec<CaseFile>, Error> {
         let found = cases.len();
         if found == 0 {
             let paths: Vec<_> = self.paths.iter().map(|it| format!("`{}`", it.display())).collect();
@@ -94,57 +124,52 @@ impl Selection {
     }
 }
 
-/// Each case once, however many paths and links lead to it.
-pub(super) fn find(roots: &[PathBuf]) -> Result<Vec<CaseFile>, Error> {
-    let mut search = Walk::default();
-    let (folders, files): (Vec<_>, Vec<_>) = roots.iter().partition(|root| root.is_dir());
-    for file in files {
-        file.metadata().map_err(|error| unreadable(file, error))?;
-        if !is_toml(file) {
-            let message = format!("`{}` is neither a case nor a folder", file.display());
-            return Err(refusal(message, "to test a source, name it with `--source`"));
-        }
-        search.add(file, true);
-    }
-    folders.into_iter().try_for_each(|folder| search.walk(folder))?;
-    search.cases.sort();
-    Ok(search.cases)
+/// The cases in `folder`, and in the folders up to `depth` levels below it.
+pub(super) fn cases_under(folder: &Path, depth: usize) -> Vec<CaseFile> {
+    let mut walk = Walk::default();
+    walk.enter(folder, depth);
+    walk.found.cases
 }
 
 #[derive(Default)]
 struct Walk {
-    cases: Vec<CaseFile>,
+    found: Found,
     seen: HashSet<PathBuf>,
 }
 
 impl Walk {
     fn add(&mut self, path: &Path, named: bool) {
-        // One file linked into two folders is two cases, since its paths are relative.
-        let identity =
-            paths::resolve(paths::folder_of(path)).join(path.file_name().unwrap_or_default());
-        if self.seen.insert(identity) {
-            self.cases
+        if self.seen.insert(identity(path)) {
+            self.found
+                .cases
                 .push(CaseFile { path: path.strip_prefix(".").unwrap_or(path).into(), named });
         }
     }
 
-    fn walk(&mut self, folder: &Path) -> Result<(), Error> {
+    fn enter(&mut self, folder: &Path, depth: usize) {
         if !self.seen.insert(paths::resolve(folder)) {
-            return Ok(());
+            return;
         }
         let list =
             || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>();
-        let mut entries: Vec<PathBuf> = list().map_err(|error| unreadable(folder, error))?;
+        let mut entries: Vec<PathBuf> = match list() {
+            Ok(entries) => entries,
+            Err(error) => return self.found.unreadable.push(unreadable(folder, error)),
+        };
         entries.sort_by_cached_key(|path| (path.is_symlink(), path.clone()));
         for path in entries.iter().filter(|path| !is_ignored(path)) {
-            if path.is_dir() {
-                self.walk(path)?;
-            } else if is_toml(path) && is_case(path) {
-                self.add(path, false);
+            match path.is_dir() {
+                true if depth > 0 => self.enter(path, depth - 1),
+                false if is_toml(path) && is_case(path) => self.add(path, false),
+                _ => {}
             }
         }
-        Ok(())
     }
+}
+
+/// One file linked into two folders is two cases, since its paths are relative.
+pub(super) fn identity(case: &Path) -> PathBuf {
+    paths::resolve(paths::folder_of(case)).join(case.file_name().unwrap_or_default())
 }
 
 fn unreadable(path: &Path, error: io::Error) -> Error {
@@ -152,7 +177,7 @@ fn unreadable(path: &Path, error: io::Error) -> Error {
 }
 
 /// Hidden files, and what build tools keep.
-fn is_ignored(path: &Path) -> bool {
+pub(super) fn is_ignored(path: &Path) -> bool {
     let name = path.file_name().unwrap_or_default().to_string_lossy();
     name.starts_with('.') || name == "node_modules" || path.join("CACHEDIR.TAG").exists()
 }

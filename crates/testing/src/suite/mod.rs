@@ -4,10 +4,12 @@ mod bless;
 mod case_text;
 mod discover;
 mod junit;
+mod readers;
 mod result;
 mod watch;
 
 use std::{
+    collections::BTreeSet,
     path::{Path, PathBuf},
     sync::{
         Arc, Mutex, OnceLock,
@@ -25,13 +27,15 @@ use rayon::{ThreadPoolBuilder, prelude::*};
 use crate::sources;
 
 pub use bless::Blessing;
-pub use discover::{CaseFile, Selection, Shard};
+pub use discover::{CaseFile, Found, Selection, Shard};
 pub use junit::junit;
 pub use result::{CaseOutcome, CaseResult, Skip, Tally};
 pub use watch::Watch;
 
 /// How to run cases.
 pub struct Suite<'a> {
+    /// Where the cases were found. Blessing spares the arrays of the other cases there.
+    pub paths: &'a [PathBuf],
     /// Applies the command line's sources, defines and so on to each case's build.
     pub adjust: &'a (dyn Fn(&mut Build) + Sync),
     /// Its `jobs` is also the number of cases that run at once.
@@ -73,7 +77,7 @@ impl Suite<'_> {
         let pass = SuiteRun {
             suite: self,
             assemblies: Mutex::default(),
-            blesser: self.bless.then(|| bless::Blesser::new(cases)),
+            blesser: self.bless.then(|| bless::Blesser::new(cases, self.paths)),
             failed: AtomicBool::new(false),
         };
         // Bridging hands the cases out in order, where splitting would start in the middle too.
@@ -83,6 +87,25 @@ impl Suite<'_> {
         let assemblies = pass.assemblies.into_inner().expect("no holder panics");
         let programs = assemblies.iter().filter_map(|(_, it)| it.get()?.clone().ok()).collect();
         Ok(Results { cases, seconds: started.elapsed().as_secs_f64(), programs })
+    }
+
+    /// The cases' own files, their arrays, their sources and what those include. A case that is
+    /// refused still counts with its arrays.
+    pub fn files_read(&self, cases: &[CaseFile]) -> Vec<PathBuf> {
+        let (mut files, mut builds) = (BTreeSet::new(), Vec::new());
+        for CaseFile { path, .. } in cases {
+            files.insert(path.clone());
+            files.extend(array_files(path));
+            let Ok(mut document) = Document::read(path) else { continue };
+            bless::fill_blanks(&mut document);
+            if let Ok(case) = self.case(document)
+                && !builds.contains(&case.build)
+            {
+                files.extend(sources::dependencies(&case.build));
+                builds.push(case.build);
+            }
+        }
+        files.into_iter().collect()
     }
 
     fn case(&self, document: Document) -> Result<Case, Error> {

@@ -4,16 +4,12 @@
 //! renaming.
 
 use std::{
-    collections::BTreeSet,
     path::PathBuf,
     thread,
     time::{Duration, SystemTime},
 };
 
-use ipusim_run::{Build, Document};
-
-use super::{CaseFile, Selection, Suite, array_files};
-use crate::sources;
+use super::{CaseFile, Selection, Suite};
 
 const POLL: Duration = Duration::from_millis(200);
 /// A save may be several writes; they are over once nothing changes for this long.
@@ -24,24 +20,14 @@ type FileStamps = (Vec<CaseFile>, Vec<Option<(SystemTime, u64)>>);
 
 pub struct Watch<'a> {
     selection: &'a Selection,
-    files: BTreeSet<PathBuf>,
+    files: Vec<PathBuf>,
     state: FileStamps,
 }
 
 impl<'a> Watch<'a> {
     /// Notes how things stand. Call it before a run, so that an edit during the run counts.
     pub fn new(suite: &Suite, selection: &'a Selection) -> Self {
-        let (mut files, mut builds) = (BTreeSet::new(), Vec::<Build>::new());
-        for CaseFile { path, .. } in selection.cases().unwrap_or_default() {
-            files.extend(array_files(&path));
-            if let Ok(case) = Document::read(&path).and_then(|document| suite.case(document))
-                && !builds.contains(&case.build)
-            {
-                files.extend(sources::dependencies(&case.build));
-                builds.push(case.build);
-            }
-            files.insert(path);
-        }
+        let files = suite.files_read(&selection.cases().unwrap_or_default());
         let mut watch = Self { selection, files, state: FileStamps::default() };
         watch.state = watch.look();
         watch

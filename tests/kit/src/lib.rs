@@ -20,7 +20,7 @@ pub use half::f16;
 const WORKERS: usize = 6;
 
 fn workspace() -> &'static Path {
-    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("crates/testkit is two deep")
+    Path::new(env!("CARGO_MANIFEST_DIR")).ancestors().nth(2).expect("tests/kit is two deep")
 }
 
 /// The project's `asm-fixtures` folder.

@@ -1,5 +1,7 @@
 //! Given a stored case's inputs, the models write that case again. The stored ones came from numpy.
 
+mod numbers;
+
 use std::fmt::Debug;
 use std::path::Path;
 

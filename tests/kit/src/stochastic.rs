@@ -84,18 +84,3 @@ out = {{ file = "out.npy" }}
         Case::new(text).array("in", &[len], &self.values).array("out", &[len], &self.expected())
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn rounding_is_right_on_average() {
-        for value in [1.0003, -3e-6, 4e-8] {
-            let halves = StochasticCast { values: vec![value; 20_000], seed: 7 }.expected();
-            let mean = halves.iter().map(|half| half.to_f64()).sum::<f64>() / 20_000.0;
-            let nearest_error = (narrow(value.into()).to_f64() - f64::from(value)).abs();
-            assert!((mean - f64::from(value)).abs() < nearest_error / 20.0, "{value}: {mean}");
-        }
-    }
-}

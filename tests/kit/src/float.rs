@@ -61,29 +61,3 @@ impl Quarter {
         std::iter::repeat_with(|| random.u8(..)).filter(small).take(count).collect()
     }
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn exp_is_right_where_rounding_through_f32_is_not() {
-        assert_eq!(exp(f16::from_bits(0x1F79)).to_bits(), 0x3C07);
-        assert_eq!(exp(f16::from_bits(0x25CF)).to_bits(), 0x3C17);
-    }
-
-    #[test]
-    fn quarters_have_the_documented_ranges() {
-        assert_eq!([1, 0xFF].map(|byte| Quarter::F143.to_f64(byte)), [0.5f64.powi(10), -240.0]);
-        assert_eq!([1, 0xFF].map(|byte| Quarter::F152.to_f64(byte)), [0.5f64.powi(17), -57344.0]);
-    }
-
-    #[test]
-    fn narrowing_saturates_and_keeps_the_sign_of_zero() {
-        assert_eq!(narrow(1e9), f16::MAX);
-        assert_eq!(narrow(-65520.0), f16::MIN);
-        assert_eq!(narrow(-1e-300).to_bits(), 0x8000);
-        assert_eq!(narrow(0.5f64.powi(25)).to_bits(), 0);
-        assert_eq!(narrow(0.5f64.powi(25) * (1.0 + f64::EPSILON)).to_bits(), 1);
-    }
-}
