@@ -1,4 +1,4 @@
-//! What the fuzz targets share. Internal to `ipusim`; `docs/fuzzing.md` says how to run them.
+//! What the fuzz targets share. Internal to `ipusim`; `docs/development.md` says how to run them.
 
 use ipusim_asm::Options;
 use ipusim_program::{Diagnostics, Object, SourceFile};

@@ -1,4 +1,28 @@
-//! An f64 softmax, and how far from it each kind of result may be. `docs/paths.md` derives these.
+//! An f64 softmax, and how far from it each kind of result may be.
+//!
+//! For a row with scores `s`, maximum `m` and scale `c`, let `x = c (s - m)`, `e = exp x` and
+//! `p = e / Σe`, all in f64. `u = 2^-24` and `h = 2^-11` are the unit roundoffs of f32 and f16.
+//!
+//! # Against `p`
+//!
+//! An f32 result may be `8 + 2|x|` steps away. The 8 allows for a polynomial `exp`, a sum and a
+//! division. The usual algorithm also rounds `x` twice, by up to `2u|x|` in all, which `exp` turns
+//! into a relative error. The built-in kernels carry those roundings along, so their tests allow a
+//! flat 8. For an f16 result the arithmetic is 8,192 times finer, and can only tip the last rounding.
+//!
+//! # Against the IPU's weights `w`
+//!
+//! 1. In whole panels of 16 keys the IPU uses `c` rounded to f16, `ĉ`, and its products are exact,
+//!    so the exponent is off by `a = |ĉ - c| (m - s)`. In the tail it rounds two f32 products:
+//!    `a = u c (|s| + |m|)`.
+//! 2. Rounding the exponent to f32 and then f16 makes that `d = a + (h + 2u)(|x| + a) + 2^-25`.
+//!    The last term covers f16 denormals.
+//! 3. `exp` is correctly rounded to f16 and its argument is never positive, so `w` lies between
+//!    `(1 - h) exp(x - d) - 2^-25` and `(1 + h) exp(min(x + d, 0)) + 2^-25`. Call the greater
+//!    distance from `e` to those ends `ε`.
+//! 4. With `W = Σw`, `w/W - p = ((w - e) + p (Σe - W)) / W`, which is at most `(ε + p Σε) / W`.
+//!
+//! A native result must be within that of `w/W`, plus its own limit, one more step and `2^-124`.
 
 use ipusim_float::Format;
 

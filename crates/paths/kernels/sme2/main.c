@@ -2,6 +2,7 @@
 //
 // argv[1] names the kernel. Standard input holds its arguments, each as a 64-bit length and then
 // that many bytes, padded to a multiple of 8. The first argument goes back on standard output.
+// The exit status is 0, or 3 if there is no such kernel.
 
 typedef __UINT8_TYPE__ u8;
 typedef __UINT16_TYPE__ half;
