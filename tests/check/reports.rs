@@ -39,12 +39,12 @@ fn a_finding_is_handed_over_once_at_its_step_and_again_from_a_snapshot() {
     let (loaded, tile, sanitizer) = at_entry("write-race/shared-counter.S");
     for (mut tile, mut sanitizer) in [(tile.clone(), sanitizer.clone()), (tile, sanitizer)] {
         let mut latest = None;
-        while !sanitizer.has_news() {
+        while !sanitizer.has_untaken() {
             latest = tile.upcoming();
             assert_eq!(tile.step_observed(&mut sanitizer), None);
         }
         let places: Vec<u32> =
-            sanitizer.take_news(&loaded).iter().map(|it| it.location.pc).collect();
+            sanitizer.take_findings(&loaded).iter().map(|it| it.location.pc).collect();
         assert_eq!(places, [latest.unwrap().pc]);
         let stop = tile.run_observed(u64::MAX, &mut sanitizer);
         assert!(sanitizer.finish(&loaded, &tile, &stop).is_empty());

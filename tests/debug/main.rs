@@ -17,8 +17,7 @@ const ROWS: &str = "tests/debug/rows.toml";
 
 fn load(files: &[impl Into<PathBuf> + Clone]) -> Loaded {
     let files: Vec<_> = files.iter().cloned().map(Into::into).collect();
-    let case = ipusim_run::case_from_files(&files).unwrap();
-    Loaded::new(&case.build.assemble().unwrap(), &case).unwrap()
+    ipusim_run::open(&files, Default::default()).unwrap().load().unwrap()
 }
 
 fn load_text(source: &str) -> Loaded {

@@ -3,8 +3,13 @@
 mod arrays;
 mod cases;
 mod library;
+mod machine;
 mod outcomes;
+mod params;
+mod references;
 mod sandbox;
 mod shell;
+mod steps;
 mod tiles;
 mod vertices;
+mod warnings;

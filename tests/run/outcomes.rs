@@ -83,7 +83,7 @@ fn a_runaway_shows_where_each_context_was() {
 fn a_budget_may_be_used_up_but_not_passed() {
     let budget = |cycles| Sandbox::new(DOUBLE, &format!("max_cycles = {cycles}\n{DOUBLE_CASE}"));
     budget(24).run("").exits(0);
-    budget(23).run("").exits(1).says("budget of 23 cycles");
+    budget(23).run("").exits(1).says("took 24 cycles, the budget is 23");
     budget(5).run("").exits(1).prints("cycle-limit: cycle-budget in worker 0");
     budget(5).run("--max-cycles 24").exits(0);
 }

@@ -27,7 +27,7 @@ pub enum DType {
 }
 
 /// The value of one element, of any type.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, PartialOrd)]
 pub enum Number {
     Integer(i128),
     Float(f64),

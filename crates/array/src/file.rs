@@ -19,6 +19,8 @@ use crate::{
 
 const MAX_FILE_BYTES: usize = 1 << 30;
 
+type Stored = (StoredLayout, Vec<u8>);
+
 /// An array to read.
 pub struct Request<'a> {
     pub path: &'a Path,
@@ -39,10 +41,19 @@ impl<'a> Request<'a> {
     }
 
     pub fn read(&self) -> Result<Array, Refusal> {
-        self.read_any().map_err(|p| p.within(format!("cannot read `{}`", self.path.display())))
+        self.read_with(|layout, bytes| layout.convert(bytes, self.dtype))
     }
 
-    fn read_any(&self) -> Result<Array, Refusal> {
+    /// Leaves it to `convert` to make something of the data as it is stored.
+    pub fn read_with<T>(
+        &self,
+        convert: impl FnOnce(&StoredLayout, Vec<u8>) -> Result<T, Refusal>,
+    ) -> Result<T, Refusal> {
+        let converted = self.read_any().and_then(|(layout, bytes)| convert(&layout, bytes));
+        converted.map_err(|p| p.within(format!("cannot read `{}`", self.path.display())))
+    }
+
+    fn read_any(&self) -> Result<Stored, Refusal> {
         let mut file = File::open(self.path)?;
         let mut start = Vec::new();
         (&mut file).take(24).read_to_end(&mut start)?;
@@ -72,7 +83,7 @@ impl<'a> Request<'a> {
         }
     }
 
-    fn read_npy(&self, input: &mut impl Read) -> Result<Array, Refusal> {
+    fn read_npy(&self, input: &mut impl Read) -> Result<Stored, Refusal> {
         let layout = npy::read_header(input)?;
         let array = self.read_data(input, &layout)?;
         // Reaching the end also makes an archive check the member's checksum.
@@ -82,7 +93,7 @@ impl<'a> Request<'a> {
         Ok(array)
     }
 
-    fn read_npz(&self, file: File, member: WantedMember) -> Result<Array, Refusal> {
+    fn read_npz(&self, file: File, member: WantedMember) -> Result<Stored, Refusal> {
         let damaged = |error| Refusal::new(format!("the archive is damaged: {error}"));
         let mut archive = zip::ZipArchive::new(std::io::BufReader::new(file)).map_err(damaged)?;
         let files: Vec<String> = archive.file_names().flatten().map(String::from).collect();
@@ -95,7 +106,7 @@ impl<'a> Request<'a> {
         self.read_npy(&mut archive.by_name(&files[index]).map_err(damaged)?)
     }
 
-    fn read_raw(&self, mut file: File) -> Result<Array, Refusal> {
+    fn read_raw(&self, mut file: File) -> Result<Stored, Refusal> {
         let dtype = self.dtype.ok_or_else(|| {
             Refusal::new("raw data does not say its type").help("add a `dtype`, such as \"f16\"")
         })?;
@@ -109,7 +120,7 @@ impl<'a> Request<'a> {
         )
     }
 
-    fn read_data(&self, input: &mut impl Read, layout: &StoredLayout) -> Result<Array, Refusal> {
+    fn read_data(&self, input: &mut impl Read, layout: &StoredLayout) -> Result<Stored, Refusal> {
         let count = element_count(&layout.shape).unwrap_or(usize::MAX);
         let stored = count.saturating_mul(layout.element.size());
         let converted = self.dtype.map_or(stored, |dtype| count.saturating_mul(dtype.size()));
@@ -119,7 +130,7 @@ impl<'a> Request<'a> {
             return Err(Refusal::new(format!("an array of shape {shape:?} is too large"))
                 .help(format!("the limit here is {room} bytes")));
         }
-        layout.convert(read_exactly(input, stored, "data")?, self.dtype)
+        Ok((layout.clone(), read_exactly(input, stored, "data")?))
     }
 }
 

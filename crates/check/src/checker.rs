@@ -35,6 +35,8 @@ pub(crate) struct Shared {
     pub issues: Issues,
     /// The latest launch, until the supervisor has waited for it.
     pub unsynced: Option<Execution>,
+    /// What the entry of the present call returns to.
+    pub return_address: u32,
 }
 
 impl Shared {
@@ -54,7 +56,7 @@ impl Shared {
 impl Checker {
     /// `tile` is at entry, and `given` are the registers that hold something in the contexts which
     /// have been started.
-    pub fn new(tile: &Tile, layout: Layout, given: Registers) -> Self {
+    pub fn new(tile: &Tile, layout: Layout, given: Registers, return_address: u32) -> Self {
         let contexts = Context::WORKERS.into_iter().chain([Context::SUPERVISOR]);
         let threads = contexts.map(|it| ShadowThread::new(tile, &layout, it, given)).collect();
         let shared = Shared {
@@ -63,15 +65,38 @@ impl Checker {
             origins: Origins::default(),
             issues: Issues::default(),
             unsynced: None,
+            return_address,
         };
         Self { threads, shared, plans: Paged::default() }
+    }
+
+    /// `tile` is at the entry of another call, which follows all that came before. Memory, weights
+    /// and accumulators carry over; registers do not.
+    pub fn begin_call(&mut self, tile: &Tile, given: Registers, return_address: u32) {
+        (self.shared.unsynced, self.shared.return_address) = (None, return_address);
+        let time = self.threads[Context::SUPERVISOR.index()].time.synced();
+        for context in Context::ALL {
+            let thread = &mut self.threads[context.index()];
+            let fresh = ShadowThread::new(tile, &self.shared.memory.layout, context, given);
+            let earlier = std::mem::replace(thread, ShadowThread { time, ..fresh });
+            (thread.accumulators, thread.loads) = (earlier.accumulators, earlier.loads);
+            if thread.is_running && context != Context::SUPERVISOR {
+                thread.launch(tile, context, time, &Shadow::default());
+            }
+        }
+    }
+
+    /// Lets the same mistakes be found again.
+    pub fn forget_issues(&mut self) {
+        self.shared.issues = Issues::default();
+        self.shared.origins.forget_blame();
     }
 
     pub fn layout(&self) -> &Layout {
         &self.shared.memory.layout
     }
 
-    /// In the order in which they were found. The list only grows.
+    /// In the order in which they were found.
     pub fn issues(&self) -> &[Issue] {
         &self.shared.issues.list
     }

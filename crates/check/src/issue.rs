@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use ipusim_isa::Register;
 use ipusim_tile::{Context, Direction};
 
-use crate::{Layout, Origin, OriginKind, RegionRole};
+use crate::{FindingKind, Layout, Origin, OriginKind, RegionRole};
 
 /// One instruction, as executed by one context.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -120,36 +120,40 @@ pub struct StrideOverflow {
 }
 
 impl Issue {
-    /// The name of its kind in a report.
-    pub fn kind(&self, layout: &Layout) -> &'static str {
+    /// Its kind in a report.
+    pub fn kind(&self, layout: &Layout) -> FindingKind {
         match self.mistake {
             Mistake::StrayStore { bytes: ..4, address, region, .. }
                 if layout.region(region).distance(address) < 4 =>
             {
-                "tail-clobber"
+                FindingKind::TailClobber
             }
-            Mistake::StrayStore { .. } => "store-past-buffer",
+            Mistake::StrayStore { .. } => FindingKind::StorePastBuffer,
             Mistake::Overrun { region, .. } => match layout.region(region).role {
-                RegionRole::Scratch(_) => "scratch-overflow",
-                _ => "stack-overflow",
+                RegionRole::Scratch(_) => FindingKind::ScratchOverflow,
+                _ => FindingKind::StackOverflow,
             },
-            Mistake::StrideOverflow { .. } => "stride-overflow",
-            Mistake::WriteRace { disjoint: true, .. } => "subword-race",
-            Mistake::WriteRace { .. } => "write-race",
-            Mistake::ReadRace { .. } | Mistake::WeightRace { .. } => "missing-sync",
-            Mistake::UnsyncedRunall { .. } => "runall-while-active",
+            Mistake::StrideOverflow { .. } => FindingKind::StrideOverflow,
+            Mistake::WriteRace { disjoint: true, .. } => FindingKind::SubwordRace,
+            Mistake::WriteRace { .. } => FindingKind::WriteRace,
+            Mistake::ReadRace { .. } | Mistake::WeightRace { .. } => FindingKind::MissingSync,
+            Mistake::UnsyncedRunall { .. } => FindingKind::RunallWhileActive,
             Mistake::Undefined { used, origin } => match (origin.kind, used) {
-                (OriginKind::Accumulator | OriginKind::EarlierLaunch, _) => "stale-accumulator",
-                (OriginKind::Tas, _) => "stale-tas",
-                (OriginKind::Stride(_), _) => "stride-overflow",
-                (_, Use::Output(_)) => "uninit-output",
-                (OriginKind::Outside { .. }, Use::Trap) => "fp-overread",
-                (OriginKind::Outside { .. } | OriginKind::Unwritten { .. }, _) => "uninit-memory",
-                (OriginKind::Register(_) | OriginKind::Weight, _) => "uninit-register",
+                (OriginKind::Accumulator | OriginKind::EarlierLaunch, _) => {
+                    FindingKind::StaleAccumulator
+                }
+                (OriginKind::Tas, _) => FindingKind::StaleTas,
+                (OriginKind::Stride(_), _) => FindingKind::StrideOverflow,
+                (_, Use::Output(_)) => FindingKind::UninitOutput,
+                (OriginKind::Outside { .. }, Use::Trap) => FindingKind::FpOverread,
+                (OriginKind::Outside { .. } | OriginKind::Unwritten { .. }, _) => {
+                    FindingKind::UninitMemory
+                }
+                (OriginKind::Register(_) | OriginKind::Weight, _) => FindingKind::UninitRegister,
             },
-            Mistake::Clobbered { .. } => "clobbered-register",
-            Mistake::RepeatCount(_) => "rpt-count-underflow",
-            Mistake::Runaway(_) => "runaway-loop",
+            Mistake::Clobbered { .. } => FindingKind::ClobberedRegister,
+            Mistake::RepeatCount(_) => FindingKind::RptCountUnderflow,
+            Mistake::Runaway(_) => FindingKind::RunawayLoop,
         }
     }
 
@@ -171,8 +175,13 @@ impl Issue {
             // A store that runs on has crossed a tail, or comes near some other region.
             (Mistake::StrayStore { .. }, _) if self.at.pc == other.at.pc => matches!(
                 (self.kind(layout), other.kind(layout)),
-                ("tail-clobber", "store-past-buffer")
-                    | (_, "stack-overflow" | "scratch-overflow" | "stride-overflow")
+                (FindingKind::TailClobber, FindingKind::StorePastBuffer)
+                    | (
+                        _,
+                        FindingKind::StackOverflow
+                            | FindingKind::ScratchOverflow
+                            | FindingKind::StrideOverflow
+                    )
             ),
             _ => false,
         }
@@ -183,7 +192,7 @@ impl Issue {
 #[derive(Clone, Default)]
 pub(crate) struct Issues {
     pub list: Vec<Issue>,
-    seen: BTreeSet<(u32, &'static str)>,
+    seen: BTreeSet<(u32, FindingKind)>,
 }
 
 impl Issues {

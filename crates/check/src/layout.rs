@@ -38,14 +38,13 @@ impl Region {
 pub struct Layout {
     regions: Vec<Region>,
     outputs: Vec<Range<u32>>,
-    return_address: u32,
 }
 
 impl Layout {
     /// Regions must not overlap. With no `outputs`, all data counts as output.
-    pub fn new(mut regions: Vec<Region>, outputs: Vec<Range<u32>>, return_address: u32) -> Self {
+    pub fn new(mut regions: Vec<Region>, outputs: Vec<Range<u32>>) -> Self {
         regions.sort_by_key(|region| (region.range.start, region.range.end));
-        Self { regions, outputs, return_address }
+        Self { regions, outputs }
     }
 
     pub fn region(&self, index: usize) -> &Region {
@@ -94,9 +93,5 @@ impl Layout {
         } else {
             self.outputs.iter().any(|range| range.contains(&address))
         }
-    }
-
-    pub(crate) fn return_address(&self) -> u32 {
-        self.return_address
     }
 }

@@ -10,6 +10,7 @@
 mod bits;
 mod checker;
 mod issue;
+mod kind;
 mod layout;
 mod memory;
 mod origin;
@@ -25,5 +26,6 @@ mod thread;
 
 pub use checker::Checker;
 pub use issue::{Execution, Issue, LoopCount, Mistake, StrideOverflow, Use};
+pub use kind::{FindingKind, Reporter};
 pub use layout::{Layout, Region, RegionRole};
 pub use origin::{Origin, OriginKind};

@@ -98,6 +98,10 @@ impl Origins {
         }
     }
 
+    pub fn forget_blame(&mut self) {
+        self.blamed.clear();
+    }
+
     /// The origin of a value that is used at `user`, unless an earlier use has been blamed on it.
     pub fn blame(&mut self, id: OriginId, user: Execution) -> Option<Origin> {
         let id = self.read_at(id, user);

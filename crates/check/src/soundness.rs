@@ -81,7 +81,7 @@ impl<'a> Trial<'a> {
             initialised: true,
         };
         let checker =
-            Checker::new(&tiles[0], Layout::new(vec![data], Vec::new(), 0), Registers::WRITABLE);
+            Checker::new(&tiles[0], Layout::new(vec![data], Vec::new()), Registers::WRITABLE, 0);
         let mut trial = Self { tiles, checker, context, dice };
         trial.fill_registers(instruction);
         let touched = instruction.operation().reads() | instruction.operation().writes();

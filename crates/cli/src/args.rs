@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use ipusim_run::{Arch, Build, Case, Error, Loaded, Options, Program};
+use ipusim_run::{Arch, Error, Loaded, Options, Overrides, Template};
 
 use crate::output;
 
@@ -31,10 +31,34 @@ fn define(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl BuildArgs {
-    pub fn apply(&self, build: &mut Build) {
-        build.defines.extend(self.defines.iter().cloned());
-        build.include.splice(..0, self.include.iter().cloned());
-        build.arch = self.arch.unwrap_or(build.arch);
+    pub fn overrides(&self) -> Overrides {
+        let Self { defines, include, arch } = self.clone();
+        Overrides { defines, include, arch, ..Overrides::default() }
+    }
+}
+
+/// What may override a case, besides sources.
+#[derive(clap::Args, Clone, Debug)]
+pub struct CaseArgs {
+    /// Set one of the case's [params]
+    #[arg(short, long = "param", value_name = "NAME=VALUE", value_parser = param)]
+    params: Vec<(String, i64)>,
+    #[command(flatten)]
+    build: BuildArgs,
+}
+
+fn param(text: &str) -> Result<(String, i64), String> {
+    let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
+    let no_names =
+        |name: &str| Err(ipusim_program::Diagnostic::error(format!("`{name}` is not an integer")));
+    let value = ipusim_asm::evaluate_formula(&value.replace('_', ""), &no_names)
+        .map_err(|it| it.message)?;
+    Ok((name.trim().into(), value.try_into().map_err(|_| "it does not fit 64 bits")?))
+}
+
+impl CaseArgs {
+    pub fn overrides(&self) -> Overrides {
+        Overrides { params: self.params.clone(), ..self.build.overrides() }
     }
 }
 
@@ -48,36 +72,30 @@ pub struct Inputs {
     #[arg(long, value_name = "SYMBOL")]
     entry: Option<String>,
     #[command(flatten)]
-    build: BuildArgs,
+    case: CaseArgs,
 }
 
 impl Inputs {
-    /// Reads the case, assembles its sources and lays it out.
-    pub fn load(&self) -> Result<Loaded, Error> {
-        let case = self.case()?;
-        Loaded::new(&assemble(&case.build)?, &case)
-    }
-
     /// The case, as the command line changes it.
-    pub fn case(&self) -> Result<Case, Error> {
-        let mut case = ipusim_run::case_from_files(&self.files)?;
-        self.build.apply(&mut case.build);
-        case.entry = self.entry.clone().or(case.entry);
-        Ok(case)
+    pub fn open(&self) -> Result<Template, Error> {
+        ipusim_run::open(
+            &self.files,
+            Overrides { entry: self.entry.clone(), ..self.case.overrides() },
+        )
     }
-}
 
-/// Assembles, and shows any warnings.
-pub fn assemble(build: &Build) -> Result<Program, Error> {
-    let program = build.assemble()?;
-    output::diagnose(program.warnings(true));
-    Ok(program)
+    /// Reads the case, assembles its sources, lays it out and shows any warnings.
+    pub fn load(&self) -> Result<Loaded, Error> {
+        let loaded = self.open()?.load()?;
+        output::diagnose(loaded.all_warnings().render(true));
+        Ok(loaded)
+    }
 }
 
 /// When to give up on a program.
 #[derive(clap::Args, Clone, Copy, Debug)]
 pub struct Limit {
-    /// Stop a runaway after this many cycles [default: the case's max_cycles, or 100000000]
+    /// Stop a runaway after this many cycles [default: 100000000, or some way past the case's max_cycles]
     #[arg(long, value_name = "N", value_parser = count)]
     max_cycles: Option<u64>,
 }

@@ -41,14 +41,14 @@ impl Display for Summary<'_> {
         let workers = join(issue_groups.workers, " ");
         let issued = format!("workers {workers}, supervisor {}", issue_groups.supervisor);
         let work = row("cycles", cycles) + &row("issue groups", issued);
-        write!(f, "{work}{}{}{}", self.tiles(), self.outputs(), self.caveats())
+        write!(f, "{work}{}{}{}{}", self.steps(), self.tiles(), self.outputs(), self.caveats())
     }
 }
 
 impl Summary<'_> {
     fn reason(&self) -> String {
         let Report { status, findings, mismatches, tiles, .. } = self.report;
-        let expectations = self.loaded.case.expect.len();
+        let expectations = self.loaded.expectations().count();
         let failed = tiles.iter().filter(|tile| tile.status != Status::Passed).count();
         match (status, findings.last()) {
             _ if failed > 0 => format!("{failed} of {} tiles failed", tiles.len()),
@@ -67,6 +67,16 @@ impl Summary<'_> {
                 _ => format!("{} in {}", last.kind, last.location.context),
             },
         }
+    }
+
+    /// The parameters, and what each step took.
+    fn steps(&self) -> String {
+        let Report { params, steps, .. } = self.report;
+        let params = (!params.is_empty()).then(|| row("params", ipusim_run::show_params(params)));
+        let step = |(number, it): (usize, &ipusim_run::StepOutcome)| {
+            row(&format!("step {number}"), format!("{}, {} cycles", it.entry, it.cycles))
+        };
+        params.into_iter().chain((1..).zip(steps).map(step)).collect()
     }
 
     fn tiles(&self) -> String {
@@ -89,9 +99,9 @@ impl Summary<'_> {
 
     /// The buffers that the program changed, or was to.
     fn outputs(&self) -> String {
-        let case = &self.loaded.case;
         let mut names = self.report.buffer_names().filter(|&name| {
-            self.loaded.changed(self.report, name) || case.expect.iter().any(|it| it.buffer == name)
+            self.loaded.changed(self.report, name)
+                || self.loaded.expectations().any(|(it, _)| it.buffer == name)
         });
         let which = if self.report.tiles.is_empty() { "" } else { " (tile 0)" };
         let preview = |name| Some(row(name, self.report.tile_buffer(name, 0)?.to_string() + which));

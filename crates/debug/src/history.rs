@@ -6,9 +6,9 @@
 
 use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc};
 
-use ipusim_isa::{Instruction, Operation, memory};
-use ipusim_run::{Finding, Loaded, Sanitizer};
-use ipusim_tile::{Context, Fault, Observer, Retired, Stop, Tile, Turn};
+use ipusim_isa::{Operation, memory};
+use ipusim_run::{Loaded, RunState, Sanitizer};
+use ipusim_tile::{Context, Fault, Observer, Retired, Stop, Tile};
 
 use crate::{TypedPlace, error::Result, place::Bank};
 
@@ -29,16 +29,13 @@ pub(crate) struct Call {
 /// All that is known at one point of the run.
 #[derive(Clone)]
 pub(crate) struct Moment {
-    pub tile: Tile,
-    pub sanitizer: Option<Sanitizer>,
-    /// What the sanitizers have found so far.
-    pub findings: Vec<Finding>,
+    pub run: RunState,
     calls: [Vec<Call>; Context::COUNT],
 }
 
 impl Moment {
-    pub fn new(tile: Tile, sanitizer: Option<Sanitizer>) -> Self {
-        Self { tile, sanitizer, findings: Vec::new(), calls: Default::default() }
+    pub fn new(run: RunState) -> Self {
+        Self { run, calls: Default::default() }
     }
 
     /// Outermost first.
@@ -47,19 +44,17 @@ impl Moment {
     }
 
     fn bytes(&self) -> usize {
-        memory::BYTES as usize + self.sanitizer.as_ref().map_or(0, Sanitizer::bytes)
+        memory::BYTES as usize + self.run.sanitizer.as_ref().map_or(0, Sanitizer::bytes)
     }
 
     fn step(&mut self, loaded: &Loaded) -> Result<Retired, Box<Fault>> {
-        let mut recorder = Recorder { sanitizer: self.sanitizer.as_mut(), retired: None };
-        if let Some(Stop::Fault(fault)) = self.tile.step_observed(&mut recorder) {
+        let mut latest = Latest(None);
+        if let Some(Stop::Fault(fault)) = self.run.step(loaded, &mut latest) {
             return Err(Box::new(fault));
         }
-        let retired = recorder.retired.expect("there was a turn to take");
+        let retired = latest.0.expect("there was a turn to take");
         self.follow_calls(&retired);
-        if let Some(sanitizer) = self.sanitizer.as_mut().filter(|it| it.has_news()) {
-            self.findings.extend(sanitizer.take_news(loaded));
-        }
+        self.run.collect_findings(loaded);
         Ok(retired)
     }
 
@@ -74,7 +69,7 @@ impl Moment {
                 calls.push(Call { pc: turn.pc, return_address });
             }
             Operation::Br => {
-                let target = self.tile.pc(turn.context);
+                let target = self.run.tile.pc(turn.context);
                 let returned = calls.iter().rposition(|call| call.return_address == target);
                 calls.truncate(returned.unwrap_or(calls.len()));
             }
@@ -84,15 +79,15 @@ impl Moment {
     }
 
     fn apply(&mut self, Edit { place, bytes, .. }: &Edit) -> Result<()> {
-        place.write(&mut self.tile, bytes)?;
-        let Some(sanitizer) = &mut self.sanitizer else { return Ok(()) };
+        place.write(&mut self.run.tile, bytes)?;
+        let Some(sanitizer) = &mut self.run.sanitizer else { return Ok(()) };
         let context = place.context;
         match place.bank {
             Bank::Memory => sanitizer.memory_set(place.offset, bytes.len()),
             Bank::Registers => place
                 .register_set()
                 .iter()
-                .for_each(|it| sanitizer.register_set(&self.tile, context, it)),
+                .for_each(|it| sanitizer.register_set(&self.run.tile, context, it)),
             Bank::Accumulators => {
                 place.words().for_each(|it| sanitizer.accumulator_set(context, it))
             }
@@ -103,19 +98,12 @@ impl Moment {
     }
 }
 
-struct Recorder<'a> {
-    sanitizer: Option<&'a mut Sanitizer>,
-    retired: Option<Retired>,
-}
+struct Latest(Option<Retired>);
 
-impl Observer for Recorder<'_> {
-    fn before(&mut self, tile: &Tile, turn: &Turn, group: &[Instruction]) -> ControlFlow<()> {
-        self.sanitizer.as_mut().map_or(ControlFlow::Continue(()), |it| it.before(tile, turn, group))
-    }
-
-    fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
-        self.retired = Some(retired.clone());
-        self.sanitizer.as_mut().map_or(ControlFlow::Continue(()), |it| it.after(tile, retired))
+impl Observer for Latest {
+    fn after(&mut self, _: &Tile, retired: &Retired) -> ControlFlow<()> {
+        self.0 = Some(retired.clone());
+        ControlFlow::Continue(())
     }
 }
 
@@ -150,7 +138,7 @@ pub(crate) struct History {
 
 impl History {
     pub fn new(loaded: Arc<Loaded>, now: Moment) -> Self {
-        let start = now.tile.cycle();
+        let start = now.run.tile.cycle();
         let snapshots = BTreeMap::from([(start, now.clone())]);
         Self { loaded, now, start, snapshots, edits: Vec::new(), due: start + INTERVAL }
     }
@@ -160,7 +148,7 @@ impl History {
     }
 
     pub fn cycle(&self) -> u64 {
-        self.now.tile.cycle()
+        self.now.run.tile.cycle()
     }
 
     /// What the snapshots take.
@@ -269,11 +257,8 @@ impl History {
     }
 
     fn restore(&mut self, cycle: u64) {
-        let Moment { tile, sanitizer, findings, calls } =
-            &self.snapshots[&self.snapshot_before(cycle)];
-        self.now.tile.clone_from(tile);
-        self.now.sanitizer.clone_from(sanitizer);
-        self.now.findings.clone_from(findings);
+        let Moment { run, calls } = &self.snapshots[&self.snapshot_before(cycle)];
+        self.now.run.restore(run);
         self.now.calls.clone_from(calls);
         self.plan_record();
     }

@@ -1,7 +1,8 @@
 //! Assembles and runs Graphcore IPU tile code, bit for bit, without an IPU.
 //!
 //! A [`Build`] is assembled once into a [`Program`]. Each [`Case`] gives it data and says what to
-//! expect, and each run gives a [`Report`]. Case files are read with [`Case::read`].
+//! expect, and each run gives a [`Report`]. Case files are read with [`Case::read`]. A
+//! [`Machine`] keeps a tile from call to call, and can stop it anywhere.
 //!
 //! ```
 //! use ipusim::{Array, Buffer, Build, Case, DType, Options, Word};
@@ -74,6 +75,7 @@
 
 pub use ipusim_run::{
     Arch, Array, Buffer, Build, Case, Caveat, DType, Difference, EntryContext, Error, Expectation,
-    Field, Finding, IssueGroups, ListLayout, Location, Mismatch, Options, Program, Progress,
-    Report, Severity, Slice, Source, Status, Target, TileOutcome, Tolerance, VectorLayout, Word,
+    Field, Finding, IssueGroups, ListLayout, Location, Machine, Mismatch, Options, Program,
+    Progress, Report, Severity, Slice, Source, Stacks, Status, Step, StepOutcome, Target,
+    TileOutcome, Tolerance, VectorLayout, Word,
 };

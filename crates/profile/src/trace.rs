@@ -4,7 +4,7 @@ use std::{ops::ControlFlow, path::Path};
 
 use ipusim_isa::{Instruction, LaneType, Mode, Register, csr::Csr};
 use ipusim_program::{Diagnostic, Program};
-use ipusim_run::{DType, Error, Loaded, refusal};
+use ipusim_run::{DType, Driver, Error, Loaded, RunState, refusal};
 use ipusim_tile::{ACCUMULATORS, Context, Direction, Observer, Retired, Tile, Turn, WEIGHTS};
 
 /// Where a trace starts or stops.
@@ -82,7 +82,8 @@ pub fn trace(
         Some(TraceBound::Cycle(cycle)) => cycle.min(max_cycles),
         _ => max_cycles,
     };
-    loaded.tile(tile)?.run_observed(until, &mut tracer);
+    let driver = Driver { observer: Some(&mut tracer), ..Driver::default() };
+    RunState::new(loaded, tile, false)?.run(loaded, until, driver)?;
     Ok(())
 }
 

@@ -83,11 +83,24 @@ pub struct Refusal {
     message: String,
     help: Option<String>,
     pub span: Option<Range<usize>>,
+    /// Says what kind it is, to a program that must tell.
+    pub code: Option<&'static str>,
 }
 
 impl Refusal {
+    /// The code of input that does not fit a tile.
+    pub const NO_ROOM: &str = "no-room";
+
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), help: None, span: None }
+        Self { message: message.into(), help: None, span: None, code: None }
+    }
+
+    pub fn no_room(message: impl Into<String>) -> Self {
+        Self::new(message).code(Self::NO_ROOM)
+    }
+
+    pub fn code(self, code: &'static str) -> Self {
+        Self { code: Some(code), ..self }
     }
 
     /// `name` is none of `known`: suggests the nearest, or else lists some.
@@ -121,7 +134,8 @@ impl Refusal {
     }
 
     pub fn into_diagnostic(self) -> Diagnostic {
-        self.help.into_iter().fold(Diagnostic::error(self.message), Diagnostic::help)
+        let error = Diagnostic { code: self.code, ..Diagnostic::error(self.message) };
+        self.help.into_iter().fold(error, Diagnostic::help)
     }
 }
 

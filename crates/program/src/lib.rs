@@ -22,7 +22,7 @@ pub use defines::{Define, Defines, Mentions};
 pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity};
 pub use elf::{is_elf, read_elf, write_elf};
 pub use error::{Error, Refusal, refusal};
-pub use link::link;
+pub use link::{link, link_builds};
 pub use object::{
     Binding, Definition, Object, ObjectSymbol, Origin, Section, SectionKind, SymbolKind,
 };

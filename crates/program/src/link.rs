@@ -9,8 +9,8 @@ use std::sync::Arc;
 use ipusim_isa::{Arch, memory};
 
 use crate::{
-    Binding, Definition, Diagnostic, Diagnostics, Object, ObjectSymbol, Program, Relocation,
-    Section, SectionKind, Segment, Symbol,
+    Binding, Definition, Diagnostic, Diagnostics, Object, ObjectSymbol, Program, Refusal,
+    Relocation, Section, SectionKind, Segment, Symbol,
 };
 
 /// Instruction fetch runs this far past the last instruction.
@@ -18,6 +18,16 @@ const FETCH_AHEAD: u64 = 64;
 
 /// Links objects that were assembled for `arch` or for an earlier architecture.
 pub fn link(objects: &[Object], arch: Arch) -> Result<Program, Diagnostics> {
+    link_builds(objects, &vec![0; objects.len()], arch)
+}
+
+/// Links several builds side by side; `builds` has each object's. Two builds may define the same
+/// global symbol. An object sees its own build's, and else the first other's.
+pub fn link_builds(
+    objects: &[Object],
+    builds: &[usize],
+    arch: Arch,
+) -> Result<Program, Diagnostics> {
     let _span = tracing::debug_span!("link", objects = objects.len()).entered();
     if let Some(object) = objects.iter().find(|object| object.arch > arch) {
         let message = format!("{} was assembled for {}, not {arch}", object.name, object.arch);
@@ -25,7 +35,7 @@ pub fn link(objects: &[Object], arch: Arch) -> Result<Program, Diagnostics> {
             .help(format!("use `--arch {}`", object.arch))
             .into());
     }
-    let mut linker = Linker { objects, ..Linker::default() };
+    let mut linker = Linker { objects, builds, ..Linker::default() };
     let free = linker.place()?;
     linker.collect_globals();
     linker.relocate();
@@ -47,12 +57,14 @@ pub fn link(objects: &[Object], arch: Arch) -> Result<Program, Diagnostics> {
 #[derive(Default)]
 struct Linker<'a> {
     objects: &'a [Object],
+    builds: &'a [usize],
     segments: Vec<Segment>,
     /// The object that each segment came from.
     owners: Vec<usize>,
     /// The segment of each loaded section, by object and section.
     placed: HashMap<(usize, usize), usize>,
-    globals: HashMap<&'a str, (usize, &'a ObjectSymbol)>,
+    /// By build and name.
+    globals: HashMap<(usize, &'a str), (usize, &'a ObjectSymbol)>,
     errors: Vec<Diagnostic>,
 }
 
@@ -81,6 +93,7 @@ impl<'a> Linker<'a> {
                 address: address.min(limit.into()) as u32,
                 section: section.clone(),
                 object,
+                build: self.builds[owner],
                 defines: Arc::clone(&self.objects[owner].defines),
                 references: Vec::new(),
                 undefined: Vec::new(),
@@ -103,7 +116,8 @@ impl<'a> Linker<'a> {
                 if symbol.binding < Binding::Weak || symbol.definition == Definition::Undefined {
                     continue;
                 }
-                match self.globals.get(symbol.name.as_str()) {
+                let key = (self.builds[owner], symbol.name.as_str());
+                match self.globals.get(&key) {
                     Some(_) if symbol.binding == Binding::Weak => {}
                     Some(&(other, first)) if first.binding == Binding::Global => {
                         let has_room = self.errors.len() < Diagnostics::MAX_ERRORS;
@@ -113,7 +127,7 @@ impl<'a> Linker<'a> {
                             }),
                         );
                     }
-                    _ => drop(self.globals.insert(&symbol.name, (owner, symbol))),
+                    _ => drop(self.globals.insert(key, (owner, symbol))),
                 }
             }
         }
@@ -122,7 +136,9 @@ impl<'a> Linker<'a> {
     /// The definition that a symbol stands for once other objects have had their say.
     fn winner(&self, owner: usize, symbol: &'a ObjectSymbol) -> (usize, &'a ObjectSymbol) {
         let shared = symbol.binding >= Binding::Weak || symbol.definition == Definition::Undefined;
-        let global = self.globals.get(symbol.name.as_str()).filter(|_| shared);
+        let builds = [self.builds[owner]].into_iter().chain(self.builds.iter().copied());
+        let global =
+            builds.filter(|_| shared).find_map(|it| self.globals.get(&(it, symbol.name.as_str())));
         global.copied().unwrap_or((owner, symbol))
     }
 
@@ -176,6 +192,32 @@ impl<'a> Linker<'a> {
     }
 }
 
+impl Program {
+    /// This program with addresses for symbols that it leaves undefined, unless `address_of` has none.
+    pub fn with_symbols(
+        &self,
+        address_of: impl Fn(&str) -> Option<u32>,
+    ) -> Result<Option<Self>, Diagnostics> {
+        let mut wanted = self.segments.iter().flat_map(|segment| &segment.undefined);
+        if wanted.all(|(name, _)| address_of(name).is_none()) {
+            return Ok(None);
+        }
+        let mut program = self.clone();
+        for segment in &mut program.segments {
+            for (name, relocation) in std::mem::take(&mut segment.undefined) {
+                let address = address_of(&name).map(|address| Target::Value(address, None));
+                fill(
+                    segment,
+                    relocation,
+                    &name,
+                    &address.unwrap_or(Target::Undefined(Arc::clone(&name))),
+                )?;
+            }
+        }
+        Ok(Some(program))
+    }
+}
+
 /// What a symbol turned out to be.
 enum Target<'a> {
     /// An address with its segment, or a plain number.
@@ -206,7 +248,7 @@ fn fill(
             })
         }
         Target::Undefined(ref name) => {
-            segment.undefined.push((Arc::clone(name), offset));
+            segment.undefined.push((Arc::clone(name), relocation));
             Ok(())
         }
         Target::Unloaded(section) => {
@@ -232,6 +274,7 @@ fn overflow(segment: &Segment, end: u64, limit: u32) -> Diagnostic {
     let excess = end - u64::from(limit);
     segment
         .error_at(limit - segment.address, message, "memory runs out here")
+        .code(Refusal::NO_ROOM)
         .note(format!("it would end {excess} bytes past the limit, {limit:#x}"))
 }
 

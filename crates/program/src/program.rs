@@ -8,8 +8,8 @@ use std::sync::Arc;
 use ipusim_isa::{Arch, Mode};
 
 use crate::{
-    Binding, Define, Defines, Diagnostic, Diagnostics, Mentions, Origin, Section, SectionKind,
-    Site, SourceFile, SymbolKind,
+    Binding, Define, Defines, Diagnostic, Diagnostics, Mentions, Origin, Relocation, Section,
+    SectionKind, Site, SourceFile, SymbolKind,
 };
 
 #[derive(Clone, Debug)]
@@ -28,11 +28,13 @@ pub struct Segment {
     pub(crate) address: u32,
     pub(crate) section: Section,
     pub(crate) object: Arc<str>,
+    /// Which of the builds that were linked side by side.
+    pub(crate) build: usize,
     pub(crate) defines: Arc<[Define]>,
     /// The segments that this one refers to.
     pub(crate) references: Vec<usize>,
-    /// The names that it uses and nothing defines, each with the offset of a use.
-    pub(crate) undefined: Vec<(Arc<str>, u32)>,
+    /// The names that it uses and nothing defines, each with a use.
+    pub(crate) undefined: Vec<(Arc<str>, Relocation)>,
 }
 
 impl Segment {
@@ -210,7 +212,15 @@ impl Program {
     ///
     /// As with a linker that drops unused sections, an undefined symbol elsewhere is no error.
     pub fn entry(&self, name: &str) -> Result<Entry, Diagnostics> {
-        let symbol = self.symbol(name).ok_or_else(|| self.unknown_entry(name))?;
+        self.entry_in(0, name)
+    }
+
+    /// As [`entry`](Self::entry), in one of the builds that were linked side by side.
+    pub fn entry_in(&self, build: usize, name: &str) -> Result<Entry, Diagnostics> {
+        let named = self.symbols.iter().rev().filter(|each| each.name == name);
+        let own = named.filter(|each| self.segments[each.segment].build == build);
+        let symbol =
+            own.max_by_key(|each| each.binding).ok_or_else(|| self.unknown_entry(build, name))?;
         let segment = &self.segments[symbol.segment];
         if segment.kind() != SectionKind::Code || !segment.range().contains(&symbol.address) {
             let error = Diagnostic::error(format!("the entry `{name}` has no code after it"))
@@ -225,9 +235,12 @@ impl Program {
         Ok(Entry { address: symbol.address, mode })
     }
 
-    fn unknown_entry(&self, name: &str) -> Diagnostic {
+    fn unknown_entry(&self, build: usize, name: &str) -> Diagnostic {
         const LISTED: usize = 8;
-        let in_code = |symbol: &&Symbol| self.segments[symbol.segment].kind() == SectionKind::Code;
+        let in_code = |symbol: &&Symbol| {
+            let segment = &self.segments[symbol.segment];
+            segment.kind() == SectionKind::Code && segment.build == build
+        };
         let code = || self.symbols.iter().filter(in_code);
         let error = Diagnostic::error(format!("the entry `{name}` is not defined"))
             .suggest(name, code().map(|symbol| &symbol.name));
@@ -266,7 +279,7 @@ impl Program {
         let mut names = HashSet::new();
         let errors: Vec<Diagnostic> = segments
             .flat_map(|segment| {
-                segment.undefined.iter().map(move |(name, offset)| (name, segment, *offset))
+                segment.undefined.iter().map(move |(name, used)| (name, segment, used.offset))
             })
             .filter(|&(name, ..)| names.insert(Arc::as_ptr(name)))
             .take(Diagnostics::MAX_ERRORS)

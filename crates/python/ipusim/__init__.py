@@ -7,11 +7,13 @@ Assemble once with `assemble`, then call `Program.run` with numpy arrays as ofte
     result.raise_for_status()
     result.buffers["x"], result.cycles
 
-`run_case` runs a case file instead. `Program.debug` and `debug_case` step through a run.
+`run_case` runs a case file instead. `Program.debug` and `debug_case` step through a run, and
+`Program.machine` keeps a tile from call to call.
 """
 
 from ._debugger import Debugger, Stop
 from ._errors import Error, RunFailed
+from ._machine import Machine
 from ._native import VERSION as __version__
 from ._program import Program, assemble, assemble_text, debug_case, run_case
 from ._result import (
@@ -22,6 +24,7 @@ from ._result import (
     Location,
     Mismatch,
     Result,
+    StepOutcome,
     TileOutcome,
 )
 
@@ -33,10 +36,12 @@ __all__ = [
     "Finding",
     "IssueGroups",
     "Location",
+    "Machine",
     "Mismatch",
     "Program",
     "Result",
     "RunFailed",
+    "StepOutcome",
     "Stop",
     "TileOutcome",
     "__version__",

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import sys
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, Literal, TypedDict
 
 from . import _native, _values
 from ._debugger import Debugger
+from ._machine import CallKeys, Machine
 from ._result import Result, result
 
 if TYPE_CHECKING:
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
     from typing_extensions import Unpack
 
 Path = str | os.PathLike[str]
+
+if sys.executable:
+    _native.use_python(sys.executable)
 
 
 class BuildKeys(TypedDict, total=False):
@@ -26,17 +31,33 @@ class BuildKeys(TypedDict, total=False):
     arch: Literal["ipu2", "ipu21"] | None
 
 
-class CaseKeys(TypedDict, total=False):
-    """The keys of a case file that describe the tile."""
+class MemoryKeys(TypedDict, total=False):
+    """The keys of a case file that describe the tile before any call."""
 
     buffers: Mapping[str, ArrayLike | Mapping[str, Any]]
-    registers: Mapping[str, int | str | Mapping[str, Any]]
-    vertex: Sequence[Mapping[str, Any]]
-    csr: Mapping[str, int | str]
-    expect: Mapping[str, ArrayLike | Mapping[str, Any]]
-    context: Literal["supervisor", "worker", "all-workers"] | None
+    params: Mapping[str, int | str | Sequence[int] | Mapping[str, int | str]]
+    require: Sequence[str]
+    seed: int | None
+    apart: Sequence[Sequence[str]]
+    overread: int | None
+    stack: Mapping[str, int]
+    prng_seed: int | None
     placement_seed: int | None
     leftovers_seed: int | None
+
+
+class CaseKeys(MemoryKeys, CallKeys, total=False):
+    """The keys of a case file, but for those of the build."""
+
+    steps: Sequence[Mapping[str, Any]]
+
+
+class MachineOptions(TypedDict, total=False):
+    """How a `Machine` runs each call."""
+
+    check: bool
+    exact: bool
+    max_cycles: int | None
 
 
 class RunKeys(TypedDict, total=False):
@@ -64,9 +85,14 @@ class CaseFileKeys(BuildKeys, total=False):
 
     sources: Path | Iterable[Path] | None
     entry: str | None
+    params: Mapping[str, int] | None
 
 
 class ProgramRunKeys(CaseKeys, RunKeys):
+    pass
+
+
+class MachineKeys(MemoryKeys, MachineOptions):
     pass
 
 
@@ -101,8 +127,8 @@ class Program:
     def run(self, entry: str = "main", **keys: Unpack[ProgramRunKeys]) -> Result:
         """Runs from `entry` on a fresh tile.
 
-        `buffers`, `registers`, `vertex`, `csr`, `expect`, `context`, `placement_seed` and
-        `leftovers_seed` mean what they do in a case file. A buffer or an expectation is an array,
+        `buffers`, `registers`, `vertex`, `csr`, `expect`, `steps` and the other keys
+        mean what they do in a case file. A buffer or an expectation is an array,
         or a dict such as `{"values": array, "align": 16}` or `{"dtype": "f16", "len": 64}`.
         Arrays are copied, and never changed.
 
@@ -119,8 +145,19 @@ class Program:
         case, options = split(keys, CaseKeys, DebugKeys)
         return debug(self._load(entry, case), options)
 
+    def machine(self, **keys: Unpack[MachineKeys]) -> Machine:
+        """An idle tile with this program and `buffers` in memory, which lasts from call to call.
+
+        The options are `check`, `exact` and `max_cycles`, which limits each call.
+        """
+        case, options = split(keys, MemoryKeys, MachineOptions)
+        return Machine(self._native.machine(_values.case(case), RUN_DEFAULTS | options))
+
     def _load(self, entry: str, case: Mapping[str, Any]) -> _native.Loaded:
-        return self._native.load(_values.case({"entry": entry, **case}))
+        unused = entry == "main" and case.get("steps")
+        loaded = self._native.load(_values.case({"entry": None if unused else entry, **case}))
+        warn(loaded.warnings, depth=2)
+        return loaded
 
 
 def assemble(sources: Path | Iterable[Path], **keys: Unpack[BuildKeys]) -> Program:
@@ -131,7 +168,7 @@ def assemble(sources: Path | Iterable[Path], **keys: Unpack[BuildKeys]) -> Progr
     """
     (build,) = split(keys, BuildKeys)
     native = _native.assemble(build_options({"sources": sources, **build}))
-    warn(native.warnings())
+    warn(native.warnings)
     return Program(native)
 
 
@@ -139,15 +176,15 @@ def assemble_text(text: str, name: str = "<text>", **keys: Unpack[BuildKeys]) ->
     """Like `assemble`, for assembly in a string. Messages call it `name`."""
     (build,) = split(keys, BuildKeys)
     native = _native.assemble_text(name, text, build_options(build))
-    warn(native.warnings())
+    warn(native.warnings)
     return Program(native)
 
 
 def run_case(path: Path, **keys: Unpack[CaseFileRunKeys]) -> Result:
     """Runs a case file, as `ipusim run` does.
 
-    `sources`, `entry`, `defines`, `include` and `arch` override the case. `check`, `exact`,
-    `max_cycles`, `repeat`, `tiles`, `jobs` and `profile` are as for `Program.run`.
+    `sources`, `entry`, `params`, `defines`, `include` and `arch` override the case. `check`,
+    `exact`, `max_cycles`, `repeat`, `tiles`, `jobs` and `profile` are as for `Program.run`.
     """
     overrides, options = split(keys, CaseFileKeys, RunKeys)
     return run(load_case(path, overrides), options)
@@ -160,8 +197,8 @@ def debug_case(path: Path, **keys: Unpack[CaseFileDebugKeys]) -> Debugger:
 
 
 def load_case(path: Path, overrides: CaseFileKeys) -> _native.Loaded:
-    loaded = _native.load_case(path, overrides.get("entry"), build_options(overrides))
-    warn(loaded.warnings(), depth=2)
+    loaded = _native.load_case(path, build_options(overrides))
+    warn(loaded.warnings, depth=2)
     return loaded
 
 
@@ -185,17 +222,21 @@ def split(keys: Mapping[str, Any], *groups: type) -> list[Any]:
 
 
 def build_options(keys: Mapping[str, Any]) -> dict[str, object]:
-    def paths(key: str) -> list[Path]:
+    def paths(key: str) -> list[str]:
         given = keys.get(key) or []
-        return [given] if isinstance(given, str | os.PathLike) else list(given)
+        several = [given] if isinstance(given, str | os.PathLike) else given
+        return [os.fspath(path) for path in several]
 
     defines = (keys.get("defines") or {}).items()
-    return {
+    options = {
         "sources": paths("sources"),
         "include": paths("include"),
-        "defines": [(name, define(name, value)) for name, value in defines],
+        "defines": {name: define(name, value) for name, value in defines},
         "arch": keys.get("arch"),
+        "entry": keys.get("entry"),
+        "params": keys.get("params") and _values.plain(keys["params"]),
     }
+    return {key: value for key, value in options.items() if value is not None}
 
 
 def define(name: str, value: object) -> str:

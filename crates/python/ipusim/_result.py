@@ -105,6 +105,15 @@ class TileOutcome(Record):
     cycles: int
 
 
+@dataclass(frozen=True)
+class StepOutcome(Record):
+    """What one step of a case took."""
+
+    entry: str
+    cycles: int
+    issue_groups: IssueGroups
+
+
 @dataclass(frozen=True, eq=False)
 class Result(Record):
     """The outcome of a run. `str()` gives the verdict, the findings and the mismatches."""
@@ -125,6 +134,10 @@ class Result(Record):
     """A new array for each buffer, as the run left it. With `tiles`, the first axis is the tile."""
     profile: dict[str, Any] | None = field(repr=False)
     """With `profile=True`, the `profile` object of `ipusim profile --json`."""
+    steps: list[StepOutcome] = field(default_factory=list, repr=False)
+    """Empty unless the case has steps."""
+    params: dict[str, int] = field(default_factory=dict, repr=False)
+    """The values of the case's parameters, derived ones aside."""
 
     @property
     def passed(self) -> bool:
@@ -154,10 +167,15 @@ def result(raw: RawReport, profile: str = "null") -> Result:
         "mismatches": [mismatch(each) for each in report["mismatches"]],
         "caveats": [Caveat(**each) for each in report["caveats"]],
         "tiles": [TileOutcome(**each) for each in report.get("tiles", [])],
+        "steps": [step(each) for each in report.get("steps", [])],
         "buffers": {name: _values.array(array) for name, array in buffers},
         "profile": json.loads(profile),
     }
     return Result(**report | parts)
+
+
+def step(fields: dict[str, Any]) -> StepOutcome:
+    return StepOutcome(fields["entry"], fields["cycles"], IssueGroups(**fields["issue_groups"]))
 
 
 def finding(fields: dict[str, Any]) -> Finding:

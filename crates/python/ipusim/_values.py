@@ -27,7 +27,11 @@ def case(keys: Mapping[str, Any]) -> dict[str, Any]:
         for table in ("buffers", "expect")
         if isinstance(keys.get(table), Mapping)
     }
-    return {key: plain(value) for key, value in {**keys, **tables}.items() if value is not None}
+    steps = {"steps": [case(step) for step in keys["steps"]]} if keys.get("steps") else {}
+    given = {**keys, **tables}.items()
+    return {
+        key: plain(value) for key, value in given if value is not None and key != "steps"
+    } | steps
 
 
 def plain(value: object) -> object:

@@ -125,7 +125,12 @@ impl Debugger {
     fn write(&mut self, target: &str, value: &Bound<'_, PyAny>) -> PyResult<()> {
         let session = &mut self.0.session;
         match convert::value(value)? {
-            Value::Text(expression) => session.assign(target, &expression),
+            Value::Text(expression) => {
+                if let Some(warning) = session.bits_warning(target, &expression) {
+                    value.py().import("warnings")?.call_method1("warn", (warning,))?;
+                }
+                session.assign(target, &expression)
+            }
             Value::Array(layout, bytes) => {
                 let dtype = session.evaluate(target).map_err(refuse)?.data.dtype();
                 session.write(target, layout.convert(bytes, Some(dtype)).map_err(raise)?.bytes())
@@ -141,12 +146,7 @@ fn filter(only: Option<&str>, condition: Option<String>) -> PyResult<HitFilter> 
 }
 
 fn context(name: &str) -> PyResult<Context> {
-    let unknown =
-        || format!("unknown context `{name}`; expected `supervisor`, or `worker 0` to `worker 5`");
-    Context::ALL
-        .into_iter()
-        .find(|it| it.to_string() == name)
-        .ok_or_else(|| raise(Error::new(unknown())))
+    ipusim_run::context_named(name).map_err(raise)
 }
 
 fn refuse(error: ipusim_debug::Error) -> PyErr {

@@ -8,6 +8,7 @@
 mod convert;
 mod debug;
 mod interrupt;
+mod machine;
 mod run;
 
 use std::{ffi::OsString, io::Write};
@@ -30,8 +31,9 @@ mod _native {
     #[pymodule_export]
     use super::{
         debug::Debugger,
+        machine::Machine,
         main,
-        run::{Loaded, Program, assemble, assemble_text, load_case},
+        run::{Loaded, Program, assemble, assemble_text, case_keys, load_case, use_python},
     };
 
     #[pymodule_export]

@@ -1,37 +1,21 @@
 //! Assembling, loading and running.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use ipusim_profile::Profile;
-use ipusim_run::{Build, Case, Document, Error, Options, Source};
+use ipusim_run::{Build, Case, Document, Error, Options, Overrides, Template};
 use pyo3::prelude::*;
 
 use crate::{
     convert::{self, RawReport, raise},
     debug::Debugger,
     interrupt::interruptible,
+    machine::Machine,
 };
 
-/// How to assemble: a dict with these keys, which override a case's.
-#[derive(FromPyObject)]
-#[pyo3(from_item_all)]
-pub struct BuildOptions {
-    sources: Vec<PathBuf>,
-    defines: Vec<(String, String)>,
-    include: Vec<PathBuf>,
-    arch: Option<String>,
-}
-
-impl BuildOptions {
-    fn assemble(self, py: Python<'_>, mut build: Build) -> PyResult<Program> {
-        if !self.sources.is_empty() {
-            build.sources = self.sources.into_iter().map(Source::File).collect();
-        }
-        build.defines.extend(self.defines);
-        build.include.splice(..0, self.include);
-        build.arch = self.arch.map_or(Ok(build.arch), |name| name.parse()).map_err(raise)?;
-        py.detach(|| build.assemble()).map(Program).map_err(raise)
-    }
+/// A dict whose keys override a case's.
+pub fn overrides(keys: &Bound<'_, PyAny>) -> PyResult<Overrides> {
+    Overrides::read(convert::value(keys)?, Path::new("")).map_err(raise)
 }
 
 /// How to run: a dict with these keys.
@@ -62,66 +46,81 @@ impl From<RunOptions> for Options {
 }
 
 #[pyfunction]
-pub fn assemble(py: Python<'_>, options: BuildOptions) -> PyResult<Program> {
-    options.assemble(py, Build::default())
+pub fn assemble(keys: &Bound<'_, PyAny>) -> PyResult<Program> {
+    Program::new(Build::default(), keys)
 }
 
 #[pyfunction]
-pub fn assemble_text(
-    py: Python<'_>,
-    name: String,
-    text: String,
-    options: BuildOptions,
-) -> PyResult<Program> {
-    options.assemble(py, Build::from_text(name, text))
+pub fn assemble_text(name: String, text: String, keys: &Bound<'_, PyAny>) -> PyResult<Program> {
+    Program::new(Build::from_text(name, text), keys)
 }
 
 #[pyfunction]
-pub fn load_case(
-    py: Python<'_>,
-    path: PathBuf,
-    entry: Option<String>,
-    options: BuildOptions,
-) -> PyResult<Loaded> {
-    let mut case = py.detach(|| Case::read(path)).map_err(raise)?;
-    case.entry = entry.or(case.entry);
-    options.assemble(py, case.build.clone())?.lay_out(&case)
+pub fn load_case(py: Python<'_>, path: PathBuf, keys: &Bound<'_, PyAny>) -> PyResult<Loaded> {
+    let overrides = overrides(keys)?;
+    let loaded = py.detach(|| Template::read(&path, overrides)?.load()).map_err(raise)?;
+    Ok(Loaded { warnings: loaded.all_warnings().render(false), inner: Box::new(loaded) })
+}
+
+#[pyfunction]
+pub fn case_keys() -> Vec<&'static str> {
+    ipusim_run::case_keys()
+}
+
+#[pyfunction]
+pub fn use_python(interpreter: PathBuf) {
+    ipusim_run::use_python(interpreter);
 }
 
 #[pyclass(frozen, module = "ipusim._native")]
-pub struct Program(ipusim_run::Program);
+pub struct Program {
+    inner: ipusim_run::Program,
+    #[pyo3(get)]
+    warnings: String,
+}
 
 #[pymethods]
 impl Program {
-    fn warnings(&self) -> String {
-        self.0.warnings(false)
-    }
-
     /// Lays out a case that is given as the dict that its TOML would be.
     fn load(&self, case: &Bound<'_, PyAny>) -> PyResult<Loaded> {
-        self.lay_out(&Document::new(convert::value(case)?).into_case().map_err(raise)?)
+        let loaded = ipusim_run::Loaded::new(&self.inner, &read_case(case)?).map_err(raise)?;
+        let warnings = ipusim_program::Diagnostics(loaded.warnings.clone()).render(false);
+        Ok(Loaded { inner: Box::new(loaded), warnings })
+    }
+
+    fn machine(&self, case: &Bound<'_, PyAny>, options: RunOptions) -> PyResult<Machine> {
+        let options = Options::from(options);
+        let inner = ipusim_run::Machine::new(&self.inner, &read_case(case)?, &options);
+        Ok(Machine { inner: inner.map_err(raise)?, progress: options.progress })
     }
 }
 
 impl Program {
-    fn lay_out(&self, case: &Case) -> PyResult<Loaded> {
-        ipusim_run::Loaded::new(&self.0, case).map(|loaded| Loaded(Box::new(loaded))).map_err(raise)
+    fn new(base: Build, keys: &Bound<'_, PyAny>) -> PyResult<Self> {
+        let overrides = overrides(keys)?;
+        let inner = keys.py().detach(|| overrides.build(base).assemble()).map_err(raise)?;
+        Ok(Self { warnings: overrides.warnings(&inner).render(false), inner })
     }
 }
 
-/// Boxed, because a tile needs more alignment than Python gives its objects.
+fn read_case(keys: &Bound<'_, PyAny>) -> PyResult<Case> {
+    let document = Document::new(convert::value(keys)?);
+    keys.py().detach(|| document.into_case()).map_err(raise)
+}
+
 #[pyclass(frozen, module = "ipusim._native")]
-pub struct Loaded(pub Box<ipusim_run::Loaded>);
+pub struct Loaded {
+    /// Boxed, because a tile needs more alignment than Python gives its objects.
+    inner: Box<ipusim_run::Loaded>,
+    #[pyo3(get)]
+    warnings: String,
+}
 
 #[pymethods]
 impl Loaded {
-    fn warnings(&self) -> String {
-        self.0.program.warnings(false)
-    }
-
     fn run<'py>(&self, py: Python<'py>, options: RunOptions) -> PyResult<RawReport<'py>> {
         let options = Options::from(options);
-        let report = interruptible(py, || options.progress.cancel(), || self.0.run(&options))?;
+        let report = interruptible(py, || options.progress.cancel(), || self.inner.run(&options))?;
         Ok(convert::report(py, &report.map_err(raise)?))
     }
 
@@ -132,16 +131,16 @@ impl Loaded {
         options: RunOptions,
     ) -> PyResult<(RawReport<'py>, String)> {
         let options = Options::from(options);
-        if options.tiles.unwrap_or_else(|| self.0.tiles()) != 1 {
+        if options.tiles.unwrap_or_else(|| self.inner.tiles()) != 1 {
             return Err(raise(Error::new("a profile is of one tile; give `tiles=1`")));
         }
-        let record = || Profile::record(&self.0, 0, &options);
+        let record = || Profile::record(&self.inner, 0, &options);
         let (report, profile) =
             interruptible(py, || options.progress.cancel(), record)?.map_err(raise)?;
         Ok((convert::report(py, &report), serde_json::json!(profile).to_string()))
     }
 
     fn debug(&self, tile: usize, options: RunOptions) -> PyResult<Debugger> {
-        Debugger::new((*self.0).clone(), tile, options)
+        Debugger::new((*self.inner).clone(), tile, options)
     }
 }

@@ -50,6 +50,7 @@ fn combine(reports: Vec<Report>) -> Report {
         let tile = Some(id);
         if report.cycles > whole.cycles {
             (whole.cycles, whole.issue_groups) = (report.cycles, report.issue_groups);
+            whole.steps = report.steps;
         }
         whole.status = whole.status.max(report.status);
         whole.instructions += report.instructions;

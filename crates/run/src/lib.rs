@@ -6,31 +6,39 @@
 mod case;
 mod chip;
 mod load;
-mod open;
+mod machine;
+mod noise;
 mod program;
 mod report;
 mod run;
 mod sanitize;
+mod state;
 mod wording;
 
 pub use case::{
-    Buffer, Case, EntryContext, Expectation, Field, ListLayout, Slice, Target, Tolerance,
-    VectorLayout, Word,
+    Buffer, Case, Chooser, Domain, EntryContext, Expectation, Field, ListLayout, Overrides, Params,
+    Random, Slice, Stacks, Step, Target, Template, Tolerance, VectorLayout, Word, case_files,
+    case_keys, case_schema, compute_references,
     document::{Document, Entry, Node, Value},
+    extremes, has_reference, is_ruled_out, open, randomness, show_params, use_python,
 };
 pub use ipusim_array::{Array, DType};
+pub use ipusim_check::{FindingKind, Reporter};
 pub use ipusim_program::{Error, refusal};
 pub use load::{
     Loaded,
+    call::Call,
     map::{MemoryMap, Owner, PlacedBuffer, WorkerMemory},
+    whole_elements,
 };
-pub use open::{case_files, case_from_files};
-pub use program::{Arch, Build, Program, Source, objects};
+pub use machine::{Machine, buffer_dtype, context_named, read_step};
+pub use program::{Arch, Build, Program, Source, assemble, builds, linked, objects};
 pub use report::{
     Caveat, Difference, Finding, IssueGroups, Location, Mismatch, Report, Severity, Status,
-    TileOutcome,
+    StepOutcome, TileOutcome,
     compare::{compare, mismatch_table, ulp_distance},
 };
-pub use run::{Options, Progress};
+pub use run::{Options, Progress, uncancel};
 pub use sanitize::Sanitizer;
+pub use state::{Driver, RunState};
 pub use wording::printable;

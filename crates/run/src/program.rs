@@ -4,7 +4,7 @@ use std::{fmt, path::PathBuf, str::FromStr, sync::Arc};
 
 use ipusim_program::{Diagnostics, Object, Refusal, SourceFile};
 
-use crate::{Case, Error, Options, Report, load::Loaded};
+use crate::{Case, Error, Options, Report, Step, load::Loaded};
 
 /// A generation of the IPU.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -18,6 +18,8 @@ pub enum Arch {
 }
 
 impl Arch {
+    pub(crate) const ALL: [Self; 2] = [Self::Ipu2, Self::Ipu21];
+
     /// `ipu2` or `ipu21`.
     pub fn name(self) -> &'static str {
         self.inner().name()
@@ -31,8 +33,7 @@ impl Arch {
     }
 
     pub(crate) fn named(name: &str) -> Result<Self, Refusal> {
-        let found =
-            [Arch::Ipu2, Arch::Ipu21].into_iter().find(|it| it.name().eq_ignore_ascii_case(name));
+        let found = Self::ALL.into_iter().find(|it| it.name().eq_ignore_ascii_case(name));
         let unknown = || format!("unknown architecture `{name}`; expected `ipu2` or `ipu21`");
         found.ok_or_else(|| Refusal::new(unknown()))
     }
@@ -60,7 +61,7 @@ impl fmt::Display for Arch {
 }
 
 /// One input of a build.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Source {
     /// An assembly source or a relocatable object on disk.
@@ -75,7 +76,7 @@ pub enum Source {
 }
 
 /// What to assemble, and how.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct Build {
     /// Each is assembled by itself, and then all are linked.
@@ -111,9 +112,7 @@ impl Build {
 
     /// Assembles and links the sources.
     pub fn assemble(&self) -> Result<Program, Error> {
-        let linked =
-            ipusim_program::link(&self.objects()?, self.arch.inner()).map_err(Error::from)?;
-        Ok(Program(Arc::new(linked)))
+        Program::link(self, vec![self.clone()])
     }
 
     pub(crate) fn objects(&self) -> Result<Vec<Object>, Error> {
@@ -134,15 +133,26 @@ impl Build {
         };
         self.sources.iter().map(assemble).collect::<Result<_, _>>().map_err(Error::from)
     }
+}
 
-    /// The defines that no later one replaces.
-    pub(crate) fn effective_defines(&self) -> impl Iterator<Item = (&String, &String)> {
-        let replaced =
-            |index: usize, name| self.defines[index + 1..].iter().any(|(it, _)| it == name);
-        let kept =
-            self.defines.iter().enumerate().filter(move |(at, (name, _))| !replaced(*at, name));
-        kept.map(|(_, (name, value))| (name, value))
+/// The distinct builds that the calls of a case run. Cases with the same ones can share a program.
+pub fn builds(case: &Case) -> Vec<Build> {
+    builds_from(&case.build, case)
+}
+
+fn builds_from(base: &Build, case: &Case) -> Vec<Build> {
+    let mut builds = Vec::from_iter(case.steps.is_empty().then(|| base.clone()));
+    for build in case.steps.iter().map(|step| step.build(base)) {
+        if !builds.contains(&build) {
+            builds.push(build);
+        }
     }
+    builds
+}
+
+/// Assembles all that a case calls, as one program.
+pub fn assemble(case: &Case) -> Result<Program, Error> {
+    Program::link(&case.build, builds(case))
 }
 
 /// Assembles each source of a build without linking.
@@ -152,9 +162,49 @@ pub fn objects(build: &Build) -> Result<Vec<Object>, Error> {
 
 /// Linked tile code. Clones share it, and any number of threads can run it at once.
 #[derive(Clone)]
-pub struct Program(pub(crate) Arc<ipusim_program::Program>);
+pub struct Program {
+    linked: Arc<ipusim_program::Program>,
+    /// What steps add their sources and defines to.
+    base: Arc<Build>,
+    /// Those that were linked side by side.
+    builds: Arc<[Build]>,
+}
+
+/// A program's symbols, sections and source map.
+pub fn linked(program: &Program) -> &ipusim_program::Program {
+    &program.linked
+}
 
 impl Program {
+    fn link(base: &Build, builds: Vec<Build>) -> Result<Self, Error> {
+        let (mut objects, mut owners) = (Vec::new(), Vec::new());
+        for (index, build) in builds.iter().enumerate() {
+            objects.extend(build.objects()?);
+            owners.resize(objects.len(), index);
+        }
+        let linked = Arc::new(ipusim_program::link_builds(&objects, &owners, base.arch.inner())?);
+        Ok(Self { linked, base: Arc::new(base.clone()), builds: builds.into() })
+    }
+
+    pub(crate) fn linked(&self) -> &Arc<ipusim_program::Program> {
+        &self.linked
+    }
+
+    /// Which of the builds a step runs.
+    pub(crate) fn build_of(&self, step: &Step) -> Option<usize> {
+        let wanted = step.build(&self.base);
+        self.builds.iter().position(|build| *build == wanted)
+    }
+
+    /// This program, or a new one if the case's steps have builds of their own that it lacks.
+    pub(crate) fn with_builds_of(&self, case: &Case) -> Result<Self, Error> {
+        let wanted = builds_from(&self.base, case);
+        if wanted.iter().all(|build| self.builds.contains(build)) {
+            return Ok(self.clone());
+        }
+        Self::link(&self.base, wanted)
+    }
+
     /// Loads a tile as `case` says, runs it and compares the results with the case's expectations.
     ///
     /// A program that faults or computes the wrong thing gives a report, not an error.
@@ -164,12 +214,12 @@ impl Program {
 
     /// The assembler's warnings as text, with ANSI colours if asked for. Empty if there were none.
     pub fn warnings(&self, colour: bool) -> String {
-        Diagnostics(self.0.warnings().to_vec()).render(colour)
+        Diagnostics(self.linked.warnings().to_vec()).render(colour)
     }
 }
 
 impl fmt::Debug for Program {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Program").field("arch", &self.0.arch()).finish_non_exhaustive()
+        f.debug_struct("Program").field("arch", &self.linked.arch()).finish_non_exhaustive()
     }
 }

@@ -1,7 +1,6 @@
 //! Runs a loaded case, on one tile or on many.
 
 use std::{
-    ops::ControlFlow,
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicUsize, Ordering},
@@ -9,19 +8,16 @@ use std::{
     time::Instant,
 };
 
-use ipusim_isa::Instruction;
-use ipusim_tile::{Engine, Observer, Retired, Stop, Tile, Turn};
+use ipusim_tile::{Engine, Observer, Stop};
 
-use crate::{Error, Report, chip, load::Loaded, sanitize::Sanitizer};
-
-/// How often a run looks whether it has been cancelled: a few times a second at the slowest.
-const SLICE_CYCLES: u64 = 1 << 22;
+use crate::{Driver, Error, Report, RunState, chip, load::Loaded};
 
 /// How to run. None of it changes what a finished program computes, or its cycles.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
-    /// When to give up. By default the case's `max_cycles`, or else 100 million.
+    /// When to give up; it also replaces the case's `max_cycles`. By default 100 million, or some
+    /// way past the case's budget.
     pub max_cycles: Option<u64>,
     /// Run the sanitizers too.
     pub check: bool,
@@ -38,7 +34,15 @@ pub struct Options {
 }
 
 impl Options {
-    pub(crate) const DEFAULT_MAX_CYCLES: u64 = 100_000_000;
+    const DEFAULT_MAX_CYCLES: u64 = 100_000_000;
+
+    /// A run goes on past its budget, to say by how much and to compare its outputs.
+    pub(crate) fn cycle_limit(&self, budget: Option<u64>) -> u64 {
+        let grace =
+            |budget: u64| budget.saturating_mul(9).clamp(1_000_000, Self::DEFAULT_MAX_CYCLES);
+        let patient = budget.map(|budget| budget.saturating_add(grace(budget)));
+        self.max_cycles.or(patient).unwrap_or(Self::DEFAULT_MAX_CYCLES)
+    }
 }
 
 impl Default for Options {
@@ -82,11 +86,16 @@ impl Progress {
     }
 }
 
+/// Lets runs with this handle go on again.
+pub fn uncancel(progress: &Progress) {
+    progress.0.cancelled.store(false, Ordering::Relaxed);
+}
+
 /// What one thread needs to run tile after tile.
 pub(crate) struct Runner<'a> {
     loaded: &'a Loaded,
     options: &'a Options,
-    tile: Tile,
+    state: Option<RunState>,
     engine: Engine,
 }
 
@@ -113,13 +122,15 @@ impl Loaded {
 
     /// The cycle at which a run with these options gives up.
     pub fn cycle_limit(&self, options: &Options) -> u64 {
-        options.max_cycles.or(self.case.max_cycles).unwrap_or(Options::DEFAULT_MAX_CYCLES)
+        let budgets = self.calls.iter().map(|call| call.max_cycles);
+        let steps = budgets.reduce(|sum, budget| Some(sum?.saturating_add(budget?))).flatten();
+        options.cycle_limit(self.case.max_cycles.or(steps))
     }
 }
 
 impl<'a> Runner<'a> {
     pub fn new(loaded: &'a Loaded, options: &'a Options) -> Self {
-        Self { loaded, options, tile: Tile::new(loaded.linked().arch()), engine: Engine::new() }
+        Self { loaded, options, state: None, engine: Engine::new() }
     }
 
     pub fn run(
@@ -127,62 +138,31 @@ impl<'a> Runner<'a> {
         id: usize,
         mut observer: Option<&mut (dyn Observer + '_)>,
     ) -> Result<Report, Error> {
+        let (loaded, options) = (self.loaded, self.options);
         let (mut seconds, mut instructions, mut runs) = (0.0, 0, 0);
-        let (stop, sanitizer) = loop {
-            self.loaded.reset(&mut self.tile, id)?;
-            let started = Instant::now();
-            let mut sanitizer = self.options.check.then(|| Sanitizer::new(self.loaded, &self.tile));
-            let stop = match (&mut sanitizer, observer.as_deref_mut()) {
-                (Some(sanitizer), Some(other)) => self.run_once(Some(&mut Both(sanitizer, other))),
-                (Some(sanitizer), None) => self.run_once(Some(sanitizer)),
-                (None, other) => self.run_once(other),
-            }?;
-            seconds += started.elapsed().as_secs_f64();
-            instructions += self.tile.instructions();
-            runs += 1;
-            if runs >= self.options.repeat || !matches!(stop, Stop::Finished) {
-                break (stop, sanitizer);
-            }
-        };
-        let findings = sanitizer.map_or(Vec::new(), |it| it.finish(self.loaded, &self.tile, &stop));
-        self.options.progress.0.tiles.fetch_add(1, Ordering::Relaxed);
-        Ok(Report { seconds, instructions, ..self.loaded.report(&self.tile, id, &stop, findings) })
-    }
-
-    fn run_once(&mut self, mut observer: Option<&mut (dyn Observer + '_)>) -> Result<Stop, Error> {
-        let limit = self.loaded.cycle_limit(self.options);
-        let mut until = 0;
         loop {
-            if self.options.progress.is_cancelled() {
-                return Err(Error::new("the run was cancelled"));
-            }
-            until = limit.min(until + SLICE_CYCLES);
-            let stop = match &mut observer {
-                Some(observer) => self.tile.run_observed(until, *observer),
-                None if self.options.exact => self.tile.run_exact(until),
-                None => self.engine.run(&mut self.tile, until),
+            let state = match &mut self.state {
+                Some(state) => state.restart(loaded, id, options.check).map(|()| state)?,
+                none => none.insert(RunState::new(loaded, id, options.check)?),
             };
-            match stop {
-                Stop::CycleLimit if until < limit => {}
-                // The last instruction issued in time, but ended too late.
-                Stop::Finished if self.tile.cycle() > limit => return Ok(Stop::CycleLimit),
-                stop => return Ok(stop),
+            let driver = Driver {
+                engine: (!options.exact).then_some(&mut self.engine),
+                observer: observer.as_deref_mut().map(|it| it as _),
+                progress: Some(&options.progress),
+            };
+            let started = Instant::now();
+            let stop = state.run(loaded, loaded.cycle_limit(options), driver)?;
+            seconds += started.elapsed().as_secs_f64();
+            instructions += state.tile.instructions();
+            runs += 1;
+            if runs >= options.repeat || stop != Stop::Finished {
+                options.progress.0.tiles.fetch_add(1, Ordering::Relaxed);
+                return Ok(Report {
+                    seconds,
+                    instructions,
+                    ..state.report(loaded, &stop, options)
+                });
             }
         }
-    }
-}
-
-/// Two observers as one.
-struct Both<'a>(&'a mut dyn Observer, &'a mut dyn Observer);
-
-impl Observer for Both<'_> {
-    fn before(&mut self, tile: &Tile, turn: &Turn, group: &[Instruction]) -> ControlFlow<()> {
-        self.0.before(tile, turn, group)?;
-        self.1.before(tile, turn, group)
-    }
-
-    fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
-        self.0.after(tile, retired)?;
-        self.1.after(tile, retired)
     }
 }

@@ -7,10 +7,10 @@ mod undefined;
 use std::{collections::BTreeSet, ops::ControlFlow};
 
 use ipusim_check::{Checker, Issue};
-use ipusim_isa::Register;
+use ipusim_isa::{Register, Registers};
 use ipusim_tile::{Context, Observer, Retired, Stop, Tile};
 
-use crate::{Finding, Location, load::Loaded};
+use crate::{Call, Finding, Location, load::Loaded};
 
 /// Watches one run of one tile, and never stops it. A clone is a snapshot.
 #[derive(Clone)]
@@ -28,17 +28,30 @@ type Line = (Option<String>, u32);
 impl Sanitizer {
     /// Starts watching `tile`, which is at entry.
     pub fn new(loaded: &Loaded, tile: &Tile) -> Self {
-        let checker = Checker::new(tile, layout::of(loaded), loaded.entry_registers);
+        let entry = loaded.calls.first().map(|call| (call.given_registers(), call.return_address));
+        let (given, return_address) = entry.unwrap_or((Registers::NONE, 0));
+        let checker = Checker::new(tile, layout::of(loaded), given, return_address);
         Self { checker, taken: 0, reported: BTreeSet::new() }
     }
 
-    /// Whether [`take_news`](Self::take_news) may have something. It is cheap to ask.
-    pub fn has_news(&self) -> bool {
+    /// Hears that `tile` is at the entry of another call.
+    pub(crate) fn begin_call(&mut self, tile: &Tile, call: &Call) {
+        self.checker.begin_call(tile, call.given_registers(), call.return_address);
+    }
+
+    /// Lets the same mistakes be reported again.
+    pub(crate) fn forget_findings(&mut self) {
+        self.checker.forget_issues();
+        (self.taken, self.reported) = Default::default();
+    }
+
+    /// Whether [`take_findings`](Self::take_findings) may have something. It is cheap to ask.
+    pub fn has_untaken(&self) -> bool {
         self.taken < self.checker.issues().len()
     }
 
     /// What has been found since the last call: one finding for each kind and source line.
-    pub fn take_news(&mut self, loaded: &Loaded) -> Vec<Finding> {
+    pub fn take_findings(&mut self, loaded: &Loaded) -> Vec<Finding> {
         let (issues, layout) = (self.checker.issues(), self.checker.layout());
         let news = &issues[std::mem::replace(&mut self.taken, issues.len())..];
         let causes =
@@ -53,7 +66,7 @@ impl Sanitizer {
     /// What has not been taken yet, and what only the end shows, once the tile has stopped.
     pub fn finish(mut self, loaded: &Loaded, tile: &Tile, stop: &Stop) -> Vec<Finding> {
         self.checker.finish(tile, stop);
-        self.take_news(loaded)
+        self.take_findings(loaded)
     }
 
     /// The bits of a register that are undefined.

@@ -5,7 +5,7 @@ use std::{
     ops::{ControlFlow, Range},
 };
 
-use ipusim_run::{Array, DType, Error, Loaded, PlacedBuffer};
+use ipusim_run::{Array, DType, Driver, Error, FindingKind, Loaded, PlacedBuffer, RunState};
 use ipusim_tile::{Access, Direction, Engine, Observer, Retired, Stop, Tile, Turn};
 
 /// Some ranges of memory after a run.
@@ -21,15 +21,16 @@ impl Snapshot {
         let mut snapshot = Self { failure: None, contents: vec![Vec::new(); ranges.len()] };
         let mut engine = Engine::new();
         for id in 0..loaded.tiles() {
-            let mut tile = loaded.tile(id)?;
-            let failure = match engine.run(&mut tile, max_cycles) {
+            let mut state = RunState::new(loaded, id, false)?;
+            let driver = Driver { engine: Some(&mut engine), ..Driver::default() };
+            let failure = match state.run(loaded, max_cycles, driver)? {
                 Stop::Finished => None,
-                Stop::Fault(fault) => Some(fault.cause.kind()),
+                Stop::Fault(fault) => Some(FindingKind::from(fault.cause).name()),
                 Stop::CycleLimit | Stop::Observer => Some("cycle-limit"),
             };
             snapshot.failure = snapshot.failure.or(failure);
             for (bytes, range) in snapshot.contents.iter_mut().zip(ranges) {
-                bytes.extend(tile.read(range.start, range.len()).unwrap_or_default());
+                bytes.extend(state.tile.read(range.start, range.len()).unwrap_or_default());
             }
         }
         Ok(snapshot)
@@ -79,7 +80,9 @@ impl<'a> Usage<'a> {
         };
         let buffers = loaded.map.buffers.iter().map(unused).collect();
         let mut usage = Self { loaded, finished: false, buffers, stray: 0 };
-        usage.finished = loaded.tile(tile)?.run_observed(max_cycles, &mut usage) == Stop::Finished;
+        let driver = Driver { observer: Some(&mut usage), ..Driver::default() };
+        let stop = RunState::new(loaded, tile, false)?.run(loaded, max_cycles, driver)?;
+        usage.finished = stop == Stop::Finished;
         Ok(usage)
     }
 

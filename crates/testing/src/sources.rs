@@ -46,5 +46,6 @@ pub fn dependencies(build: &Build) -> BTreeSet<PathBuf> {
 
 /// The case's file, its arrays, its sources and what they include.
 pub fn read_by(case: &Case) -> Vec<PathBuf> {
-    ipusim_run::case_files(case).iter().cloned().chain(dependencies(&case.build)).collect()
+    let sources = ipusim_run::builds(case).into_iter().flat_map(|build| dependencies(&build));
+    ipusim_run::case_files(case).iter().cloned().chain(sources).collect()
 }

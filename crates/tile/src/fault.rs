@@ -129,32 +129,4 @@ impl Cause {
             NeedsOtherTiles(_) => return None,
         })
     }
-
-    /// The `kind` of its finding in a report.
-    pub fn kind(self) -> &'static str {
-        use Cause::*;
-        match self {
-            Address { problem: AddressProblem::OutOfRange, .. } => "invalid-address",
-            Address { problem: AddressProblem::Misaligned, .. } => "misaligned-access",
-            Address { problem: AddressProblem::NotInterleaved, .. } => "ld128-region",
-            Conflict { .. } | FetchConflict { .. } => "bank-conflict",
-            Float(_) => "fp-exception",
-            Trap(_) => "trap",
-            InvalidPc(_) => "invalid-pc",
-            RepeatPlacement { .. } => "rpt-misaligned",
-            SoloInRepeat => "rpt-solo",
-            ControlInRepeat(_) => "rpt-branch",
-            WorkerActive(_) => "runall-while-active",
-            WritesTwice(_) | UnknownCsr { .. } | WeightIndex(_) | Launch { .. } => {
-                "invalid-operand"
-            }
-            Undecodable(_)
-            | MalformedBundle
-            | WrongArch { .. }
-            | WrongContext { .. }
-            | BundleWritesTwice(_)
-            | WorkerBaseInUse(_) => "invalid-instruction",
-            NeedsOtherTiles(_) => "needs-other-tiles",
-        }
-    }
 }

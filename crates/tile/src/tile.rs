@@ -111,6 +111,20 @@ impl Tile {
         self.processor.weights[index % WEIGHTS] = [bits as u32, (bits >> 32) as u32];
     }
 
+    /// Makes every context idle, and moves on to the start of a round. A call that starts then
+    /// takes as long as it would on a fresh tile.
+    pub fn rest(&mut self) {
+        let processor = &mut self.processor;
+        for context in Context::ALL {
+            let thread = &mut processor.threads[context.index()];
+            (thread.state, thread.exit_status, thread.ready) = (ContextState::Idle, None, 0);
+            processor.rows[(Row::REPEAT_COUNT, context)] = 0;
+        }
+        processor.set_local_consensus(true);
+        (processor.turn, processor.result_ready) = (None, [0; 16]);
+        processor.cycle = processor.cycle.next_multiple_of(crate::timing::ROUND);
+    }
+
     /// Starts the supervisor, which runs until it reaches `return_address`. Setting the link
     /// register and the stack pointer is left to the caller.
     pub fn call(&mut self, entry: u32, return_address: u32) {

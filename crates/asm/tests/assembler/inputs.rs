@@ -63,7 +63,7 @@ fn a_define_that_no_source_mentions_is_found() {
 fn an_undefined_name_is_the_subject_of_its_error() {
     let errors = errors("setzi $m0, ROWS / 2\nbad");
     let names: Vec<_> = errors.0.iter().map(|it| (it.subject(), it.undefined_name())).collect();
-    assert_eq!(names, [(Some("ROWS"), Some("ROWS")), (Some("bad"), None)]);
+    assert_eq!(names, [(Some("bad"), None), (Some("ROWS"), Some("ROWS"))]);
 }
 
 #[test]

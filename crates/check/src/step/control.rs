@@ -62,7 +62,7 @@ impl ShadowStep<'_> {
 
     fn jump(&mut self) {
         self.demand_bits(0, u32::MAX, Use::Branch);
-        let returns = self.register(0, 0).bits == self.shared.memory.layout.return_address();
+        let returns = self.register(0, 0).bits == self.shared.return_address;
         let Some(saved) = self.thread.saved.filter(|_| returns) else { return };
         for (register, before) in CALLEE_SAVED.into_iter().zip(saved) {
             let now = self.thread.registers[register.index()];

@@ -34,11 +34,11 @@ enum OutputFormat {
 }
 
 pub fn execute(args: Args) -> Outcome {
-    let mut build = Build::new(args.sources);
-    args.build.apply(&mut build);
+    let build = args.build.overrides().build(Build::new(args.sources));
     check_outputs([&args.output], FileKind::Object, || Vec::from_iter(dependencies(&build)))?;
     let objects = ipusim_run::objects(&build)?;
     show(objects.iter().flat_map(|object| object.warnings.iter().cloned()));
+    show(ipusim_asm::unmentioned_defines(&build.defines, objects.iter().map(|it| &it.mentions)));
     let bytes = match args.format {
         OutputFormat::Elf => ipusim_program::write_elf(&objects).map_err(Error::from)?,
         OutputFormat::Bin => {

@@ -13,7 +13,7 @@ use serde::Serialize;
 
 use crate::{
     Outcome, Verdict,
-    args::{self, BuildArgs, Limit},
+    args::{self, CaseArgs, Limit},
     output::{self, BAD, DIM, GOOD},
     summary::{self, counted, row},
 };
@@ -49,7 +49,7 @@ pub struct Args {
     #[command(flatten)]
     random: RandomArgs,
     #[command(flatten)]
-    build: BuildArgs,
+    build: CaseArgs,
 }
 
 #[derive(clap::Args)]
@@ -99,8 +99,10 @@ pub fn execute(args: Args) -> Outcome {
     check_outputs(save, FileKind::Report, || args.files_read(&case))?;
     let mut tolerance = Tolerance::default();
     (tolerance.ulp, tolerance.rtol, tolerance.atol) = (args.ulp, args.rtol, args.atol);
-    let assemble = |version| args::assemble(&args.build_of(&case, version));
+    let assemble = |version| args.build_of(&case, version).assemble();
     let (old, new) = (assemble(&args.old)?, assemble(&args.new)?);
+    [&old, &new].into_iter().for_each(|it| output::diagnose(it.warnings(true)));
+    super::asm::show(args.build.overrides().unmentioned_defines([&old, &new]));
     let diff = Diff { old, new, tolerance, only: args.only.clone(), options: args.limit.options() };
 
     let base = diff.compare(&case)?;
@@ -132,12 +134,12 @@ pub fn execute(args: Args) -> Outcome {
 
 impl Args {
     fn case(&self) -> Result<Case, Error> {
-        let mut case = ipusim_run::case_from_files(std::slice::from_ref(&self.case))?;
+        let case = ipusim_run::open(std::slice::from_ref(&self.case), self.build.overrides())?
+            .instance(&[])?;
         if ipusim_run::case_files(&case).is_empty() {
             let message = format!("`{}` is not a case", self.case.display());
             return Err(refusal(message, "the order is `ipusim diff CASE.toml OLD.S NEW.S`"));
         }
-        self.build.apply(&mut case.build);
         Ok(case)
     }
 

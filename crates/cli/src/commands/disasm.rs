@@ -16,8 +16,7 @@ pub struct Args {
 }
 
 pub fn execute(args: Args) -> Outcome {
-    let mut build = Build::default();
-    args.build.apply(&mut build);
+    let build = args.build.overrides().build(Build::default());
     let options =
         Options { arch: build.arch.into(), defines: build.defines, include: build.include };
     let object =

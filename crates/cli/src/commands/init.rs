@@ -37,8 +37,7 @@ pub fn execute(args: Args) -> Outcome {
             refusal(message, "name another file with `-o`, or print the case with `-o -`").into()
         );
     }
-    let mut build = Build::new(&args.sources);
-    args.build.apply(&mut build);
+    let build = args.build.overrides().build(Build::new(&args.sources));
     let starter = Starter::new(&build, args.entry.as_deref(), &path)?;
     if to_stdout {
         output::print(starter.text.trim_end())?;

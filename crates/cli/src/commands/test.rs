@@ -11,7 +11,7 @@ use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use ipusim_files::{FileKind, check_outputs, write_atomically};
 use ipusim_program::Diagnostic;
-use ipusim_run::{Build, Error, Source, printable, refusal};
+use ipusim_run::{Error, Overrides, printable, refusal};
 use ipusim_testing::suite::{
     self, Blessing, CaseFile, CaseOutcome, CaseResult, Results, Selection, Shard, Skip, Suite,
     Tally, Watch,
@@ -20,7 +20,7 @@ use ipusim_testing::suite::{
 use super::diff::old_and_new;
 use crate::{
     Failure, Outcome, Verdict,
-    args::{BuildArgs, Limit},
+    args::{CaseArgs, Limit},
     output::{self, BAD, DIM, GOOD},
     summary::counted,
 };
@@ -72,7 +72,7 @@ pub struct Args {
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
-    build: BuildArgs,
+    build: CaseArgs,
 }
 
 pub fn execute(args: Args) -> Outcome {
@@ -82,18 +82,13 @@ pub fn execute(args: Args) -> Outcome {
         cases(&selection)?.iter().try_for_each(|case| output::print(case.name()))?;
         return Ok(Verdict::Held);
     }
-    let adjust = |build: &mut Build| {
-        if !args.source.is_empty() {
-            build.sources = args.source.iter().cloned().map(Source::File).collect();
-        }
-        args.build.apply(build);
-    };
+    let overrides = Overrides { sources: args.source.clone(), ..args.build.overrides() };
     let mut options = args.limit.options();
     options.check = !args.no_check;
     options.jobs = args.jobs.map(usize::from);
     let suite = Suite {
         paths: &args.paths,
-        adjust: &adjust,
+        overrides,
         options,
         bless: args.bless,
         fail_fast: args.fail_fast,
@@ -187,10 +182,7 @@ fn status_line(result: &CaseResult) -> String {
 }
 
 fn show_warnings(results: &Results) {
-    let mut warnings: Vec<String> = results.programs.iter().map(|it| it.warnings(true)).collect();
-    warnings.sort();
-    warnings.dedup();
-    warnings.into_iter().for_each(output::diagnose);
+    results.warnings.iter().for_each(output::diagnose);
 }
 
 /// One line for them all, since a folder of cases for other people's sources may hold hundreds.

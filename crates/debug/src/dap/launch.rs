@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use ipusim_run::{Loaded, Options};
+use ipusim_run::{Options, Overrides};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -43,6 +43,7 @@ pub(super) struct Settings {
     cwd: Option<PathBuf>,
     entry: Option<String>,
     defines: BTreeMap<String, Json>,
+    params: BTreeMap<String, Json>,
     include: Vec<PathBuf>,
     arch: Option<String>,
     tile: usize,
@@ -56,21 +57,16 @@ impl Settings {
     fn open(&self) -> Result<Session, ipusim_run::Error> {
         let folder = self.cwd.clone().unwrap_or_default();
         let within = |paths: &[PathBuf]| paths.iter().map(|it| folder.join(it)).collect::<Vec<_>>();
-        let mut case = ipusim_run::case_from_files(&within(&self.files))?;
-        let as_text = |value: &Json| value.as_str().map_or_else(|| value.to_string(), String::from);
-        let build = &mut case.build;
-        build
-            .defines
-            .extend(self.defines.iter().map(|(name, value)| (name.clone(), as_text(value))));
-        build.include.splice(..0, within(&self.include));
-        build.arch = self.arch.as_deref().map_or(Ok(build.arch), str::parse)?;
-        case.entry = self.entry.clone().or(case.entry);
+        let Self { entry, defines, include, arch, params, .. } = self;
+        let keys = json!({ "entry": entry, "defines": defines, "include": include, "arch": arch, "params": params });
+        let overrides = Overrides::read(keys.into(), &folder)?;
+        let loaded = ipusim_run::open(&within(&self.files), overrides)?.load()?;
         let mut options = Options::default();
         options.check = self.check;
         // An editor can pause a runaway, so it gets no limit that nobody asked for.
-        let unlimited = (!self.no_debug).then_some(u64::MAX);
-        options.max_cycles = self.max_cycles.or(case.max_cycles).or(unlimited);
-        Session::new(Loaded::new(&case.build.assemble()?, &case)?, self.tile, &options)
+        let unlimited = (!self.no_debug && loaded.case.max_cycles.is_none()).then_some(u64::MAX);
+        options.max_cycles = self.max_cycles.or(unlimited);
+        Session::new(loaded, self.tile, &options)
     }
 }
 
@@ -107,7 +103,7 @@ impl Adapter {
             let place = error.location().map(|(file, line)| format!("{file}:{line}: "));
             Error::new(place.unwrap_or_default() + error.message())
         })?;
-        self.say("stderr", &session.loaded().program.warnings(false));
+        self.say("stderr", &session.loaded().all_warnings().render(false));
         self.console = Some(Console::new(session));
         self.install_pending();
         self.announce();

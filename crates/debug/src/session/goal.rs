@@ -52,13 +52,13 @@ pub(super) type Level = usize;
 
 impl Goal {
     pub fn new(now: &Moment, context: Context, from: Frame, aim: Aim) -> Self {
-        let (groups, in_repeat) = (now.tile.issue_groups(context), in_repeat(now, context));
+        let (groups, in_repeat) = (now.run.tile.issue_groups(context), in_repeat(now, context));
         Self { context, aim, from, groups, in_repeat }
     }
 
     /// Whether the context is still where it was, so that nothing there is news.
     pub fn is_at_origin(&self, now: &Moment) -> bool {
-        !matches!(self.aim, Aim::Turn) && now.tile.issue_groups(self.context) == self.groups
+        !matches!(self.aim, Aim::Turn) && now.run.tile.issue_groups(self.context) == self.groups
     }
 
     /// Whether breakpoints stop this context on the way. Workers mostly run the same code a cycle
@@ -68,7 +68,7 @@ impl Goal {
     }
 
     pub fn reached(&self, program: &Program, now: &Moment, forwards: bool) -> Option<Level> {
-        let (tile, context) = (&now.tile, self.context);
+        let (tile, context) = (&now.run.tile, self.context);
         let pc = tile.pc(context);
         let here = || opening_level(program, pc);
         match &self.aim {
@@ -113,5 +113,5 @@ impl Goal {
 }
 
 fn in_repeat(now: &Moment, context: Context) -> bool {
-    context != Context::SUPERVISOR && now.tile.csr(context, csr::REPEAT_COUNT) != Some(0)
+    context != Context::SUPERVISOR && now.run.tile.csr(context, csr::REPEAT_COUNT) != Some(0)
 }

@@ -8,7 +8,7 @@ use std::{collections::HashSet, sync::Arc};
 
 use ipusim_isa::Register;
 use ipusim_program::Program;
-use ipusim_run::{Array, DType, Finding, Loaded, Options, Report, Sanitizer};
+use ipusim_run::{Array, DType, Finding, Loaded, Options, Report, RunState};
 use ipusim_tile::{Context, ContextState, Direction, Tile, Turn};
 
 use crate::{
@@ -67,7 +67,7 @@ pub enum Stop {
 /// One run of one tile. It starts stopped at the entry.
 pub struct Session {
     loaded: Arc<Loaded>,
-    tile_id: usize,
+    options: Options,
     cycle_limit: u64,
     history: History,
     pub(crate) points: Points,
@@ -89,14 +89,13 @@ impl Session {
         tile_id: usize,
         options: &Options,
     ) -> Result<Self, ipusim_run::Error> {
-        let (tile, loaded) = (loaded.tile(tile_id)?, Arc::new(loaded));
-        let sanitizer = options.check.then(|| Sanitizer::new(&loaded, &tile));
+        let (run, loaded) = (RunState::new(&loaded, tile_id, options.check)?, Arc::new(loaded));
         Ok(Self {
-            tile_id,
+            options: options.clone(),
             cycle_limit: loaded.cycle_limit(options),
-            history: History::new(loaded.clone(), Moment::new(tile, sanitizer)),
+            history: History::new(loaded.clone(), Moment::new(run)),
             points: Points::default(),
-            context: loaded.entry_contexts()[0],
+            context: loaded.calls[0].contexts()[0],
             frame: 0,
             level: None,
             checked: None,
@@ -110,7 +109,7 @@ impl Session {
     }
 
     pub fn tile(&self) -> &Tile {
-        &self.history.now().tile
+        &self.history.now().run.tile
     }
 
     /// The memory that going back takes.
@@ -120,7 +119,7 @@ impl Session {
 
     /// Whether the sanitizers are on and hold any bit of a register to be undefined.
     pub(crate) fn is_undefined(&self, context: Context, register: Register) -> bool {
-        let sanitizer = self.history.now().sanitizer.as_ref();
+        let sanitizer = self.history.now().run.sanitizer.as_ref();
         sanitizer.is_some_and(|it| it.undefined_bits(context, register) != 0)
     }
 

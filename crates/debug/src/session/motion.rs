@@ -81,7 +81,7 @@ impl Session {
     pub fn plan(&mut self, motion: Motion) -> Result<Plan> {
         if matches!(motion, Motion::Run | Motion::Start) {
             self.history.restart();
-            self.select(self.loaded.entry_contexts()[0]);
+            self.select(self.loaded.calls[0].contexts()[0]);
             (self.level, self.checked, self.reported) = (None, None, None);
             self.points.list.iter_mut().for_each(|point| point.hits = 0);
         }
@@ -214,14 +214,16 @@ impl Session {
     }
 
     fn take_turn(&mut self, plan: &Plan, turn: Turn, samples: &mut Samples) -> Option<Arrival> {
-        let (points, known) = (&self.points.list, self.history.now().findings.len());
-        sample(points, &self.history.now().tile, turn, samples);
-        let fired =
-            match self.history.advance(|now, retired| fired(points, &now.tile, retired, samples)) {
-                Ok(fired) => fired,
-                Err(fault) => return Some(self.exception(*fault)),
-            };
-        if self.history.now().findings.len() > known
+        let (points, known) = (&self.points.list, self.history.now().run.findings().len());
+        sample(points, &self.history.now().run.tile, turn, samples);
+        let fired = match self
+            .history
+            .advance(|now, retired| fired(points, &now.run.tile, retired, samples))
+        {
+            Ok(fired) => fired,
+            Err(fault) => return Some(self.exception(*fault)),
+        };
+        if self.history.now().run.findings().len() > known
             && self.reported.replace(turn.cycle) != Some(turn.cycle)
         {
             return Some(self.findings(known, turn));
@@ -249,15 +251,16 @@ impl Session {
         let (points, program, mut samples) = (&self.points.list, self.loaded.linked(), Vec::new());
         let search = self.history.search(pause, |history| {
             let now = history.now();
-            let turn = now.tile.upcoming().expect("it is in the past");
+            let turn = now.run.tile.upcoming().expect("it is in the past");
             let heeded = points.iter().filter(|_| plan.heeds(turn.context));
-            let hit = heeded.filter_map(|point| breakpoint(point, &now.tile, turn)).next();
+            let hit = heeded.filter_map(|point| breakpoint(point, &now.run.tile, turn)).next();
             let own = plan.goal.as_ref().filter(|goal| goal.context == turn.context);
             let level = own.and_then(|goal| goal.reached(program, now, false));
             let arrived =
                 level.map(|level| Arrival(Stop::Arrived, Some(turn.context), Some(level)));
-            sample(points, &now.tile, turn, &mut samples);
-            let fired = history.replay(|now, retired| fired(points, &now.tile, retired, &samples));
+            sample(points, &now.run.tile, turn, &mut samples);
+            let fired =
+                history.replay(|now, retired| fired(points, &now.run.tile, retired, &samples));
             fired.into_iter().next().map(|(_, stop)| stop.into()).or(hit).or(arrived)
         });
         (self.checked, self.reported) = (Some(self.history.cycle()), None);
@@ -275,18 +278,19 @@ impl Session {
         self.tile().upcoming().filter(|_| !stays).map_or(self.context, |turn| turn.context)
     }
 
-    /// The report of a run that ends here, with `earlier` before the sanitizers' last findings.
-    fn report(&self, stop: &tile::Stop, mut earlier: Vec<Finding>) -> Report {
-        let sanitizer = self.history.now().sanitizer.clone();
-        earlier.extend(
-            sanitizer.into_iter().flat_map(|it| it.finish(&self.loaded, self.tile(), stop)),
-        );
-        self.loaded.report(self.tile(), self.tile_id, stop, earlier)
+    /// The report of a run that ends here.
+    fn report(&self, stop: &tile::Stop) -> Report {
+        self.history.now().run.clone().report(&self.loaded, stop, &self.options)
     }
 
-    /// Any causes that the sanitizers see, and then the fault or the limit itself.
+    /// Any causes that the sanitizers see only now, and then the fault or the limit itself.
     fn explain(&self, stop: &tile::Stop) -> Vec<Finding> {
-        self.report(stop, Vec::new()).findings
+        let (mut findings, shown) = (self.report(stop).findings, self.history.now().run.findings());
+        let is_new = |it: &Finding| {
+            !shown.iter().any(|old| (old.kind, &old.location) == (it.kind, &it.location))
+        };
+        let last = findings.pop();
+        findings.into_iter().filter(is_new).chain(last).collect()
     }
 
     fn exception(&self, fault: Fault) -> Arrival {
@@ -299,17 +303,13 @@ impl Session {
     }
 
     fn findings(&mut self, known: usize, turn: Turn) -> Arrival {
-        let stop = Stop::Findings(self.history.now().findings[known..].to_vec());
+        let stop = Stop::Findings(self.history.now().run.findings()[known..].to_vec());
         self.history.go_back(turn.cycle);
         Arrival(stop, Some(turn.context), Some(INNERMOST))
     }
 
     fn finished(&self) -> Stop {
-        let (now, loaded) = (self.history.now(), &self.loaded);
-        let late =
-            now.tile.cycle() > self.cycle_limit && loaded.case.max_cycles == Some(self.cycle_limit);
-        let stop = if late { tile::Stop::CycleLimit } else { tile::Stop::Finished };
-        Stop::Finished(Box::new(self.report(&stop, now.findings.clone())))
+        Stop::Finished(Box::new(self.report(&tile::Stop::Finished)))
     }
 }
 

@@ -53,11 +53,11 @@ impl Session {
 
 /// Replays one turn, and tells what it wrote to `place`.
 fn replay_write(history: &mut History, place: &TypedPlace) -> Option<LastWrite> {
-    let tile = &history.now().tile;
+    let tile = &history.now().run.tile;
     if place.address().is_some() {
         return history.replay(|now, retired| {
             accessed(place, Trigger::Write, retired)?;
-            let new = place.read(&now.tile).ok()?;
+            let new = place.read(&now.run.tile).ok()?;
             Some(LastWrite { turn: retired.turn, old: before_store(place, &new, retired), new })
         });
     }
@@ -65,7 +65,7 @@ fn replay_write(history: &mut History, place: &TypedPlace) -> Option<LastWrite> 
     let could_write = [place.context, ipusim_tile::Context::SUPERVISOR].map(Some).contains(&issuer);
     let old = could_write.then(|| place.read(tile).ok()).flatten();
     history.replay(|now, retired| {
-        let (old, new) = (old?, place.read(&now.tile).ok()?);
+        let (old, new) = (old?, place.read(&now.run.tile).ok()?);
         (old != new || names(retired, place)).then_some(LastWrite { turn: retired.turn, old, new })
     })
 }

@@ -2,7 +2,6 @@
 //! reader gives both the same keys, rules and messages.
 
 use std::{
-    collections::HashMap,
     fs::File,
     io::Read,
     ops::Range,
@@ -11,10 +10,10 @@ use std::{
 };
 
 use ipusim_array::{Number, StoredLayout};
-use ipusim_program::{Refusal, SourceFile, decode_text, name_lookalike};
+use ipusim_program::{Diagnostic, Refusal, Severity, SourceFile, decode_text, name_lookalike};
 use toml::de::{DeTable, DeValue};
 
-use super::{Case, read};
+use super::{Case, Overrides, Template};
 use crate::Error;
 
 const MAX_CASE_BYTES: u64 = 4 << 20;
@@ -35,6 +34,7 @@ pub struct Node {
     /// The value.
     pub value: Value,
     pub(crate) span: Option<Range<usize>>,
+    pub(crate) is_hexadecimal: bool,
 }
 
 /// TOML's values, and arrays.
@@ -62,28 +62,35 @@ pub struct Entry {
 }
 
 /// Where a case was read from, for errors that are only found when it is loaded.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub(crate) struct Origin {
-    pub source: Option<Arc<SourceFile>>,
-    pub spans: HashMap<String, Range<usize>>,
+    pub document: Arc<Document>,
+    /// The case file, then its arrays and references.
     pub files: Vec<PathBuf>,
+    pub warnings: Vec<Diagnostic>,
 }
 
 impl Origin {
-    pub fn locate_key(&self, key: &str, refusal: Refusal) -> Error {
-        locate(self.source.as_ref(), refusal.at(&self.spans.get(key).cloned()))
+    pub fn new(document: &Arc<Document>, named: Vec<PathBuf>, warnings: Vec<Refusal>) -> Self {
+        let own = document.source.iter().map(|source| source.name().into());
+        let warnings = warnings.into_iter().map(|it| as_warning(document.locate(it))).collect();
+        Self { document: Arc::clone(document), files: own.chain(named).collect(), warnings }
     }
 }
 
-fn locate(source: Option<&Arc<SourceFile>>, refusal: Refusal) -> Error {
+pub(crate) fn as_warning(mut diagnostic: Diagnostic) -> Diagnostic {
+    diagnostic.severity = Severity::Warning;
+    diagnostic
+}
+
+fn locate(source: Option<&Arc<SourceFile>>, refusal: Refusal) -> Diagnostic {
     let span = refusal.span.clone();
     let diagnostic = refusal.into_diagnostic();
-    let diagnostic = match (source, span) {
+    match (source, span) {
         (Some(source), Some(span)) => diagnostic.at(source.span(span), ""),
         (Some(source), None) => diagnostic.note(format!("in the case {}", source.name())),
         (None, _) => diagnostic,
-    };
-    diagnostic.into()
+    }
 }
 
 impl Document {
@@ -96,19 +103,23 @@ impl Document {
     pub fn read(path: &Path) -> Result<Self, Error> {
         let text =
             read_text(path).map_err(|p| p.within(format!("cannot read `{}`", path.display())))?;
+        Self::parse(path, text)
+    }
+
+    /// Parses the text that a case file has, or will have once it is saved.
+    pub fn parse(path: &Path, text: String) -> Result<Self, Error> {
         let source = SourceFile::new(path.display().to_string(), text);
         let root = parse(source.text()).map_err(|refusal| locate(Some(&source), refusal))?;
         Ok(Self { root, folder: path.parent().unwrap_or(path).into(), source: Some(source) })
     }
 
-    /// Checks every key and reads the arrays.
+    /// Its default instance.
     pub fn into_case(self) -> Result<Case, Error> {
-        let files = self.source.iter().map(|source| source.name().into()).collect();
-        let mut origin = Origin { source: self.source, files, ..Origin::default() };
-        match read::case(&self.root, &self.folder, &mut origin) {
-            Ok(case) => Ok(Case { origin: Some(Arc::new(origin)), ..case }),
-            Err(refusal) => Err(locate(origin.source.as_ref(), refusal)),
-        }
+        Template::new(self, Overrides::default()).instance(&[])
+    }
+
+    pub(crate) fn locate(&self, refusal: Refusal) -> Diagnostic {
+        locate(self.source.as_ref(), refusal)
     }
 }
 
@@ -170,6 +181,7 @@ fn convert(value: DeValue, span: Option<Range<usize>>) -> Result<Node, Refusal> 
         let span = value.span();
         convert(value.into_inner(), Some(span))
     };
+    let is_hexadecimal = matches!(&value, DeValue::Integer(digits) if digits.radix() == 16);
     let value = match value {
         DeValue::Boolean(flag) => Value::Bool(flag),
         DeValue::String(text) => Value::Text(text.into_owned()),
@@ -198,12 +210,32 @@ fn convert(value: DeValue, span: Option<Range<usize>>) -> Result<Node, Refusal> 
             Value::Table(entries)
         }
     };
-    Ok(Node { value, span })
+    Ok(Node { value, span, is_hexadecimal })
 }
 
 impl From<Value> for Node {
     fn from(value: Value) -> Self {
-        Self { value, span: None }
+        Self { value, span: None, is_hexadecimal: false }
+    }
+}
+
+/// A null is left out of its table. A float becomes text, which serves for a define too.
+impl From<serde_json::Value> for Value {
+    fn from(json: serde_json::Value) -> Self {
+        use serde_json::Value as Json;
+        match json {
+            Json::Bool(flag) => Value::Bool(flag),
+            Json::Number(number) if let Some(value) = number.as_i128() => Value::Integer(value),
+            Json::String(text) => Value::Text(text),
+            Json::Array(items) => {
+                Value::List(items.into_iter().map(|it| Value::from(it).into()).collect())
+            }
+            Json::Object(entries) => {
+                let given = entries.into_iter().filter(|(_, value)| !value.is_null());
+                Value::Table(given.map(|(key, value)| Entry::new(key, value.into())).collect())
+            }
+            other => Value::Text(other.to_string()),
+        }
     }
 }
 
@@ -250,22 +282,31 @@ impl Node {
         parse(self.text()?).map_err(|refusal| refusal.at(&self.span))
     }
 
-    /// A number, even if it is in quotes.
-    pub(crate) fn number(&self) -> Result<Number, Refusal> {
-        match &self.value {
-            Value::Integer(value) => Ok(Number::Integer(*value)),
-            Value::Float(value) => Ok(Number::Float(*value)),
-            Value::Bool(flag) => Ok(Number::Integer((*flag).into())),
-            Value::Text(text) if let Some(number) = parse_number(text) => Ok(number),
-            _ => Err(self.expected("a number")),
-        }
+    /// The value of a key, if this is a table that has it.
+    pub fn child(&self, key: &str) -> Option<&Node> {
+        let Value::Table(entries) = &self.value else { return None };
+        Table(entries).get(key)
     }
 
-    pub(crate) fn integer<T: TryFrom<i128>>(&self) -> Result<T, Refusal> {
-        let Ok(Number::Integer(value)) = self.number() else {
-            return Err(self.expected("an integer"));
+    /// The node at a path such as `steps.1.registers.m0`, or else the last one on the way there.
+    pub(crate) fn find(&self, path: &str) -> &Node {
+        let after = |key: &str| {
+            let rest = path.strip_prefix(key)?;
+            if rest.is_empty() { Some(rest) } else { rest.strip_prefix('.') }
         };
-        value.try_into().map_err(|_| self.refuse(format!("{value} is out of range here")))
+        let next = match &self.value {
+            // Names may have dots in them, so the longest that fits is the one.
+            Value::Table(entries) => {
+                let fitting = entries.iter().filter_map(|it| Some((&it.node, after(&it.key)?)));
+                fitting.min_by_key(|(_, rest)| rest.len())
+            }
+            Value::List(items) => {
+                let index = path.split('.').next().unwrap_or(path);
+                index.parse().ok().and_then(|it: usize| items.get(it)).zip(after(index))
+            }
+            _ => None,
+        };
+        next.filter(|_| !path.is_empty()).map_or(self, |(node, rest)| node.find(rest))
     }
 
     /// The items of a list. Any other value stands for a list of itself.

@@ -1,19 +1,40 @@
 //! A case: what to assemble, the state to start it in, and what it should produce.
 
+mod contents;
+mod data_keys;
 pub(crate) mod document;
-mod read;
-mod read_data;
-mod read_vertex;
+mod keys;
+mod overrides;
+mod params;
+mod random;
+mod reader;
+mod reference;
+mod setting;
+mod step;
+mod template;
 mod vertex;
+mod vertex_keys;
 mod write;
 
-use std::{path::Path, sync::Arc};
+use std::{
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use document::{Document, Origin};
-use ipusim_program::Refusal;
+use ipusim_program::{Diagnostic, Refusal};
+use reference::Reference;
 
 use crate::{Array, Build, DType, Error, Options, Report};
 
+pub use keys::{case_keys, case_schema};
+pub use overrides::Overrides;
+pub use params::{Chooser, Domain, Params, show_params};
+pub use random::{Random, extremes};
+pub use reference::{compute_references, has_reference, use_python};
+pub use step::Step;
+pub(crate) use template::read_step;
+pub use template::{Template, is_ruled_out, open};
 pub use vertex::{Field, ListLayout, Slice, Target, VectorLayout};
 
 /// The most tiles in one run: those of a whole chip.
@@ -23,7 +44,8 @@ pub(crate) const MAX_TILES: usize = 1472;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Case {
-    /// What [`Case::run`] assembles. [`Program::run`](crate::Program::run) ignores it.
+    /// What [`Case::run`] assembles. In [`Program::run`](crate::Program::run) the program's own
+    /// build takes its place.
     pub build: Build,
     /// The symbol to start at; `main` if there is none.
     pub entry: Option<String>,
@@ -45,7 +67,32 @@ pub struct Case {
     pub placement_seed: Option<u64>,
     /// Fills registers and memory that the case does not set with noise instead of zeros.
     pub leftovers_seed: Option<u64>,
+    /// Seeds each worker's generator, differently.
+    pub prng_seed: Option<u64>,
+    /// Lists of buffers that are always in different memory elements.
+    pub apart: Vec<Vec<String>>,
+    /// The bytes after any buffer that may be loaded; 64 if this is not given.
+    pub overread: Option<u32>,
+    /// The sizes of the stacks.
+    pub stack: Stacks,
+    /// Several calls on the same memory, in place of `entry`.
+    pub steps: Vec<Step>,
+    /// The values that the case file's parameters had, derived ones aside. Changing them here
+    /// changes nothing else: see [`Case::read_with`].
+    pub params: Vec<(String, i64)>,
     origin: Option<Arc<Origin>>,
+}
+
+/// Sizes in bytes, where they are not the usual ones.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Stacks {
+    /// The supervisor's stack; usually 4096.
+    pub supervisor: Option<u32>,
+    /// Each worker's stack; usually 1024.
+    pub worker: Option<u32>,
+    /// Each worker's scratch; usually 1024.
+    pub scratch: Option<u32>,
 }
 
 /// Which contexts run the entry symbol.
@@ -113,6 +160,14 @@ pub struct Buffer {
     pub address: Option<u32>,
     /// Whether the first axis of `data` is the tile.
     pub per_tile: bool,
+    /// Whether changing it is a finding.
+    pub readonly: bool,
+    pub(crate) random: Option<Random>,
+}
+
+/// How a buffer's contents were drawn, if the case makes them `random`.
+pub fn randomness(buffer: &Buffer) -> Option<Random> {
+    buffer.random
 }
 
 impl Buffer {
@@ -129,6 +184,8 @@ impl Buffer {
             interleaved: false,
             address: None,
             per_tile: false,
+            readonly: false,
+            random: None,
         }
     }
 
@@ -154,6 +211,7 @@ pub struct Expectation {
     pub tolerance: Tolerance,
     /// Whether the first axis of `data` is the tile.
     pub per_tile: bool,
+    reference: Option<Reference>,
 }
 
 impl Expectation {
@@ -161,7 +219,15 @@ impl Expectation {
     pub fn new(name: impl Into<String>, data: Array) -> Self {
         let name = name.into();
         let tolerance = Tolerance::default();
-        Self { buffer: name.clone(), name, offset: 0, data, tolerance, per_tile: false }
+        Self {
+            buffer: name.clone(),
+            name,
+            offset: 0,
+            data,
+            tolerance,
+            per_tile: false,
+            reference: None,
+        }
     }
 }
 
@@ -186,9 +252,16 @@ impl Case {
         Self { entry: Some(entry.into()), ..Self::default() }
     }
 
-    /// Reads a case file and the arrays that it names.
+    /// Reads a case file and the arrays that it names, and calls its references, which are Python
+    /// code. Parameters take their defaults.
     pub fn read(path: impl AsRef<Path>) -> Result<Self, Error> {
         Document::read(path.as_ref())?.into_case()
+    }
+
+    /// As [`read`](Self::read), with these values for parameters.
+    pub fn read_with(path: impl AsRef<Path>, params: &[(&str, i64)]) -> Result<Self, Error> {
+        let params = params.iter().map(|&(name, value)| (name.into(), value)).collect();
+        Template::read(path.as_ref(), Overrides { params, ..Overrides::default() })?.instance(&[])
     }
 
     /// Writes a case file, with its arrays as `.npy` files in the same folder.
@@ -221,21 +294,32 @@ impl Case {
 
     /// Assembles the case's sources and runs them.
     pub fn run(&self, options: &Options) -> Result<Report, Error> {
-        self.build.assemble()?.run(self, options)
+        crate::assemble(self)?.run(self, options)
     }
 
     /// Points `refusal` at a key of the case file, such as `buffers.out`, if there is a file.
     pub(crate) fn refuse(&self, key: &str, refusal: Refusal) -> Error {
+        self.locate(key, refusal).into()
+    }
+
+    pub(crate) fn locate(&self, key: &str, refusal: Refusal) -> Diagnostic {
         match &self.origin {
-            Some(origin) => origin.locate_key(key, refusal),
-            None => refusal.into(),
+            Some(origin) => {
+                origin.document.locate(refusal.at(&origin.document.root.find(key).span))
+            }
+            None => refusal.into_diagnostic(),
         }
     }
 
-    /// The files that the case was read from: the case file, then its arrays.
-    pub(crate) fn files(&self) -> &[std::path::PathBuf] {
-        self.origin.as_ref().map_or(&[], |origin| &origin.files)
+    /// What was doubtful in the case file.
+    pub(crate) fn warnings(&self) -> &[Diagnostic] {
+        self.origin.as_ref().map_or(&[], |origin| &origin.warnings)
     }
+}
+
+/// The files that a case was read from: the case file, then its arrays and references.
+pub fn case_files(case: &Case) -> &[PathBuf] {
+    case.origin.as_ref().map_or(&[], |origin| &origin.files)
 }
 
 /// One tile's part of a buffer's or an expectation's data.

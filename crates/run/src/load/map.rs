@@ -2,7 +2,8 @@
 
 use std::{fmt, ops::Range};
 
-use ipusim_isa::WORKERS;
+use ipusim_isa::{Mode, WORKERS};
+use ipusim_tile::Context;
 
 use crate::Array;
 
@@ -12,8 +13,8 @@ use crate::Array;
 pub struct MemoryMap {
     /// In the order of the case.
     pub buffers: Vec<PlacedBuffer>,
-    /// The vertex state, which is empty if the case has none. It starts initialised.
-    pub vertex: Range<u32>,
+    /// The vertex state of each call, which is empty if it has none. They start initialised.
+    pub vertices: Vec<Range<u32>>,
     /// The inner vectors, list tables and constants that the vertex state points to.
     pub vertex_tables: Vec<Range<u32>>,
     /// The supervisor's `$sp` starts at its end.
@@ -77,6 +78,13 @@ impl MemoryMap {
         self.buffers.iter().find(|buffer| buffer.name == name)
     }
 
+    pub fn stack(&self, context: Context) -> &Range<u32> {
+        match context.mode() {
+            Mode::Worker => &self.workers[context.index()].stack,
+            Mode::Supervisor => &self.supervisor_stack,
+        }
+    }
+
     /// Everything in the map. No two ranges overlap.
     pub fn regions(&self) -> impl Iterator<Item = (Owner<'_>, Range<u32>)> {
         let buffers = self.buffers.iter().map(|it| (Owner::Buffer(&it.name), &it.range));
@@ -84,10 +92,9 @@ impl MemoryMap {
         let workers = self.workers.iter().enumerate().flat_map(|(number, it)| {
             [(Owner::WorkerStack(number), &it.stack), (Owner::WorkerScratch(number), &it.scratch)]
         });
-        let single =
-            [(Owner::Vertex, &self.vertex), (Owner::SupervisorStack, &self.supervisor_stack)];
         buffers
-            .chain(single)
+            .chain(self.vertices.iter().map(|range| (Owner::Vertex, range)))
+            .chain([(Owner::SupervisorStack, &self.supervisor_stack)])
             .chain(tables)
             .chain(workers)
             .map(|(owner, range)| (owner, range.clone()))

@@ -1,42 +1,42 @@
 //! Turns a program and a case into a tile that is ready to start.
 
+pub(crate) mod call;
 pub(crate) mod map;
-mod noise;
 mod pack;
 mod place;
 mod plan;
 mod start;
 
-use std::ops::Range;
+use std::{ops::Range, sync::Arc};
 
-use ipusim_isa::{Registers, csr};
-use ipusim_program::Refusal;
+use call::Call;
+use ipusim_isa::csr;
+use ipusim_program::{Diagnostic, Refusal};
 use ipusim_tile::{Context, Tile};
 use map::MemoryMap;
+use pack::Packed;
+pub use place::whole_elements;
 
 use crate::{
-    Array, Case, EntryContext, Error, Expectation, Program,
-    case::{MAX_TILES, for_tile},
+    Array, Case, Error, Expectation, Program, Step,
+    case::{MAX_TILES, document::as_warning, for_tile},
 };
 
 /// A case laid out in memory. It makes the start state of any of the case's tiles.
 #[derive(Clone)]
 pub struct Loaded {
-    /// The code.
+    /// The code, before any buffer's name has become a symbol.
     pub program: Program,
     /// The case. Clones share their arrays.
     pub case: Case,
     /// Where everything is; the same on every tile.
     pub map: MemoryMap,
-    /// The address of the first instruction.
-    pub entry: u32,
-    /// Who starts there.
-    pub context: EntryContext,
-    /// What the entry returns to.
-    pub return_address: u32,
-    /// The registers that hold something at entry, in each context that starts there.
-    pub entry_registers: Registers,
-    /// Tile 0 at entry.
+    /// In order. There is at least one, except under a [`Machine`](crate::Machine).
+    pub calls: Vec<Arc<Call>>,
+    /// What is doubtful in the case. The assembler's warnings are the program's.
+    pub warnings: Vec<Diagnostic>,
+    linked: Arc<ipusim_program::Program>,
+    /// Tile 0, at the entry of the first call.
     start: Tile,
 }
 
@@ -44,45 +44,78 @@ impl Loaded {
     /// Lays out `case` around `program`.
     pub fn new(program: &Program, case: &Case) -> Result<Self, Error> {
         let _span = tracing::debug_span!("load").entered();
-        let linked = &*program.0;
-        let entry = start::find_entry(linked, case)?;
-        let (mut map, vertex) = plan::plan(linked, case)?;
-        for expectation in &case.expect {
-            let range = expected_range(linked, &map, expectation);
-            map.expected
-                .push(range.map_err(|refusal| refuse_expectation(case, expectation, refusal))?);
+        let steps = case.whole_steps();
+        let (mut loaded, vertices) = Self::lay_out(program, case, &steps, false)?;
+        for (index, (step, vertex)) in steps.iter().zip(&vertices).enumerate() {
+            let call = loaded.prepare(step, vertex.state(), &case.key_prefix(index))?;
+            loaded.calls.push(Arc::new(call));
         }
+        loaded.map.expected =
+            case.expect.iter().map(|it| loaded.expected_range(it, "")).collect::<Result<_, _>>()?;
+        if let Some(entry) = case.entry.as_ref().filter(|_| !case.steps.is_empty()) {
+            let unused =
+                Refusal::new(format!("the case has steps, so the entry `{entry}` is not called"));
+            loaded.warnings.push(as_warning(case.locate("entry", unused)));
+        }
+        loaded.fill_memory(&vertices);
+        let Self { calls, map, start, .. } = &mut loaded;
+        calls[0].enter(map, start);
+        Ok(loaded)
+    }
+
+    /// Lays out the memory of `case`, with room for the vertex state of any one call. The case's
+    /// calls, expectations and budget are left out.
+    pub(crate) fn idle(program: &Program, case: &Case) -> Result<Self, Error> {
+        let (mut loaded, _) = Self::lay_out(program, case, &case.whole_steps(), true)?;
+        (loaded.case.expect, loaded.case.steps, loaded.case.max_cycles) = Default::default();
+        loaded.fill_memory(&[]);
+        Ok(loaded)
+    }
+
+    fn lay_out(
+        program: &Program,
+        case: &Case,
+        steps: &[Step],
+        spare: bool,
+    ) -> Result<(Self, Vec<Packed>), Error> {
+        let program = program.with_builds_of(case)?;
+        let (map, vertices) = plan::plan(program.linked(), case, steps, spare)?;
         for (owner, range) in map.regions() {
             tracing::debug!("{:#x}..{:#x} {owner}", range.start, range.end);
         }
-        let context = start::entry_context(case, entry);
-        let mut loaded = Self {
-            program: program.clone(),
-            case: case.clone(),
-            map,
-            entry: entry.address,
-            context,
-            return_address: start::return_address(linked, context),
-            entry_registers: Registers::NONE,
-            start: Tile::new(linked.arch()),
-        };
-        loaded.fill_memory(&vertex);
-        loaded.enter()?;
-        Ok(loaded)
+        let resolved = program.linked().with_symbols(|name| Some(map.buffer(name)?.range.start))?;
+        let linked = resolved.map_or_else(|| Arc::clone(program.linked()), Arc::new);
+        let (start, warnings) = (Tile::new(linked.arch()), case.warnings().to_vec());
+        Ok((
+            Self { program, case: case.clone(), map, calls: Vec::new(), warnings, linked, start },
+            vertices,
+        ))
     }
 
     /// The program's symbols, sections and source map.
     pub fn linked(&self) -> &ipusim_program::Program {
-        &self.program.0
+        &self.linked
     }
 
-    /// The contexts that start at the entry.
-    pub fn entry_contexts(&self) -> &'static [Context] {
-        match self.context {
-            EntryContext::Supervisor => &[Context::SUPERVISOR],
-            EntryContext::Worker => &Context::WORKERS[..1],
-            EntryContext::AllWorkers => &Context::WORKERS,
-        }
+    /// The assembler's warnings and then the case's.
+    pub fn all_warnings(&self) -> ipusim_program::Diagnostics {
+        ipusim_program::Diagnostics([self.linked.warnings(), &self.warnings].concat())
+    }
+
+    /// The addresses of a buffer or, failing that, of a symbol.
+    pub fn find(&self, name: &str) -> Result<Range<u32>, Refusal> {
+        Ok(plan::find(&self.linked, &self.map.buffers, name)?.0)
+    }
+
+    /// Packs a step's vertex state for the room that [`idle`](Self::idle) has left.
+    pub(crate) fn pack_spare(&self, step: &Step) -> Result<Packed, Error> {
+        plan::pack_spare(&self.linked, &self.map, step)
+    }
+
+    /// Every expectation, the steps' first, and the bytes that it looks at.
+    pub fn expectations(&self) -> impl Iterator<Item = (&Expectation, &Range<u32>)> {
+        let steps = self.calls.iter().flat_map(|call| &call.expect).map(|(it, range)| (it, range));
+        steps.chain(self.case.expect.iter().zip(&self.map.expected))
     }
 
     /// How many tiles the case has data for: the longest `per_tile` axis, or 1.
@@ -92,11 +125,11 @@ impl Loaded {
 
     pub(crate) fn per_tile_axis(&self) -> Option<usize> {
         let buffers = self.case.buffers.iter().filter(|it| it.per_tile).map(|it| &it.data);
-        let expected = self.case.expect.iter().filter(|it| it.per_tile).map(|it| &it.data);
+        let expected = self.expectations().filter(|(it, _)| it.per_tile).map(|(it, _)| &it.data);
         buffers.chain(expected).map(|data| data.shape()[0]).max()
     }
 
-    /// Tile number `id` at entry.
+    /// Tile number `id` at the entry of the first call.
     pub fn tile(&self, id: usize) -> Result<Tile, Error> {
         let mut tile = self.start.clone();
         self.personalise(&mut tile, id)?;
@@ -110,6 +143,7 @@ impl Loaded {
     }
 
     fn personalise(&self, tile: &mut Tile, id: usize) -> Result<(), Error> {
+        self.case.prng_seed.into_iter().for_each(|seed| start::seed_generators(tile, seed, id));
         if id == 0 {
             return Ok(());
         }
@@ -134,10 +168,15 @@ impl Loaded {
             for_tile(&buffer.data, buffer.per_tile, id)
                 .map_err(|p| plan::refuse_buffer(case, buffer, p))?;
         }
-        for it in &case.expect {
-            for_tile(&it.data, it.per_tile, id).map_err(|p| refuse_expectation(case, it, p))?;
+        for (it, _) in self.expectations() {
+            for_tile(&it.data, it.per_tile, id).map_err(|p| refuse_expectation(case, it, "", p))?;
         }
         Ok(())
+    }
+
+    fn expected_range(&self, expectation: &Expectation, prefix: &str) -> Result<Range<u32>, Error> {
+        expected_range(&self.linked, &self.map, expectation)
+            .map_err(|refusal| refuse_expectation(&self.case, expectation, prefix, refusal))
     }
 
     /// What a buffer starts with on a tile that has been checked.
@@ -153,9 +192,14 @@ pub(crate) fn read<'a>(tile: &'a Tile, range: &Range<u32>) -> &'a [u8] {
     tile.read(range.start, range.len()).unwrap_or_default()
 }
 
-fn refuse_expectation(case: &Case, expectation: &Expectation, refusal: Refusal) -> Error {
+fn refuse_expectation(
+    case: &Case,
+    expectation: &Expectation,
+    prefix: &str,
+    refusal: Refusal,
+) -> Error {
     let name = &expectation.name;
-    case.refuse(&format!("expect.{name}"), refusal.within(format!("expectation `{name}`")))
+    case.refuse(&format!("{prefix}expect.{name}"), refusal.within(format!("expectation `{name}`")))
 }
 
 fn expected_range(

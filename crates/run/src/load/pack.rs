@@ -70,12 +70,24 @@ pub(super) struct Extent {
 }
 
 /// A vertex state and its tables, as one block of memory.
-pub(super) struct Packed {
+pub(crate) struct Packed {
     pub bytes: Vec<u8>,
     /// The addresses of each table, and last of the state itself.
     pub parts: Vec<Range<u32>>,
     /// What the pointers to the tables demand of the block.
-    pub reach: Reach,
+    pub(super) reach: Reach,
+}
+
+impl Packed {
+    /// The addresses of the state itself.
+    pub fn state(&self) -> Range<u32> {
+        self.parts[self.parts.len() - 1].clone()
+    }
+
+    /// The room that it takes before whatever follows.
+    pub(super) fn room(&self) -> u32 {
+        (self.bytes.len() as u32).next_multiple_of(TABLE_ALIGN)
+    }
 }
 
 type Resolve<'a> = &'a mut dyn FnMut(&Slice, Reach) -> Result<Extent, Refusal>;

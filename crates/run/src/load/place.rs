@@ -8,7 +8,7 @@ use std::ops::Range;
 
 use ipusim_isa::memory::{ELEMENT_BYTES, END, REGION1};
 
-use super::noise::Noise;
+use crate::noise::Noise;
 
 /// The gaps to try on each side of a block, from the most generous.
 pub(super) const GAPS: [u32; 3] = [256, 64, 8];
@@ -28,17 +28,26 @@ impl Block {
     }
 }
 
+/// Blocks that may share no memory element with each other, nor lie in the `fixed` elements.
+#[derive(Default)]
+pub(super) struct Separation {
+    pub blocks: Vec<usize>,
+    pub fixed: Vec<Range<u32>>,
+}
+
 /// The address of each block, or the index of one that does not fit.
 ///
 /// `taken` is memory that is in use already.
 pub(super) fn place(
     blocks: &[Block],
     taken: &[Range<u32>],
+    separations: &[Separation],
     seed: Option<u64>,
 ) -> Result<Vec<u32>, usize> {
     let [wide, narrow, least] = GAPS;
     let attempt = |gap, spread, seed: Option<u64>| {
-        Attempt { taken: taken.to_vec(), gap, spread, noise: seed.map(Noise) }.place_all(blocks)
+        Attempt { taken: taken.to_vec(), gap, spread, noise: seed.map(Noise) }
+            .place_all(blocks, separations)
     };
     attempt(wide, true, seed)
         .or_else(|_| attempt(wide, true, None))
@@ -47,7 +56,6 @@ pub(super) fn place(
 }
 
 struct Attempt {
-    /// Sorted by start before each search.
     taken: Vec<Range<u32>>,
     gap: u32,
     spread: bool,
@@ -55,7 +63,11 @@ struct Attempt {
 }
 
 impl Attempt {
-    fn place_all(mut self, blocks: &[Block]) -> Result<Vec<u32>, usize> {
+    fn place_all(
+        mut self,
+        blocks: &[Block],
+        separations: &[Separation],
+    ) -> Result<Vec<u32>, usize> {
         let mut order: Vec<usize> = (0..blocks.len()).collect();
         // The hardest to place go first.
         order.sort_by_cached_key(|&index| {
@@ -66,9 +78,18 @@ impl Attempt {
         let mut addresses = vec![0; blocks.len()];
         for index in order {
             let block = &blocks[index];
-            self.taken.sort_by_key(|range| range.start);
-            let alone = if self.spread { self.find(block, true) } else { None };
-            let address = alone.or_else(|| self.find(block, false)).ok_or(index)?;
+            let mut taken = self.taken.clone();
+            for group in separations.iter().filter(|group| group.blocks.contains(&index)) {
+                let placed = group.blocks.iter().filter(|&&other| addresses[other] != 0);
+                let range =
+                    |&other: &usize| addresses[other]..addresses[other] + blocks[other].size;
+                taken.extend(
+                    placed.map(range).map(|it| whole_elements(&it)).chain(group.fixed.clone()),
+                );
+            }
+            taken.sort_by_key(|range| range.start);
+            let alone = if self.spread { self.find(block, &taken, true) } else { None };
+            let address = alone.or_else(|| self.find(block, &taken, false)).ok_or(index)?;
             self.taken.push(address..address + block.size);
             addresses[index] = address;
         }
@@ -76,14 +97,14 @@ impl Attempt {
     }
 
     /// An address for `block`; if `alone`, in elements that hold nothing else.
-    fn find(&mut self, block: &Block, alone: bool) -> Option<u32> {
+    fn find(&mut self, block: &Block, taken: &[Range<u32>], alone: bool) -> Option<u32> {
         let fits = |free: Range<u32>| {
             let lowest = (free.start + self.gap).max(block.starts.start);
             let highest = free.end.checked_sub(block.size + self.gap)?.min(block.starts.end - 1);
             let lowest = lowest.checked_next_multiple_of(block.align)?;
             (lowest <= highest).then(|| (lowest, highest - highest % block.align))
         };
-        let mut candidates = self.free(alone).into_iter().filter_map(fits);
+        let mut candidates = self.free(taken, alone).into_iter().filter_map(fits);
         // Interleaved blocks grow down from the top, which leaves the rest of memory in one piece.
         let from_top = block.is_interleaved();
         let (lowest, highest) = if from_top { candidates.next_back() } else { candidates.next() }?;
@@ -92,10 +113,11 @@ impl Attempt {
         Some(if from_top { highest - shift * block.align } else { lowest + shift * block.align })
     }
 
-    fn free(&self, whole_elements: bool) -> Vec<Range<u32>> {
+    /// `taken` is in order of start.
+    fn free(&self, taken: &[Range<u32>], whole_elements: bool) -> Vec<Range<u32>> {
         let mut free = Vec::new();
         let mut next = 0;
-        for range in self.taken.iter().chain([&(END..END)]) {
+        for range in taken.iter().chain([&(END..END)]) {
             if range.start > next {
                 free.push(next..range.start);
             }
@@ -109,6 +131,13 @@ impl Attempt {
         }
         free
     }
+}
+
+/// The elements that `range` touches; in region 1, the pairs of them.
+pub fn whole_elements(range: &Range<u32>) -> Range<u32> {
+    let last = range.end.max(range.start + 1) - 1;
+    range.start - range.start % element_span(range.start)
+        ..(last + 1).next_multiple_of(element_span(last))
 }
 
 /// The stretch of addresses that one element covers; in region 1, a pair of them does.
@@ -131,7 +160,7 @@ mod tests {
 
     #[test]
     fn small_blocks_get_elements_of_their_own_outside_the_interleaved_region() {
-        let addresses = place(&vec![block(100); 8], &[CODE], None).unwrap();
+        let addresses = place(&vec![block(100); 8], &[CODE], &[], None).unwrap();
         let mut elements: Vec<u32> = addresses.iter().map(|&address| element(address)).collect();
         elements.dedup();
         assert_eq!(elements.len(), 8);
@@ -141,8 +170,8 @@ mod tests {
     #[test]
     fn a_nearly_full_tile_still_fits() {
         let room = END - CODE.end;
-        assert!(place(&vec![block(room / 8 - 16); 8], &[CODE], None).is_ok());
-        assert!(place(&vec![block(room / 8); 8], &[CODE], None).is_err());
+        assert!(place(&vec![block(room / 8 - 16); 8], &[CODE], &[], None).is_ok());
+        assert!(place(&vec![block(room / 8); 8], &[CODE], &[], None).is_err());
     }
 
     proptest! {
@@ -156,7 +185,7 @@ mod tests {
                 align: 1 << log,
                 starts: if interleaved { REGION1..END } else { BASE..END },
             }).collect();
-            let addresses = place(&blocks, &[CODE], seed).unwrap();
+            let addresses = place(&blocks, &[CODE], &[], seed).unwrap();
             let mut ranges = vec![CODE, END..END];
             for (block, &address) in blocks.iter().zip(&addresses) {
                 prop_assert!(block.starts.contains(&address) && address % block.align == 0);

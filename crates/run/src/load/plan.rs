@@ -1,6 +1,9 @@
 //! Works out the memory map of a case, and refuses one that cannot be laid out.
 
-use std::{collections::HashMap, ops::Range};
+use std::{
+    collections::{HashMap, HashSet},
+    ops::Range,
+};
 
 use ipusim_isa::{
     WORKERS,
@@ -11,64 +14,117 @@ use ipusim_program::{Program, Refusal};
 use super::{
     map::{MemoryMap, PlacedBuffer, WorkerMemory},
     pack::{self, Extent, Packed, Reach, TABLE_ALIGN},
-    place::{self, Block},
+    place::{self, Block, Separation},
 };
 use crate::{
-    Buffer, Case, Error, Slice,
+    Buffer, Case, Error, Slice, Step,
     case::{check_name, for_tile},
 };
 
-const SUPERVISOR_STACK: u32 = 4096;
-const WORKER_STACK: u32 = 1024;
-const WORKER_SCRATCH: u32 = 1024;
 /// Nobody's bytes, before each stack.
 const STACK_GAP: u32 = 128;
-const WORKER_BYTES: u32 = STACK_GAP + WORKER_STACK + WORKER_SCRATCH;
-const STACKS_BYTES: u32 = STACK_GAP + SUPERVISOR_STACK + WORKERS as u32 * WORKER_BYTES;
+/// The least room for the vertex state of a call that the case does not know of.
+const SPARE_VERTEX_BYTES: u32 = 4096;
 
-/// The map, without its expectations, and the bytes that go at its first vertex table or state.
-pub(super) fn plan(program: &Program, case: &Case) -> Result<(MemoryMap, Packed), Error> {
-    let mut buffers = Vec::new();
-    for buffer in &case.buffers {
-        buffers.push(unplaced(buffer, &buffers).map_err(|p| refuse_buffer(case, buffer, p))?);
+/// The stacks and scratch, in the order of memory. Each has room up to a multiple of 16.
+struct StackSizes {
+    supervisor: u32,
+    worker: u32,
+    scratch: u32,
+}
+
+impl StackSizes {
+    fn of(case: &Case) -> Result<Self, Error> {
+        let size = |key: &str, given: Option<u32>, usual| match given.unwrap_or(usual) {
+            bytes @ ..=BYTES => Ok(bytes),
+            bytes => Err(case.refuse(
+                &format!("stack.{key}"),
+                Refusal::no_room(format!("{bytes} bytes are more than a tile has")),
+            )),
+        };
+        Ok(Self {
+            supervisor: size("supervisor", case.stack.supervisor, 4096)?,
+            worker: size("worker", case.stack.worker, 1024)?,
+            scratch: size("scratch", case.stack.scratch, 1024)?,
+        })
     }
 
-    // A first packing, with every buffer at one address, finds the state's size and what its
+    /// The supervisor's stack, the workers' memory and the end of it all.
+    fn at(&self, start: u32) -> (Range<u32>, [WorkerMemory; WORKERS], u32) {
+        let room = |bytes: u32| bytes.next_multiple_of(TABLE_ALIGN);
+        let top = start + STACK_GAP + room(self.supervisor);
+        let mut end = top;
+        let workers = std::array::from_fn(|_| {
+            let base = end + STACK_GAP + room(self.worker);
+            end = base + room(self.scratch);
+            WorkerMemory { stack: base - self.worker..base, scratch: base..base + self.scratch }
+        });
+        (top - self.supervisor..top, workers, end)
+    }
+}
+
+/// The map, without its expectations, and each step's vertex state. With `spare`, the map has
+/// instead one empty room that any of them fits.
+pub(super) fn plan(
+    program: &Program,
+    case: &Case,
+    steps: &[Step],
+    spare: bool,
+) -> Result<(MemoryMap, Vec<Packed>), Error> {
+    let (mut buffers, mut names) = (Vec::new(), HashSet::new());
+    for buffer in &case.buffers {
+        buffers.push(
+            unplaced(buffer, names.insert(&buffer.name))
+                .map_err(|p| refuse_buffer(case, buffer, p))?,
+        );
+    }
+
+    // A first packing, with every buffer at one address, finds the states' size and what their
     // pointers demand of the buffers.
     let mut reaches: HashMap<String, Reach> = HashMap::new();
-    let draft = pack_vertex(case, BASE, &mut |slice, reach| {
+    let drafts = pack_vertices(case, steps, BASE, &mut |slice, reach| {
         reaches.entry(slice.name.clone()).or_insert(reach).narrow(reach);
         resolve(program, &buffers, slice)
     })?;
-    let vertex_bytes = (draft.bytes.len() as u32).next_multiple_of(TABLE_ALIGN);
+    let rooms = drafts.iter().map(Packed::room);
+    let vertex_bytes = if spare { rooms.fold(SPARE_VERTEX_BYTES, u32::max) } else { rooms.sum() };
+    let limit = drafts.iter().map(|draft| draft.reach.limit).min().unwrap_or(END);
+    let stacks = StackSizes::of(case)?;
     let system = Block {
-        size: vertex_bytes + STACKS_BYTES,
+        size: stacks.at(vertex_bytes).2,
         align: TABLE_ALIGN,
-        starts: BASE..draft.reach.limit.saturating_sub(vertex_bytes).max(BASE + 1),
+        starts: BASE..limit.saturating_sub(vertex_bytes).max(BASE + 1),
     };
     let base = place_all(program, case, &mut buffers, &reaches, system)?;
 
-    let packed = pack_vertex(case, base, &mut |slice, _| resolve(program, &buffers, slice))?;
-    let mut vertex_tables = packed.parts.clone();
-    let vertex = vertex_tables.pop().unwrap_or(base..base);
-    let stack = base + vertex_bytes + STACK_GAP;
-    let workers = std::array::from_fn(|number| {
-        let start = stack + SUPERVISOR_STACK + number as u32 * WORKER_BYTES + STACK_GAP;
-        let base = start + WORKER_STACK;
-        WorkerMemory { stack: start..base, scratch: base..base + WORKER_SCRATCH }
-    });
-    let supervisor_stack = stack..stack + SUPERVISOR_STACK;
+    let steps = if spare { &[] } else { steps };
+    let packed =
+        pack_vertices(case, steps, base, &mut |slice, _| resolve(program, &buffers, slice))?;
+    let tables = packed.iter().flat_map(|it| &it.parts[..it.parts.len() - 1]);
+    let vertices =
+        packed.iter().map(Packed::state).chain(spare.then_some(base..base + vertex_bytes));
+    let (vertices, vertex_tables) = (vertices.collect(), tables.cloned().collect());
+    let (supervisor_stack, workers, _) = stacks.at(base + vertex_bytes);
+    let expected = Vec::new();
     Ok((
-        MemoryMap {
-            buffers,
-            vertex,
-            vertex_tables,
-            supervisor_stack,
-            workers,
-            expected: Vec::new(),
-        },
+        MemoryMap { buffers, vertices, vertex_tables, supervisor_stack, workers, expected },
         packed,
     ))
+}
+
+/// Packs a step's vertex state for a map that was planned with `spare`.
+pub(super) fn pack_spare(program: &Program, map: &MemoryMap, step: &Step) -> Result<Packed, Error> {
+    let room = &map.vertices[0];
+    let packed =
+        pack::pack(&step.vertex, room.start, &mut |slice, _| resolve(program, &map.buffers, slice))
+            .map_err(|(index, refusal)| refusal.within(format!("vertex field {index}")))?;
+    match packed.bytes.len() {
+        size if size > room.len() => Err(Error::new(format!(
+            "the vertex state takes {size} bytes, and there is room for {}",
+            room.len()
+        ))),
+        _ => Ok(packed),
+    }
 }
 
 pub(super) fn refuse_buffer(case: &Case, buffer: &Buffer, refusal: Refusal) -> Error {
@@ -76,20 +132,33 @@ pub(super) fn refuse_buffer(case: &Case, buffer: &Buffer, refusal: Refusal) -> E
     case.refuse(&format!("buffers.{name}"), refusal.within(format!("buffer `{name}`")))
 }
 
-fn pack_vertex(
+/// Packs the steps' states one after another, from `base` on.
+fn pack_vertices(
     case: &Case,
-    base: u32,
+    steps: &[Step],
+    mut base: u32,
     resolve: &mut dyn FnMut(&Slice, Reach) -> Result<Extent, Refusal>,
-) -> Result<Packed, Error> {
-    pack::pack(&case.vertex, base, resolve).map_err(|(index, refusal)| {
-        case.refuse(&format!("vertex.{index}"), refusal.within(format!("vertex field {index}")))
-    })
+) -> Result<Vec<Packed>, Error> {
+    let pack = |(number, step): (usize, &Step)| {
+        let packed = pack::pack(&step.vertex, base, resolve).map_err(|(index, refusal)| {
+            let key = format!("{}vertex.{index}", case.key_prefix(number));
+            case.refuse(&key, refusal.within(format!("vertex field {index}")))
+        })?;
+        base += packed.room();
+        if base > END + BYTES {
+            return Err(
+                case.refuse("steps", Refusal::no_room("the vertex states do not fit a tile"))
+            );
+        }
+        Ok(packed)
+    };
+    steps.iter().enumerate().map(pack).collect()
 }
 
 /// Checks a buffer and puts it at its fixed address, or for now at the start of memory.
-fn unplaced(buffer: &Buffer, earlier: &[PlacedBuffer]) -> Result<PlacedBuffer, Refusal> {
+fn unplaced(buffer: &Buffer, is_new_name: bool) -> Result<PlacedBuffer, Refusal> {
     check_name(&buffer.name)?;
-    if earlier.iter().any(|other| other.name == buffer.name) {
+    if !is_new_name {
         return Err(Refusal::new("there are two of this name"));
     }
     if !buffer.align.is_power_of_two() {
@@ -97,7 +166,7 @@ fn unplaced(buffer: &Buffer, earlier: &[PlacedBuffer]) -> Result<PlacedBuffer, R
     }
     let data = for_tile(&buffer.data, buffer.per_tile, 0)?;
     let size = u32::try_from(data.bytes().len()).ok().filter(|&size| size <= BYTES);
-    let size = size.ok_or_else(|| Refusal::new("it is larger than a tile's 624 KiB"))?;
+    let size = size.ok_or_else(|| Refusal::no_room("it is larger than a tile's 624 KiB"))?;
     let address = buffer.address.unwrap_or(BASE);
     if !(BASE..=END - size).contains(&address) {
         return Err(Refusal::new(format!(
@@ -118,6 +187,9 @@ fn place_all(
     system: Block,
 ) -> Result<u32, Error> {
     let mut taken: Vec<_> = std::iter::once(0..program.free_address()).collect();
+    // A stated over-read must find memory after the last buffer.
+    taken.extend(case.overread.map(|bytes| END - bytes.min(BYTES)..END));
+    let stacks = system.size;
     let (mut blocks, mut movable) = (vec![system], Vec::new());
     for (index, buffer) in case.buffers.iter().enumerate() {
         let range = buffers[index].range.clone();
@@ -136,17 +208,56 @@ fn place_all(
             movable.push(index);
         }
     }
-    let addresses = place::place(&blocks, &taken, case.placement_seed).map_err(|index| {
-        let refusal = no_room(program, buffers, &blocks[index]);
-        match index.checked_sub(1) {
-            Some(index) => refuse_buffer(case, &case.buffers[movable[index]], refusal),
-            None => case.refuse("buffers", refusal.within("the stacks and vertex state")),
-        }
-    })?;
+    let separations = separations(case, buffers, &movable)?;
+    let addresses =
+        place::place(&blocks, &taken, &separations, case.placement_seed).map_err(|index| {
+            let refusal = no_room(program, buffers, &blocks[index], stacks);
+            match index.checked_sub(1) {
+                Some(index) => refuse_buffer(case, &case.buffers[movable[index]], refusal),
+                None => case.refuse("buffers", refusal.within("the stacks and vertex state")),
+            }
+        })?;
     for (index, &address) in movable.into_iter().zip(&addresses[1..]) {
         buffers[index].range = address..address + buffers[index].range.len() as u32;
     }
     Ok(addresses[0])
+}
+
+/// The groups of `apart`, in terms of the blocks: the system's, and then the `movable` buffers'.
+fn separations(
+    case: &Case,
+    buffers: &[PlacedBuffer],
+    movable: &[usize],
+) -> Result<Vec<Separation>, Error> {
+    let group = |(number, names): (usize, &Vec<String>)| {
+        let (mut separation, mut fixed_names) = (Separation::default(), Vec::new());
+        for (position, name) in names.iter().enumerate() {
+            let refuse = |refusal| case.refuse(&format!("apart.{number}.{position}"), refusal);
+            let unknown = || {
+                refuse(Refusal::unknown("buffer", name, buffers.iter().map(|it| it.name.as_str())))
+            };
+            let index = buffers.iter().position(|it| it.name == *name).ok_or_else(unknown)?;
+            if names[..position].contains(name) {
+                return Err(refuse(Refusal::new(format!("`{name}` cannot be apart from itself"))));
+            } else if let Ok(block) = movable.binary_search(&index) {
+                separation.blocks.push(block + 1);
+                continue;
+            }
+            let own = place::whole_elements(&buffers[index].range);
+            if let Some(other) =
+                separation.fixed.iter().position(|it| it.start < own.end && own.start < it.end)
+            {
+                let other = fixed_names[other];
+                return Err(refuse(Refusal::new(format!(
+                    "the addresses of `{other}` and `{name}` are not apart"
+                ))));
+            }
+            separation.fixed.push(own);
+            fixed_names.push(name);
+        }
+        Ok(separation)
+    };
+    case.apart.iter().enumerate().map(group).collect()
 }
 
 fn check_fixed(
@@ -180,7 +291,7 @@ fn check_fixed(
     }
 }
 
-fn no_room(program: &Program, buffers: &[PlacedBuffer], block: &Block) -> Refusal {
+fn no_room(program: &Program, buffers: &[PlacedBuffer], block: &Block, stacks: u32) -> Refusal {
     let Block { size, align, starts } = block;
     let data: usize = buffers.iter().map(|buffer| buffer.range.len()).sum();
     let code = program.free_address() - BASE;
@@ -190,8 +301,8 @@ fn no_room(program: &Program, buffers: &[PlacedBuffer], block: &Block) -> Refusa
         (false, true) => " within reach of its scaled pointer",
         (true, true) => " in interleaved memory within reach of its scaled pointer",
     };
-    Refusal::new(format!("no room for {size} bytes aligned to {align}{region}")).help(format!(
-        "a tile holds {BYTES} bytes; the program takes {code}, the stacks {STACKS_BYTES} and the buffers {data}"
+    Refusal::no_room(format!("no room for {size} bytes aligned to {align}{region}")).help(format!(
+        "a tile holds {BYTES} bytes; the program takes {code}, the stacks {stacks} and the buffers {data}"
     ))
 }
 

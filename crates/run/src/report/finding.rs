@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use ipusim_check::FindingKind;
 use ipusim_program::{Diagnostic, Program, Span};
 use ipusim_tile::Context;
 use serde::Serialize;
@@ -40,6 +41,10 @@ pub struct Location {
 }
 
 impl Location {
+    pub(crate) fn of(program: &Program, context: Context, pc: u32) -> Self {
+        Self::new(context, pc, program.site_at(pc).map(|site| &site.span))
+    }
+
     fn new(context: Context, pc: u32, span: Option<&Span>) -> Self {
         let file = span.map(|span| span.file().name().into());
         Self { context: context.to_string(), file, line: span.map(Span::line), pc }
@@ -91,7 +96,7 @@ impl fmt::Display for Finding {
 
 /// An instruction that a finding concerns.
 #[derive(Clone, Debug)]
-pub struct Place {
+pub struct Mention {
     /// Who executed it.
     pub context: Context,
     /// Its address: for the aux half of a bundle, 4 past the bundle's.
@@ -100,18 +105,18 @@ pub struct Place {
     pub label: String,
 }
 
-/// Makes a finding of a diagnostic that has a code (the kind) and as yet no places.
+/// Makes a finding of a diagnostic that has as yet no places.
 pub fn finding(
     program: &Program,
-    mut diagnostic: Diagnostic,
-    at: &Place,
-    related: &[Place],
+    kind: FindingKind,
+    diagnostic: Diagnostic,
+    at: &Mention,
+    related: &[Mention],
 ) -> Finding {
-    let locate = |place: &Place| {
-        Location::new(place.context, place.pc, program.site_at(place.pc).map(|site| &site.span))
-    };
+    let mut diagnostic = diagnostic.code(kind.name());
+    let locate = |place: &Mention| Location::of(program, place.context, place.pc);
     let sourceless =
-        |place: &Place| format!("{}: {}", describe_address(program, place.pc), place.label);
+        |place: &Mention| format!("{}: {}", describe_address(program, place.pc), place.label);
     diagnostic = match program.site_at(at.pc) {
         Some(site) => diagnostic.at(site.clone(), &at.label),
         None => diagnostic.note(sourceless(at)),
@@ -124,7 +129,7 @@ pub fn finding(
     }
     let calls = program.site_at(at.pc).into_iter().flat_map(|site| site.spans().skip(1));
     Finding {
-        kind: diagnostic.code.unwrap_or("finding"),
+        kind: kind.name(),
         severity: match diagnostic.severity {
             ipusim_program::Severity::Error => Severity::Error,
             _ => Severity::Warning,

@@ -4,15 +4,15 @@ pub(crate) mod compare;
 pub(crate) mod finding;
 mod stop;
 
-use std::{fmt, path::Path};
+use std::{fmt, ops::Range, path::Path};
 
 use ipusim_array::write_stacked;
 use ipusim_isa::Caveats;
-use ipusim_tile::{Context, Stop, Tile};
+use ipusim_tile::{Stop, Tile};
 use serde::{Serialize, Serializer};
 
 use crate::{
-    Array, Error,
+    Array, Error, Expectation, Options, RunState,
     case::for_tile,
     load::{self, Loaded},
 };
@@ -82,6 +82,12 @@ pub struct Report {
     /// Each tile's outcome, if a number of tiles was given or the case has `per_tile` data.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tiles: Vec<TileOutcome>,
+    /// What each step took, if the case has steps.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub steps: Vec<StepOutcome>,
+    /// The values of the case's parameters, derived ones aside.
+    #[serde(skip_serializing_if = "Vec::is_empty", serialize_with = "as_map")]
+    pub params: Vec<(String, i64)>,
     /// Each buffer's name, and its contents on each tile.
     #[serde(skip)]
     pub(crate) buffers: Vec<(String, Vec<Array>)>,
@@ -95,6 +101,18 @@ pub struct IssueGroups {
     pub supervisor: u64,
     /// By each worker.
     pub workers: [u64; 6],
+}
+
+/// What one step of a case took.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct StepOutcome {
+    /// The symbol that it started at.
+    pub entry: String,
+    /// Its cycles, which are the same as if it ran alone.
+    pub cycles: u64,
+    /// How much each context issued.
+    pub issue_groups: IssueGroups,
 }
 
 /// How one of several tiles fared.
@@ -164,21 +182,41 @@ impl Report {
     }
 }
 
-impl Loaded {
-    /// Judges tile number `id`, which has stopped. `findings` are those that observers made.
-    /// The report's `seconds` are left at 0.
-    pub fn report(
-        &self,
-        tile: &Tile,
-        id: usize,
-        stop: &Stop,
-        mut findings: Vec<Finding>,
-    ) -> Report {
-        let mismatches =
-            if matches!(stop, Stop::Finished) { self.mismatches(tile, id) } else { Vec::new() };
+impl RunState {
+    /// Judges a run that has stopped. That uses up its sanitizer. The report's `seconds` are left at 0.
+    pub fn report(&mut self, loaded: &Loaded, stop: &Stop, options: &Options) -> Report {
+        let (tile, id, counts) = (&self.tile, self.id, self.counts());
+        let mut findings = self.calls.findings.clone();
+        findings
+            .extend(self.sanitizer.take().into_iter().flat_map(|it| it.finish(loaded, tile, stop)));
+        let mut mismatches = self.calls.mismatches.clone();
+        // `--max-cycles` takes the place of the case's budget.
+        let budget =
+            loaded.case.max_cycles.filter(|&it| options.max_cycles.is_none_or(|most| most <= it));
+        let mut overruns: Vec<Finding> = Vec::new();
+        for (call, counts) in &self.calls.finished {
+            let (budget, cycles) =
+                (call.max_cycles.filter(|&it| counts.cycles() > it), counts.cycles());
+            overruns.extend(
+                budget.map(|it| loaded.over_budget(call, &format!("`{}`", call.name), cycles, it)),
+            );
+        }
+        if *stop == Stop::Finished {
+            mismatches.extend(self::mismatches(
+                tile,
+                id,
+                loaded.case.expect.iter().zip(&loaded.map.expected),
+            ));
+            let budget = budget.filter(|&it| counts.cycles() > it);
+            overruns
+                .extend(budget.map(|it| {
+                    loaded.over_budget(&loaded.calls[0], "the run", counts.cycles(), it)
+                }));
+        }
         let status = match stop {
             Stop::Fault(_) => Status::Exception,
             Stop::CycleLimit => Status::CycleLimit,
+            _ if !overruns.is_empty() => Status::CycleLimit,
             Stop::Observer => Status::Finding,
             _ if findings.iter().any(|finding| finding.severity == Severity::Error) => {
                 Status::Finding
@@ -186,34 +224,38 @@ impl Loaded {
             _ if !mismatches.is_empty() => Status::Mismatch,
             _ => Status::Passed,
         };
-        if let Some(stopped) = self.explain_stop(tile, stop) {
+        findings.extend(overruns);
+        if let Some(stopped) = loaded.explain_stop(self, stop, budget) {
             // What ended the run comes last. A sanitizer's account of it knows more.
-            let known = findings.iter().position(|found| found.kind == stopped.kind);
+            let known = findings.iter().rposition(|found| found.kind == stopped.kind);
             let last = known.map_or(stopped, |index| findings.remove(index));
             findings.push(last);
         }
-        let buffers = self.map.buffers.iter().enumerate().map(|(index, buffer)| {
-            let contents =
-                ipusim_array::with_bytes(&self.initial(index, id), load::read(tile, &buffer.range));
+        let buffers = loaded.map.buffers.iter().enumerate().map(|(index, buffer)| {
+            let contents = ipusim_array::with_bytes(
+                &loaded.initial(index, id),
+                load::read(tile, &buffer.range),
+            );
             (buffer.name.clone(), vec![contents])
         });
         Report {
             status,
-            cycles: tile.cycle(),
-            instructions: tile.instructions(),
+            cycles: counts.cycles(),
+            instructions: counts.instructions(),
             seconds: 0.0,
-            issue_groups: IssueGroups {
-                supervisor: tile.issue_groups(Context::SUPERVISOR),
-                workers: std::array::from_fn(|worker| tile.issue_groups(Context::worker(worker))),
-            },
+            issue_groups: counts.issue_groups(),
             findings,
             mismatches,
             caveats: tile.caveats().iter().map(Caveat::new).collect(),
             tiles: Vec::new(),
+            steps: if loaded.case.steps.is_empty() { Vec::new() } else { self.steps() },
+            params: loaded.case.params.clone(),
             buffers: buffers.collect(),
         }
     }
+}
 
+impl Loaded {
     /// Whether the run that gave `report` changed a buffer, on any tile.
     pub fn changed(&self, report: &Report, name: &str) -> bool {
         let mut buffers = report.buffers.iter().enumerate().filter(|(_, (known, _))| known == name);
@@ -221,16 +263,23 @@ impl Loaded {
             tiles.iter().enumerate().any(|(id, after)| *after != self.initial(index, id))
         })
     }
+}
 
-    fn mismatches(&self, tile: &Tile, id: usize) -> Vec<Mismatch> {
-        let checks = self.case.expect.iter().zip(&self.map.expected);
-        checks
-            .filter_map(|(it, range)| {
-                let expected = for_tile(&it.data, it.per_tile, id).ok()?;
-                compare::compare(&it.name, &expected, load::read(tile, range), it.tolerance)
-            })
-            .collect()
-    }
+/// The expectations that tile number `id` does not meet as it now is.
+pub(crate) fn mismatches<'a>(
+    tile: &Tile,
+    id: usize,
+    expectations: impl Iterator<Item = (&'a Expectation, &'a Range<u32>)>,
+) -> Vec<Mismatch> {
+    let check = |(it, range): (&Expectation, _)| {
+        let expected = for_tile(&it.data, it.per_tile, id).ok()?;
+        compare::compare(&it.name, &expected, load::read(tile, range), it.tolerance)
+    };
+    expectations.filter_map(check).collect()
+}
+
+fn as_map<S: Serializer>(params: &[(String, i64)], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(params.iter().map(|(name, value)| (name, value)))
 }
 
 fn as_text<S: Serializer>(value: &impl fmt::Display, serializer: S) -> Result<S::Ok, S::Error> {

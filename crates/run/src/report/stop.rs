@@ -1,20 +1,42 @@
 //! Explains why a tile stopped before its end.
 
+use ipusim_check::FindingKind;
 use ipusim_isa::{Instruction, LaneType, Register, memory};
 use ipusim_program::Diagnostic;
 use ipusim_tile::{AddressProblem, Cause, Context, ContextState, Fault, Stop, Tile};
 
-use super::finding::{Finding, Place, finding};
-use crate::{DType, load::Loaded};
+use super::finding::{Finding, Mention, finding};
+use crate::{Call, DType, RunState, load::Loaded};
 
 impl Loaded {
     /// The finding for an exception or a cycle limit.
-    pub fn explain_stop(&self, tile: &Tile, stop: &Stop) -> Option<Finding> {
+    pub(super) fn explain_stop(
+        &self,
+        state: &RunState,
+        stop: &Stop,
+        budget: Option<u64>,
+    ) -> Option<Finding> {
         match stop {
-            Stop::Fault(fault) => Some(self.explain_fault(tile, fault)),
-            Stop::CycleLimit => Some(self.explain_limit(tile)),
+            Stop::Fault(fault) => Some(self.explain_fault(&state.tile, state.call()?, fault)),
+            Stop::CycleLimit => Some(self.explain_limit(state, state.call()?, budget)),
             Stop::Finished | Stop::Observer => None,
         }
+    }
+
+    /// The finding for a call, or for the whole case, that finished in more cycles than its budget.
+    pub(super) fn over_budget(
+        &self,
+        call: &Call,
+        whose: &str,
+        cycles: u64,
+        budget: u64,
+    ) -> Finding {
+        let message = format!("{whose} took {cycles} cycles, the budget is {budget}");
+        let diagnostic =
+            Diagnostic::error(message).note(format!("that is {} too many", cycles - budget));
+        let at =
+            Mention { context: call.contexts()[0], pc: call.entry, label: "it starts here".into() };
+        finding(self.linked(), FindingKind::CycleBudget, diagnostic, &at, &[])
     }
 
     /// An address as `buffer `out` + 16` or `table + 4`, if it is in or just past something.
@@ -29,9 +51,9 @@ impl Loaded {
         Some(if address == start { name } else { format!("{name} + {}", address - start) })
     }
 
-    fn explain_fault(&self, tile: &Tile, fault: &Fault) -> Finding {
+    fn explain_fault(&self, tile: &Tile, call: &Call, fault: &Fault) -> Finding {
         let Fault { context, cause, instruction, .. } = *fault;
-        let mut diagnostic = Diagnostic::error(cause.to_string()).code(cause.kind());
+        let mut diagnostic = Diagnostic::error(cause.to_string());
         if let Some(instruction) = instruction {
             let operands = fault
                 .operands
@@ -56,16 +78,16 @@ impl Loaded {
                 .extend(self.describe_address(address).map(|it| format!("{address:#x} is {it}")));
         }
         diagnostic.notes.extend(self.stack_overflow(tile, context));
-        diagnostic.help.extend(self.advice(fault).map(String::from));
+        diagnostic.help.extend(self.advice(call, fault).map(String::from));
         let what = cause.exception().map_or("stops".into(), |name| format!("raises {name}"));
-        let at = Place {
+        let at = Mention {
             context,
             pc: fault.address,
             label: format!("{context} {what} at cycle {}", tile.cycle()),
         };
         let related = match cause {
             Cause::WorkerActive(worker) | Cause::WorkerBaseInUse(worker) => {
-                vec![Place {
+                vec![Mention {
                     context: worker,
                     pc: tile.pc(worker),
                     label: format!("{worker} is here"),
@@ -73,7 +95,7 @@ impl Loaded {
             }
             _ => Vec::new(),
         };
-        finding(self.linked(), diagnostic, &at, &related)
+        finding(self.linked(), cause.into(), diagnostic, &at, &related)
     }
 
     /// A stack that has run over faults somewhere else, for a reason that says little.
@@ -107,7 +129,7 @@ impl Loaded {
         format!("{value:#010x} ({meaning})")
     }
 
-    fn advice(&self, fault: &Fault) -> Option<&'static str> {
+    fn advice(&self, call: &Call, fault: &Fault) -> Option<&'static str> {
         let in_buffer = |address| self.map.buffers.iter().any(|it| it.range.contains(&address));
         if self.linked().segment_at(fault.pc).is_none() {
             return Some("workers end with `exitz $mzero`, and the supervisor with `br $lr`");
@@ -121,7 +143,7 @@ impl Loaded {
             Cause::Address { problem: AddressProblem::OutOfRange, address: ..0x1000, .. } => {
                 "an address this small suggests a pointer that was never set"
             }
-            Cause::WrongContext { .. } if fault.context == self.entry_contexts()[0] => {
+            Cause::WrongContext { .. } if fault.context == call.contexts()[0] => {
                 "the entry runs in the supervisor if it is assembled under `.supervisor`; `context` in a case overrides that"
             }
             Cause::WorkerActive(_) => {
@@ -131,28 +153,30 @@ impl Loaded {
         })
     }
 
-    fn explain_limit(&self, tile: &Tile) -> Finding {
-        let diagnostic = match self.case.max_cycles {
-            Some(budget) if tile.cycle() >= budget => Diagnostic::error(format!(
-                "not finished within the case's budget of {budget} cycles"
-            ))
-            .code("cycle-budget")
-            .help("to see how many it takes, give a larger `--max-cycles`"),
-            _ => Diagnostic::error(format!("still running after {} cycles", tile.cycle()))
-                .code("runaway-loop")
-                .help("if it needs longer, give a larger `--max-cycles`"),
+    fn explain_limit(&self, state: &RunState, call: &Call, budget: Option<u64>) -> Finding {
+        let cycles = state.cycles();
+        let own = state.counts_by_call().last().map_or(0, |(_, counts)| counts.cycles());
+        let spent = budget.filter(|&it| cycles >= it).or(call.max_cycles.filter(|&it| own >= it));
+        let message = format!("still running after {cycles} cycles");
+        let (kind, message) = match spent {
+            Some(budget) => {
+                (FindingKind::CycleBudget, format!("{message}, the budget is {budget}"))
+            }
+            None => (FindingKind::RunawayLoop, message),
         };
-        let mut places = whereabouts(tile);
+        let diagnostic =
+            Diagnostic::error(message).help("if it needs longer, give a larger `--max-cycles`");
+        let mut places = whereabouts(&state.tile);
         if places.is_empty() {
-            let context = self.entry_contexts()[0];
-            places.push(Place { context, pc: self.entry, label: "this has just finished".into() });
+            let (context, label) = (call.contexts()[0], "this has just finished".into());
+            places.push(Mention { context, pc: call.entry, label });
         }
-        finding(self.linked(), diagnostic, &places[0], &places[1..])
+        finding(self.linked(), kind, diagnostic, &places[0], &places[1..])
     }
 }
 
 /// Where each active context is, workers first. Those at one address share the first one's label.
-fn whereabouts(tile: &Tile) -> Vec<Place> {
+fn whereabouts(tile: &Tile) -> Vec<Mention> {
     let running =
         || Context::WORKERS.into_iter().filter(|&it| tile.state(it) == ContextState::Running);
     let worker = |context: Context| {
@@ -164,7 +188,7 @@ fn whereabouts(tile: &Tile) -> Vec<Place> {
             [first, ..] if first == context => format!("workers {} are here", numbers.join(", ")),
             _ => String::new(),
         };
-        Place { context, pc, label }
+        Mention { context, pc, label }
     };
     let context = Context::SUPERVISOR;
     let supervisor = match tile.state(context) {
@@ -172,6 +196,6 @@ fn whereabouts(tile: &Tile) -> Vec<Place> {
         ContextState::Running => Some((tile.pc(context), "the supervisor is here")),
         ContextState::Syncing => Some((tile.pc(context) - 4, "the supervisor waits here")),
     };
-    let supervisor = supervisor.map(|(pc, label)| Place { context, pc, label: label.into() });
+    let supervisor = supervisor.map(|(pc, label)| Mention { context, pc, label: label.into() });
     running().map(worker).chain(supervisor).collect()
 }

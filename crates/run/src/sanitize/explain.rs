@@ -1,6 +1,8 @@
 //! Puts an issue into words.
 
-use ipusim_check::{Execution, Issue, Layout, LoopCount, Mistake, Region, StrideOverflow};
+use ipusim_check::{
+    Execution, FindingKind, Issue, Layout, LoopCount, Mistake, Region, StrideOverflow,
+};
 use ipusim_isa::Register;
 use ipusim_program::Diagnostic;
 use ipusim_tile::{Context, Direction};
@@ -9,21 +11,21 @@ use super::undefined;
 use crate::{
     Finding,
     load::Loaded,
-    report::finding::{Place, finding},
+    report::finding::{Mention, finding},
 };
 
 /// A finding in the making.
-pub(super) struct Words {
+pub(super) struct Draft {
     diagnostic: Diagnostic,
-    at: Place,
-    related: Vec<Place>,
+    at: Mention,
+    related: Vec<Mention>,
 }
 
-fn labelled(place: Execution, label: impl Into<String>) -> Place {
-    Place { context: place.context, pc: place.pc, label: label.into() }
+fn labelled(place: Execution, label: impl Into<String>) -> Mention {
+    Mention { context: place.context, pc: place.pc, label: label.into() }
 }
 
-impl Words {
+impl Draft {
     /// The label is to follow the name of the context.
     pub fn new(message: impl Into<String>, at: Execution, label: &str) -> Self {
         let at = labelled(at, format!("{} {label}", who(at.context)));
@@ -46,20 +48,20 @@ impl Words {
 
 pub(super) fn explain(loaded: &Loaded, layout: &Layout, issue: &Issue) -> Finding {
     let (at, kind) = (issue.at, issue.kind(layout));
-    let words = match issue.mistake {
-        Mistake::StrayStore { address, bytes, region, .. } if kind == "tail-clobber" => {
+    let draft = match issue.mistake {
+        Mistake::StrayStore { address, bytes, region, .. } if kind == FindingKind::TailClobber => {
             tail_clobber(at, address, bytes, layout.region(region))
         }
         Mistake::StrayStore { address, region, loop_count, .. } => {
-            let words = outside(at, Direction::Store, address, layout.region(region));
-            loop_count.into_iter().fold(words, in_endless_loop)
+            let draft = outside(at, Direction::Store, address, layout.region(region));
+            loop_count.into_iter().fold(draft, in_endless_loop)
         }
         Mistake::Overrun { direction, address, region } => {
             outside(at, direction, address, layout.region(region))
         }
         Mistake::StrideOverflow { direction, address, stride } => {
-            let words = outside(at, direction, address, layout.region(stride.region));
-            after_stride(words, stride)
+            let draft = outside(at, direction, address, layout.region(stride.region));
+            after_stride(draft, stride)
         }
         Mistake::WriteRace { address, other, disjoint } => {
             write_race(at, other, &locate(layout, address), disjoint)
@@ -74,7 +76,7 @@ pub(super) fn explain(loaded: &Loaded, layout: &Layout, issue: &Issue) -> Findin
         Mistake::RepeatCount(count) => repeat_count(count),
         Mistake::Runaway(count) => runaway(count),
     };
-    finding(loaded.linked(), words.diagnostic.code(kind), &words.at, &words.related)
+    finding(loaded.linked(), kind, draft.diagnostic, &draft.at, &draft.related)
 }
 
 pub(super) fn who(context: Context) -> String {
@@ -105,14 +107,14 @@ fn verb(direction: Direction) -> &'static str {
     }
 }
 
-fn outside(at: Execution, direction: Direction, address: u32, region: &Region) -> Words {
+fn outside(at: Execution, direction: Direction, address: u32, region: &Region) -> Draft {
     let Region { name, range, .. } = region;
     let side = match address.wrapping_sub(range.end) as i32 {
         0 => "just past the end".into(),
         past @ 1.. => format!("{} past the end", bytes(past as u32)),
         _ => format!("{} before the start", bytes(range.start.wrapping_sub(address))),
     };
-    Words::new(
+    Draft::new(
         format!("{direction} {side} of {name}"),
         at,
         &format!("{} at {address:#x}", verb(direction)),
@@ -120,11 +122,11 @@ fn outside(at: Execution, direction: Direction, address: u32, region: &Region) -
     .note(format!("{name} has {}, at {:#x}", bytes(range.len() as u32), range.start))
 }
 
-fn tail_clobber(at: Execution, address: u32, count: u32, region: &Region) -> Words {
+fn tail_clobber(at: Execution, address: u32, count: u32, region: &Region) -> Draft {
     let Region { name, range, .. } = region;
     let side = if address < range.start { "before" } else { "after" };
     let message = format!("store overwrites the {} {side} {name}", bytes(count));
-    Words::new(message, at, &format!("stores the whole word at {:#x}", address & !3))
+    Draft::new(message, at, &format!("stores the whole word at {:#x}", address & !3))
         .note(format!(
             "{name} has {}, and memory is written a word at a time",
             bytes(range.len() as u32)
@@ -132,9 +134,9 @@ fn tail_clobber(at: Execution, address: u32, count: u32, region: &Region) -> Wor
         .help("load the word first, and put back the bytes that lie outside")
 }
 
-pub(super) fn after_stride(words: Words, stride: StrideOverflow) -> Words {
+pub(super) fn after_stride(draft: Draft, stride: StrideOverflow) -> Draft {
     let StrideOverflow { at, read, meant, .. } = stride;
-    words
+    draft
         .related(at, format!("this moved the address by {read} elements"))
         .note(format!("a `pace` stride is a signed 10-bit field, in which {meant} reads as {read}"))
         .help("a stride beyond -512 to 511 needs a `step` instruction")
@@ -146,27 +148,27 @@ fn rival(at: Execution, other: Execution) -> String {
     format!("{launch}{}", who(other.context))
 }
 
-fn write_race(at: Execution, other: Execution, word: &str, disjoint: bool) -> Words {
+fn write_race(at: Execution, other: Execution, word: &str, disjoint: bool) -> Draft {
     let (first, second) = (rival(at, other), who(at.context));
     let both = match at.context == other.context {
         true => format!("two launches that happen to share {second}"),
         false => format!("{first} and {second}"),
     };
     let what = if disjoint { "different bytes of the word at" } else { "to" };
-    let words = Words::new(format!("{both} both store {what} {word}"), at, "stores here")
+    let draft = Draft::new(format!("{both} both store {what} {word}"), at, "stores here")
         .related(other, format!("{first} stores here"));
     if disjoint {
-        words
+        draft
             .note("each store puts back the rest of the word, which can undo the other")
             .help("divide the data between contexts in whole 32-bit words")
     } else {
-        words.note("no launch or sync orders the two, so either may come last")
+        draft.note("no launch or sync orders the two, so either may come last")
     }
 }
 
 const WAIT: &str = "wait for the workers first, with `sync TEXCH_SYNCZONE_LOCAL`";
 
-fn read_race(at: Execution, direction: Direction, other: Execution, word: &str) -> Words {
+fn read_race(at: Execution, direction: Direction, other: Execution, word: &str) -> Draft {
     let (this, that) = (who(at.context), rival(at, other));
     let (message, opposite) = match direction {
         Direction::Load => {
@@ -176,7 +178,7 @@ fn read_race(at: Execution, direction: Direction, other: Execution, word: &str) 
             (format!("{this} writes {word} while {that} may be reading it"), Direction::Load)
         }
     };
-    Words::new(message, at, &format!("{} here", verb(direction)))
+    Draft::new(message, at, &format!("{} here", verb(direction)))
         .related(other, format!("{that} {} here", verb(opposite)))
         .note("no launch or sync orders the two, so the load may see the old value or the new")
         .help(match at.context {
@@ -185,15 +187,15 @@ fn read_race(at: Execution, direction: Direction, other: Execution, word: &str) 
         })
 }
 
-fn weight_race(at: Execution, user: Execution) -> Words {
+fn weight_race(at: Execution, user: Execution) -> Draft {
     let worker = user.context;
-    Words::new(format!("the weights change while {worker} may be using them"), at, "sets them here")
+    Draft::new(format!("the weights change while {worker} may be using them"), at, "sets them here")
         .related(user, format!("{worker} uses them here"))
         .help(WAIT)
 }
 
-fn unsynced_runall(at: Execution, launch: Execution) -> Words {
-    Words::new(
+fn unsynced_runall(at: Execution, launch: Execution) -> Draft {
+    Draft::new(
         "`runall` needs every worker idle, but nothing has waited for them",
         at,
         "launches here",
@@ -203,42 +205,42 @@ fn unsynced_runall(at: Execution, launch: Execution) -> Words {
     .help(WAIT)
 }
 
-fn clobbered(at: Execution, register: Register, moved_by: Option<i32>, exit: Execution) -> Words {
+fn clobbered(at: Execution, register: Register, moved_by: Option<i32>, exit: Execution) -> Draft {
     let state = match moved_by {
         Some(by) => {
             format!("{} too {}", bytes(by.unsigned_abs()), if by < 0 { "low" } else { "high" })
         }
         None => "changed".into(),
     };
-    Words::new(format!("the entry returns with `{register}` {state}"), at, "last writes it here")
+    Draft::new(format!("the entry returns with `{register}` {state}"), at, "last writes it here")
         .related(exit, "and returns here")
         .note("the caller expects `$m9` and `$m11` (`$sp`) to come back as they were")
 }
 
-fn wrapped(words: Words, count: LoopCount) -> Words {
+fn wrapped(draft: Draft, count: LoopCount) -> Draft {
     let label = format!("`{}` goes below zero here", count.register);
-    count.wrapped_at.into_iter().fold(words, |words, place| words.related(place, &label))
+    count.wrapped_at.into_iter().fold(draft, |draft, place| draft.related(place, &label))
 }
 
 fn passes(count: LoopCount) -> String {
     format!("{} ({:#x})", count.value as i32, count.value)
 }
 
-fn in_endless_loop(words: Words, count: LoopCount) -> Words {
-    wrapped(words.related(count.at, format!("this loop's count is {}", passes(count))), count)
+fn in_endless_loop(draft: Draft, count: LoopCount) -> Draft {
+    wrapped(draft.related(count.at, format!("this loop's count is {}", passes(count))), count)
 }
 
-fn repeat_count(count: LoopCount) -> Words {
+fn repeat_count(count: LoopCount) -> Draft {
     let message =
         format!("`rpt` count of {} runs the body {} times", passes(count), count.value & 0xffff);
-    let words =
-        Words::new(message, count.at, &format!("takes the count from `{}`", count.register));
-    wrapped(words, count)
+    let draft =
+        Draft::new(message, count.at, &format!("takes the count from `{}`", count.register));
+    wrapped(draft, count)
         .note("the count is unsigned and is cut to 16 bits; a count of 0 skips the body")
 }
 
-fn runaway(count: LoopCount) -> Words {
+fn runaway(count: LoopCount) -> Draft {
     let message = format!("the loop's count has gone below zero, to {}", passes(count));
-    let words = Words::new(message, count.at, &format!("counts `{}` down to zero", count.register));
-    wrapped(words, count).help("branch round the loop when there is nothing to do")
+    let draft = Draft::new(message, count.at, &format!("counts `{}` down to zero", count.register));
+    wrapped(draft, count).help("branch round the loop when there is nothing to do")
 }

@@ -30,7 +30,7 @@ pub(super) fn of(loaded: &Loaded) -> Layout {
             _ => regions.extend(objects(program, index)),
         }
     }
-    Layout::new(regions, map.expected.clone(), loaded.return_address)
+    Layout::new(regions, loaded.expectations().map(|(_, range)| range.clone()).collect())
 }
 
 fn section(segment: &Segment, range: Range<u32>, role: RegionRole) -> Region {

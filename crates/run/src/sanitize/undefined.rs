@@ -2,27 +2,27 @@
 
 use ipusim_check::{Execution, Layout, Origin, OriginKind, Use};
 
-use super::explain::{Words, after_stride, locate, who};
+use super::explain::{Draft, after_stride, locate, who};
 
 const CLEAR: &str = "clear them first, by writing `1 << CSR_W_FP_CLR__ZAACC__SHIFT` to `$FP_CLR`";
 
 /// Bad state is blamed on the instruction that first read it, and anything else on its use.
-pub(super) fn explain(layout: &Layout, at: Execution, used: Use, origin: Origin) -> Words {
+pub(super) fn explain(layout: &Layout, at: Execution, used: Use, origin: Origin) -> Draft {
     let Origin { kind, first_read: place } = origin;
     let (message, label) = describe(layout, used);
     let at_use = || match used {
-        Use::Trap => Words::new(&message, at, label)
+        Use::Trap => Draft::new(&message, at, label)
             .note("whether it traps depends on leftovers, even if the result is thrown away"),
-        _ => Words::new(&message, at, label),
+        _ => Draft::new(&message, at, label),
     };
     let at_origin = |problem: &str, first: &str| {
-        let words = Words::new(problem, place, first);
+        let draft = Draft::new(problem, place, first);
         match used {
-            Use::Scale if at == place => words,
+            Use::Scale if at == place => draft,
             Use::Trap if at == place => {
-                words.note("traps are on, so it matters even if the result is thrown away")
+                draft.note("traps are on, so it matters even if the result is thrown away")
             }
-            _ => words.related(at, &message),
+            _ => draft.related(at, &message),
         }
     };
     let name = |region| &layout.region(region).name;

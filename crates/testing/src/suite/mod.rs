@@ -20,7 +20,8 @@ use std::{
 
 use ipusim_files::paths;
 use ipusim_run::{
-    Build, Case, Document, Error, Loaded, Node, Options, Program, Source, Value, refusal,
+    Build, Case, Document, Error, Loaded, Node, Options, Overrides, Program, Source, Template,
+    Value, refusal,
 };
 use rayon::{ThreadPoolBuilder, prelude::*};
 
@@ -36,8 +37,7 @@ pub use watch::Watch;
 pub struct Suite<'a> {
     /// Where the cases were found. Blessing spares the arrays of the other cases there.
     pub paths: &'a [PathBuf],
-    /// Applies the command line's sources, defines and so on to each case's build.
-    pub adjust: &'a (dyn Fn(&mut Build) + Sync),
+    pub overrides: Overrides,
     /// Its `jobs` is also the number of cases that run at once.
     pub options: Options,
     pub bless: bool,
@@ -49,8 +49,8 @@ pub struct Results {
     /// In the order of the cases.
     pub cases: Vec<CaseResult>,
     pub seconds: f64,
-    /// Each distinct program that was assembled.
-    pub programs: Vec<Program>,
+    /// About the sources, the cases and the overrides, each once, as coloured text.
+    pub warnings: BTreeSet<String>,
 }
 
 /// A program that one thread assembles while any others that need it wait.
@@ -58,9 +58,10 @@ type Assembly = Arc<OnceLock<Result<Program, Error>>>;
 
 struct SuiteRun<'a> {
     suite: &'a Suite<'a>,
-    assemblies: Mutex<Vec<(Build, Assembly)>>,
+    assemblies: Mutex<Vec<(Vec<Build>, Assembly)>>,
     blesser: Option<bless::Blesser>,
     failed: AtomicBool,
+    warnings: Mutex<BTreeSet<String>>,
 }
 
 impl Suite<'_> {
@@ -77,6 +78,7 @@ impl Suite<'_> {
         let pass = SuiteRun {
             suite: self,
             assemblies: Mutex::default(),
+            warnings: Mutex::default(),
             blesser: self.bless.then(|| bless::Blesser::new(cases, self.paths)),
             failed: AtomicBool::new(false),
         };
@@ -85,8 +87,15 @@ impl Suite<'_> {
         let mut cases: Vec<CaseResult> = pool.install(test);
         cases.sort_by(|a, b| a.file.cmp(&b.file));
         let assemblies = pass.assemblies.into_inner().expect("no holder panics");
-        let programs = assemblies.iter().filter_map(|(_, it)| it.get()?.clone().ok()).collect();
-        Ok(Results { cases, seconds: started.elapsed().as_secs_f64(), programs })
+        let programs: Vec<_> =
+            assemblies.iter().filter_map(|(_, it)| it.get()?.clone().ok()).collect();
+        let mut warnings = pass.warnings.into_inner().expect("no holder panics");
+        if !programs.is_empty() {
+            warnings.extend(
+                self.overrides.unmentioned_defines(&programs).iter().map(|it| it.render(true)),
+            );
+        }
+        Ok(Results { cases, seconds: started.elapsed().as_secs_f64(), warnings })
     }
 
     /// The cases' own files, their arrays, their sources and what those include. A case that is
@@ -109,11 +118,10 @@ impl Suite<'_> {
     }
 
     fn case(&self, document: Document) -> Result<Case, Error> {
-        let mut case = document.into_case()?;
+        let mut case = Template::new(document, self.overrides.clone()).instance(&[])?;
         // Cases in sibling folders then share one assembly of `../kernel.S`.
         let tidied = sources::paths(&case.build).into_iter().map(|path| paths::tidy(&path));
         case.build.sources = tidied.map(Source::File).collect();
-        (self.adjust)(&mut case.build);
         Ok(case)
     }
 }
@@ -136,31 +144,34 @@ impl SuiteRun<'_> {
         let mut document = Document::read(&file.path)?;
         let blanks = if self.suite.bless { bless::fill_blanks(&mut document) } else { Vec::new() };
         let case = self.suite.case(document).map_err(|error| advise(error, &file.path))?;
-        if case.build.sources.is_empty() {
+        if ipusim_run::builds(&case).iter().any(|build| build.sources.is_empty()) {
             if file.named {
                 return Err(refusal("the case names no source", "give one with `--source FILE`"));
             }
             return Ok(CaseOutcome::Skipped(Skip::NoSource));
         }
-        let loaded = Loaded::new(&self.assemble(&case.build)?, &case)?;
+        let loaded = Loaded::new(&self.assemble(&case)?, &case)?;
+        let warnings = loaded.all_warnings().0.into_iter().map(|it| it.render(true));
+        self.warnings.lock().expect("no holder panics").extend(warnings);
         let options = &self.suite.options;
         let (report, blessed) = match &self.blesser {
             Some(blesser) => blesser.run(&file.path, &loaded, options, &blanks)?,
             None => (loaded.run(options)?, Vec::new()),
         };
-        let expects = !case.expect.is_empty() || !blessed.is_empty();
+        let expects = loaded.expectations().next().is_some() || !blessed.is_empty();
         Ok(CaseOutcome::Ran { report: Box::new(report), expects, blessed })
     }
 
-    fn assemble(&self, build: &Build) -> Result<Program, Error> {
+    fn assemble(&self, case: &Case) -> Result<Program, Error> {
+        let builds = ipusim_run::builds(case);
         let mut assemblies = self.assemblies.lock().expect("no holder panics");
-        let at = assemblies.iter().position(|(known, _)| known == build).unwrap_or_else(|| {
-            assemblies.push((build.clone(), Assembly::default()));
+        let at = assemblies.iter().position(|(known, _)| *known == builds).unwrap_or_else(|| {
+            assemblies.push((builds, Assembly::default()));
             assemblies.len() - 1
         });
         let assembly = Arc::clone(&assemblies[at].1);
         drop(assemblies);
-        assembly.get_or_init(|| build.assemble()).clone()
+        assembly.get_or_init(|| ipusim_run::assemble(case)).clone()
     }
 }
 

@@ -188,7 +188,7 @@ fn half_function(cx: &mut impl Core, function: Function, dst: Reg, x: Reg) -> Co
     let result = fpu.half_function(function, x);
     cx.settle(fpu)?;
     if function == Function::Exp {
-        // The ISA gives only the worst case. This exception was measured on a C600.
+        // The ISA gives only the worst case. This exception was inferred from C600 softmax timings.
         cx.finish_early(x.mask(|x| x & !HALF_SIGNS == 0));
     }
     cx.write(dst, [result])

@@ -8,10 +8,10 @@ use ipusim_isa::{Caveats, Family, Operation, csr};
 use super::{
     alias::{self, Spelling},
     entry::{self, wrap},
-    family,
+    family, finding,
 };
 
-const START: &str = "<!-- Generated from crates/isa: `UPDATE_DOCS=1 cargo test --lib manual` -->\n";
+const START: &str = "<!-- Generated: `UPDATE_DOCS=1 cargo test --lib manual` -->\n";
 const END: &str = "<!-- End of the generated part -->\n";
 
 fn keep_current(page: &str, generated: &str) {
@@ -99,6 +99,17 @@ fn the_list_of_caveats_is_current() {
         vec![title, caveat.evidence().to_string(), names, explanation]
     });
     keep_current("fidelity.md", &table(&["Name", "Evidence", "Instructions", "Why"], rows));
+}
+
+#[test]
+fn the_kinds_of_finding_are_current() {
+    let section = |reporter| {
+        let (title, when) = finding::describe(reporter);
+        let rows = finding::kinds(reporter)
+            .map(|it| vec![format!("`{it}`"), it.meaning().into(), it.remedy().into()]);
+        format!("## {title}\n\n{when}\n\n{}", table(&["Kind", "What happened", "What to do"], rows))
+    };
+    keep_current("findings.md", &finding::REPORTERS.map(section).join("\n"));
 }
 
 #[test]

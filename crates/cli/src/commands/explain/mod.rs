@@ -3,19 +3,22 @@
 mod alias;
 mod entry;
 mod family;
+mod finding;
 #[cfg(test)]
 mod manual;
 
 use ipusim_isa::{Family, Operation, csr};
 use ipusim_program::{Diagnostic, nearest};
 
+use ipusim_run::FindingKind;
+
 use self::alias::Spelling;
 use crate::{Outcome, Verdict, output};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// An instruction, an alias such as `ldconst`, or a control register such as `FP_CTL`. Without
-    /// one, the instructions are listed
+    /// An instruction, an alias such as `ldconst`, a control register such as `FP_CTL`, or a kind of
+    /// finding such as `write-race`. Without one, they are listed
     #[arg(value_name = "MNEMONIC")]
     name: Option<String>,
 }
@@ -36,14 +39,18 @@ fn explain(name: &str) -> Option<String> {
     }
     let mnemonic = name.to_lowercase();
     let spellings = Spelling::of(&mnemonic);
-    match Operation::from_mnemonic(&mnemonic) {
+    let kind = FindingKind::named(&mnemonic).map(finding::explain);
+    let instruction = match Operation::from_mnemonic(&mnemonic) {
         Some(operation) => Some(entry::operation(operation, &spellings)),
         None => (!spellings.is_empty()).then(|| entry::alias(&mnemonic, &spellings)),
-    }
+    };
+    // `trap` is both.
+    instruction.or(kind)
 }
 
 fn unknown(name: &str) -> ipusim_run::Error {
-    let names = || ipusim_asm::mnemonics().chain(csr::ALL.iter().map(|it| it.name));
+    let kinds = || FindingKind::ALL.iter().map(|it| it.name());
+    let names = || ipusim_asm::mnemonics().chain(csr::ALL.iter().map(|it| it.name)).chain(kinds());
     let part = name.trim_start_matches('$').to_lowercase();
     let containing = names().filter(|it| part.len() > 2 && it.to_lowercase().contains(&part));
     let mut guesses: Vec<_> = containing.take(8).collect();
@@ -70,5 +77,8 @@ fn index() -> String {
         section("Aliases", alias::mnemonics().into_iter().filter(is_alias).collect()),
         section("Control registers", csr::ALL.iter().map(|it| it.name).collect()),
     ];
-    families.chain(others).collect()
+    let findings = finding::REPORTERS.map(|it| {
+        section(finding::describe(it).0, finding::kinds(it).map(FindingKind::name).collect())
+    });
+    families.chain(others).chain(findings).collect()
 }

@@ -1,7 +1,7 @@
 //! Seeded noise. A saved case names only its seeds, so this sequence may never change.
 
 /// The SplitMix64 generator.
-pub(super) struct Noise(pub u64);
+pub(crate) struct Noise(pub u64);
 
 impl Noise {
     pub fn next(&mut self) -> u64 {

@@ -1,0 +1,31 @@
+//! The kinds of finding, as entries and as a page of the manual.
+
+use ipusim_run::{FindingKind, Reporter};
+
+use super::entry;
+
+pub const REPORTERS: [Reporter; 3] = [Reporter::Exception, Reporter::Limit, Reporter::Sanitizer];
+
+/// A heading for the kinds that something reports, and when it does.
+pub fn describe(reporter: Reporter) -> (&'static str, &'static str) {
+    match reporter {
+        Reporter::Exception => ("Exceptions", "The tile stops, with or without `--check`."),
+        Reporter::Limit => ("Cycle limits", "The run fails, with or without `--check`."),
+        Reporter::Sanitizer => {
+            ("Sanitizer findings", "Reported under `--check`. The run goes on, and fails.")
+        }
+    }
+}
+
+pub fn kinds(reporter: Reporter) -> impl Iterator<Item = FindingKind> {
+    FindingKind::ALL.iter().copied().filter(move |kind| kind.reporter() == reporter)
+}
+
+pub fn explain(kind: FindingKind) -> String {
+    let paragraphs = [kind.meaning(), kind.remedy(), describe(kind.reporter()).1];
+    format!(
+        "{}\n{}",
+        entry::heading(kind.name()),
+        paragraphs.map(|it| entry::wrap(it, "  ")).join("\n")
+    )
+}

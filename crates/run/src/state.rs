@@ -1,0 +1,252 @@
+//! A run that can stop and go on: one tile, its sanitizer, and how far through the calls it is.
+//! Commands, the debugger and the public [`Machine`](crate::Machine) all drive this.
+
+use std::{ops::ControlFlow, sync::Arc};
+
+use ipusim_isa::{Instruction, WORKERS};
+use ipusim_tile::{Context, Engine, Observer, Retired, Stop, Tile, Turn};
+
+use crate::{
+    Call, Error, Finding, IssueGroups, Mismatch, Progress, Sanitizer, StepOutcome, load::Loaded,
+};
+
+/// How often a run looks whether it has been cancelled: a few times a second at the slowest.
+const SLICE_CYCLES: u64 = 1 << 22;
+
+/// A clone is a snapshot. Its methods take the [`Loaded`] that it was made from.
+#[derive(Clone)]
+pub struct RunState {
+    pub tile: Tile,
+    pub sanitizer: Option<Sanitizer>,
+    /// The tile's number.
+    pub id: usize,
+    pub(crate) calls: CallLog,
+}
+
+/// What is running, and what came of the calls before it.
+#[derive(Clone, Default)]
+pub(crate) struct CallLog {
+    /// The latest call to start.
+    pub current: Option<Arc<Call>>,
+    /// The tile's counters at its start, until it has finished.
+    began: Option<Counts>,
+    /// How many of the case's calls have started.
+    started: usize,
+    pub finished: Vec<(Arc<Call>, Counts)>,
+    /// Of the steps' expectations.
+    pub mismatches: Vec<Mismatch>,
+    /// Those that have been [collected](RunState::collect_findings).
+    pub findings: Vec<Finding>,
+}
+
+/// Cycles, instructions, and the issue groups of each context.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Counts([u64; 2 + Context::COUNT]);
+
+impl Counts {
+    fn of(tile: &Tile) -> Self {
+        let mut counts = [tile.cycle(); 2 + Context::COUNT];
+        counts[1] = tile.instructions();
+        Context::ALL.into_iter().for_each(|it| counts[2 + it.index()] = tile.issue_groups(it));
+        Self(counts)
+    }
+
+    fn zip(self, other: Self, combine: fn(u64, u64) -> u64) -> Self {
+        Self(std::array::from_fn(|index| combine(self.0[index], other.0[index])))
+    }
+
+    pub fn cycles(self) -> u64 {
+        self.0[0]
+    }
+
+    pub fn instructions(self) -> u64 {
+        self.0[1]
+    }
+
+    pub fn issue_groups(self) -> IssueGroups {
+        IssueGroups {
+            supervisor: self.0[2 + WORKERS],
+            workers: std::array::from_fn(|it| self.0[2 + it]),
+        }
+    }
+}
+
+/// What executes a stretch of a run. Without an engine it is the exact one.
+#[derive(Default)]
+pub struct Driver<'a> {
+    pub engine: Option<&'a mut Engine>,
+    pub observer: Option<&'a mut dyn Observer>,
+    pub progress: Option<&'a Progress>,
+}
+
+impl RunState {
+    /// Tile number `id`, at the entry of the first call. `check` turns the sanitizers on.
+    pub fn new(loaded: &Loaded, id: usize, check: bool) -> Result<Self, Error> {
+        let mut state =
+            Self { tile: loaded.tile(id)?, sanitizer: None, id, calls: CallLog::default() };
+        state.begin(loaded, check);
+        Ok(state)
+    }
+
+    /// As [`new`](Self::new), reusing the tile's memory.
+    pub fn restart(&mut self, loaded: &Loaded, id: usize, check: bool) -> Result<(), Error> {
+        loaded.reset(&mut self.tile, id)?;
+        (self.id, self.calls) = (id, CallLog::default());
+        self.begin(loaded, check);
+        Ok(())
+    }
+
+    /// Goes back to a snapshot, reusing the tile's memory.
+    pub fn restore(&mut self, snapshot: &Self) {
+        self.tile.clone_from(&snapshot.tile);
+        self.sanitizer.clone_from(&snapshot.sanitizer);
+        (self.id, self.calls) = (snapshot.id, snapshot.calls.clone());
+    }
+
+    /// The loader has entered the first call already.
+    fn begin(&mut self, loaded: &Loaded, check: bool) {
+        self.sanitizer = check.then(|| Sanitizer::new(loaded, &self.tile));
+        self.calls.current = loaded.calls.first().cloned();
+        self.calls.began = self.calls.current.as_ref().map(|_| Counts::default());
+        self.calls.started = 1;
+    }
+
+    /// The call that is running, or else the last that ran.
+    pub fn call(&self) -> Option<&Call> {
+        self.calls.current.as_deref()
+    }
+
+    /// Starts a call that is not the case's, in place of whatever is running. A report is then
+    /// about that call alone.
+    pub(crate) fn start_alone(&mut self, loaded: &Loaded, call: Call) {
+        let current = self.calls.current.take();
+        self.calls = CallLog { current, started: usize::MAX, ..CallLog::default() };
+        self.sanitizer.iter_mut().for_each(Sanitizer::forget_findings);
+        self.start(loaded, Arc::new(call));
+    }
+
+    fn start(&mut self, loaded: &Loaded, call: Arc<Call>) {
+        self.tile.rest();
+        let earlier = self.calls.current.iter().flat_map(|earlier| &earlier.csr);
+        let given_up = earlier.filter(|(index, _)| *index != ipusim_isa::csr::TILE_ID);
+        given_up.for_each(|&(index, _)| _ = self.tile.set_csr(Context::SUPERVISOR, index, 0));
+        self.calls.began = Some(Counts::of(&self.tile));
+        let id = self.tile.csr(Context::SUPERVISOR, ipusim_isa::csr::TILE_ID);
+        call.enter(&loaded.map, &mut self.tile);
+        if let Some(id) = id.filter(|_| self.id != 0) {
+            self.tile.set_csr(Context::SUPERVISOR, ipusim_isa::csr::TILE_ID, id);
+        }
+        self.sanitizer.iter_mut().for_each(|it| it.begin_call(&self.tile, &call));
+        self.calls.current = Some(call);
+    }
+
+    /// Closes the call that has just finished, and starts the next. Says whether there was one.
+    fn go_on(&mut self, loaded: &Loaded) -> bool {
+        if let (Some(began), Some(call)) = (self.calls.began.take(), &self.calls.current) {
+            let expected = call.expect.iter().map(|(expectation, range)| (expectation, range));
+            self.calls.mismatches.extend(crate::report::mismatches(&self.tile, self.id, expected));
+            self.calls
+                .finished
+                .push((Arc::clone(call), Counts::of(&self.tile).zip(began, u64::wrapping_sub)));
+        }
+        let Some(next) = loaded.calls.get(self.calls.started) else { return false };
+        self.calls.started += 1;
+        self.start(loaded, Arc::clone(next));
+        true
+    }
+
+    /// Each call so far with what it took, the one that is running last.
+    pub(crate) fn counts_by_call(&self) -> impl Iterator<Item = (&Call, Counts)> {
+        let so_far = self.calls.began.map(|it| Counts::of(&self.tile).zip(it, u64::wrapping_sub));
+        self.calls
+            .finished
+            .iter()
+            .map(|(call, counts)| (&**call, *counts))
+            .chain(self.call().zip(so_far))
+    }
+
+    /// Each call starts on a fresh round of the issue slots, so that it takes as long as it would
+    /// alone. The wait for that is in no count.
+    pub(crate) fn counts(&self) -> Counts {
+        self.counts_by_call().fold(Counts::default(), |sum, (_, it)| sum.zip(it, u64::wrapping_add))
+    }
+
+    pub(crate) fn steps(&self) -> Vec<StepOutcome> {
+        let outcome = |(call, counts): (&Call, Counts)| StepOutcome {
+            entry: call.name.clone(),
+            cycles: counts.cycles(),
+            issue_groups: counts.issue_groups(),
+        };
+        self.counts_by_call().map(outcome).collect()
+    }
+
+    /// The cycles that the calls have taken so far.
+    pub fn cycles(&self) -> u64 {
+        self.counts().cycles()
+    }
+
+    /// Runs call after call, until the last has finished or they have taken `limit` cycles.
+    pub fn run(&mut self, loaded: &Loaded, limit: u64, mut driver: Driver) -> Result<Stop, Error> {
+        loop {
+            if driver.progress.is_some_and(Progress::is_cancelled) {
+                return Err(Error::new("the run was cancelled"));
+            }
+            let end = limit.saturating_add(self.tile.cycle() - self.cycles());
+            let until = end.min(self.tile.cycle() + SLICE_CYCLES);
+            let tile = &mut self.tile;
+            let stop = match (&mut self.sanitizer, &mut driver.observer, &mut driver.engine) {
+                (Some(sanitizer), Some(other), _) => {
+                    tile.run_observed(until, &mut Both(sanitizer, *other))
+                }
+                (Some(sanitizer), None, _) => tile.run_observed(until, sanitizer),
+                (None, Some(observer), _) => tile.run_observed(until, *observer),
+                (None, None, Some(engine)) => engine.run(tile, until),
+                (None, None, None) => tile.run_exact(until),
+            };
+            match stop {
+                Stop::CycleLimit if until < end => {}
+                // The last instruction issued in time, but ended too late.
+                Stop::Finished if self.tile.cycle() > end => return Ok(Stop::CycleLimit),
+                Stop::Finished if self.go_on(loaded) => {}
+                stop => return Ok(stop),
+            }
+        }
+    }
+
+    /// Takes the upcoming turn, and gives `None` if the run can go on. If that ends a call, the next
+    /// is then at its entry.
+    pub fn step(&mut self, loaded: &Loaded, observer: &mut dyn Observer) -> Option<Stop> {
+        let stop = match &mut self.sanitizer {
+            Some(sanitizer) => self.tile.step_observed(&mut Both(sanitizer, observer)),
+            None => self.tile.step_observed(observer),
+        };
+        let has_ended = stop.is_none() && self.tile.upcoming().is_none() && !self.go_on(loaded);
+        stop.or(has_ended.then_some(Stop::Finished))
+    }
+
+    /// Adds to [`findings`](Self::findings) what the sanitizers have found since it was last called.
+    pub fn collect_findings(&mut self, loaded: &Loaded) {
+        if let Some(sanitizer) = self.sanitizer.as_mut().filter(|it| it.has_untaken()) {
+            self.calls.findings.extend(sanitizer.take_findings(loaded));
+        }
+    }
+
+    pub fn findings(&self) -> &[Finding] {
+        &self.calls.findings
+    }
+}
+
+/// Two observers as one.
+struct Both<'a>(&'a mut dyn Observer, &'a mut dyn Observer);
+
+impl Observer for Both<'_> {
+    fn before(&mut self, tile: &Tile, turn: &Turn, group: &[Instruction]) -> ControlFlow<()> {
+        self.0.before(tile, turn, group)?;
+        self.1.before(tile, turn, group)
+    }
+
+    fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
+        self.0.after(tile, retired)?;
+        self.1.after(tile, retired)
+    }
+}
