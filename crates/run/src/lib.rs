@@ -16,9 +16,9 @@ mod state;
 mod wording;
 
 pub use case::{
-    Buffer, Case, Chooser, Domain, EntryContext, Expectation, Field, ListLayout, Overrides, Params,
-    Random, Slice, Stacks, Step, Target, Template, Tolerance, VectorLayout, Word, case_files,
-    case_keys, case_schema, compute_references,
+    Buffer, Case, Chooser, Combinations, Domain, EntryContext, Expectation, Field, ListLayout,
+    Overrides, Params, Random, Slice, Stacks, Step, Target, Template, Tolerance, VectorLayout,
+    Word, case_files, case_keys, case_schema, compute_references,
     document::{Document, Entry, Node, Value},
     extremes, has_reference, is_ruled_out, open, randomness, show_params, use_python,
 };

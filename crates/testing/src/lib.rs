@@ -2,6 +2,7 @@
 //!
 //! This crate is internal to `ipusim` and makes no promise of stability.
 
+pub mod coverage;
 pub mod diff;
 mod memory;
 pub mod sources;

@@ -1,5 +1,6 @@
 //! A case: what to assemble, the state to start it in, and what it should produce.
 
+mod combinations;
 mod contents;
 mod data_keys;
 pub(crate) mod document;
@@ -27,6 +28,7 @@ use reference::Reference;
 
 use crate::{Array, Build, DType, Error, Options, Report};
 
+pub use combinations::Combinations;
 pub use keys::{case_keys, case_schema};
 pub use overrides::Overrides;
 pub use params::{Chooser, Domain, Params, show_params};

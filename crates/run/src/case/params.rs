@@ -119,6 +119,15 @@ pub(super) fn bind(
     if let Some(extra) = entries.get(MAX_PARAMS) {
         return Err(extra.node.refuse(format!("a case has at most {MAX_PARAMS} parameters")));
     }
+    let requirements = root.read("require", |it| Ok(it.items()))?.unwrap_or_default();
+    if let Some(extra) = requirements.get(MAX_ENTRIES) {
+        return Err(extra.refuse(format!("a case has at most {MAX_ENTRIES} requirements")));
+    }
+    let unmet = |requirement: &Node, free: &Params| {
+        let message = format!("this requirement does not hold for {}", show_params(free));
+        let help = "choose other values with `-p`, or change a `default`";
+        requirement.refuse(message).help(help).code(UNMET)
+    };
     let mut free = Params::new();
     for entry in entries {
         let Entry { key: name, node, .. } = entry;
@@ -128,21 +137,19 @@ pub(super) fn bind(
         let given = fixed.iter().rfind(|(known, _)| known == name).map(|&(_, value)| value);
         let chosen = given.or_else(|| domain.map(|domain| choose(name, &domain)));
         free.extend(chosen.map(|value| (name.clone(), value)));
-        let value = chosen.map_or_else(|| reader.integer(node).map_err(explain), Ok)?;
+        // A requirement such as `d != 0` guards what is derived from `d`.
+        let value = chosen.map_or_else(|| reader.integer(node), Ok).map_err(|refusal| {
+            let broken = requirements.iter().find(|it| matches!(reader.integer(it), Ok(0i128)));
+            broken.map_or_else(|| explain(refusal), |it| unmet(it, &free))
+        })?;
         reader.params.push((name.clone(), value));
     }
     let mut keys = ParamKeys::default();
     keys.read_keys(root, reader)?;
     reader.seed = keys.seed;
-    let requirements = keys.require.as_ref().map_or(&[][..], Node::items);
-    if let Some(extra) = requirements.get(MAX_ENTRIES) {
-        return Err(extra.refuse(format!("a case has at most {MAX_ENTRIES} requirements")));
-    }
     for requirement in requirements {
         if reader.integer::<i128>(requirement)? == 0 {
-            let message = format!("this requirement does not hold for {}", show_params(&free));
-            let help = "choose other values with `-p`, or change a `default`";
-            return Err(requirement.refuse(message).help(help).code(UNMET));
+            return Err(unmet(requirement, &free));
         }
     }
     Ok(free)
