@@ -1,5 +1,6 @@
 //! Turns a program and a case into a tile that is ready to start.
 
+pub(crate) mod aim;
 pub(crate) mod call;
 pub(crate) mod map;
 mod pack;

@@ -63,14 +63,22 @@ impl StackSizes {
     }
 }
 
-/// The map, without its expectations, and each step's vertex state. With `spare`, the map has
-/// instead one empty room that any of them fits.
-pub(super) fn plan(
+/// What a case asks of memory, before anything has a place.
+pub(super) struct Demands {
+    pub buffers: Vec<PlacedBuffer>,
+    /// For each buffer, even one whose address is fixed.
+    pub blocks: Vec<Block>,
+    /// The vertex states and then the stacks.
+    pub system: Block,
+    vertex_bytes: u32,
+}
+
+pub(super) fn demands(
     program: &Program,
     case: &Case,
     steps: &[Step],
     spare: bool,
-) -> Result<(MemoryMap, Vec<Packed>), Error> {
+) -> Result<Demands, Error> {
     let (mut buffers, mut names) = (Vec::new(), HashSet::new());
     for buffer in &case.buffers {
         buffers.push(
@@ -89,13 +97,34 @@ pub(super) fn plan(
     let rooms = drafts.iter().map(Packed::room);
     let vertex_bytes = if spare { rooms.fold(SPARE_VERTEX_BYTES, u32::max) } else { rooms.sum() };
     let limit = drafts.iter().map(|draft| draft.reach.limit).min().unwrap_or(END);
-    let stacks = StackSizes::of(case)?;
     let system = Block {
-        size: stacks.at(vertex_bytes).2,
+        size: StackSizes::of(case)?.at(vertex_bytes).2,
         align: TABLE_ALIGN,
         starts: BASE..limit.saturating_sub(vertex_bytes).max(BASE + 1),
     };
-    let base = place_all(program, case, &mut buffers, &reaches, system)?;
+    let block = |(buffer, placed): (&Buffer, &PlacedBuffer)| {
+        let reach = reaches.get(&buffer.name).copied().unwrap_or(Reach::ANY);
+        let size = placed.range.len() as u32;
+        let align = buffer.align.max(reach.align).max(buffer.data.dtype().size() as u32);
+        let lowest = if buffer.interleaved { REGION1 } else { BASE };
+        let limit = if reach.limit < END { reach.limit.saturating_sub(size).max(1) } else { END };
+        Block { size, align, starts: lowest..limit }
+    };
+    let blocks = case.buffers.iter().zip(&buffers).map(block).collect();
+    Ok(Demands { buffers, blocks, system, vertex_bytes })
+}
+
+/// The map, without its expectations, and each step's vertex state. With `spare`, the map has
+/// instead one empty room that any of them fits.
+pub(super) fn plan(
+    program: &Program,
+    case: &Case,
+    steps: &[Step],
+    spare: bool,
+) -> Result<(MemoryMap, Vec<Packed>), Error> {
+    let Demands { mut buffers, blocks, system, vertex_bytes } =
+        demands(program, case, steps, spare)?;
+    let base = place_all(program, case, &mut buffers, &blocks, system)?;
 
     let steps = if spare { &[] } else { steps };
     let packed =
@@ -104,7 +133,7 @@ pub(super) fn plan(
     let vertices =
         packed.iter().map(Packed::state).chain(spare.then_some(base..base + vertex_bytes));
     let (vertices, vertex_tables) = (vertices.collect(), tables.cloned().collect());
-    let (supervisor_stack, workers, _) = stacks.at(base + vertex_bytes);
+    let (supervisor_stack, workers, _) = StackSizes::of(case)?.at(base + vertex_bytes);
     let expected = Vec::new();
     Ok((
         MemoryMap { buffers, vertices, vertex_tables, supervisor_stack, workers, expected },
@@ -183,7 +212,7 @@ fn place_all(
     program: &Program,
     case: &Case,
     buffers: &mut [PlacedBuffer],
-    reaches: &HashMap<String, Reach>,
+    wishes: &[Block],
     system: Block,
 ) -> Result<u32, Error> {
     let mut taken: Vec<_> = std::iter::once(0..program.free_address()).collect();
@@ -198,13 +227,7 @@ fn place_all(
                 .map_err(|p| refuse_buffer(case, buffer, p))?;
             taken.push(range);
         } else {
-            let reach = reaches.get(&buffer.name).copied().unwrap_or(Reach::ANY);
-            let size = range.len() as u32;
-            let align = buffer.align.max(reach.align).max(buffer.data.dtype().size() as u32);
-            let lowest = if buffer.interleaved { REGION1 } else { BASE };
-            let limit =
-                if reach.limit < END { reach.limit.saturating_sub(size).max(1) } else { END };
-            blocks.push(Block { size, align, starts: lowest..limit });
+            blocks.push(wishes[index].clone());
             movable.push(index);
         }
     }
