@@ -76,6 +76,8 @@ pub enum Mistake {
     RepeatCount(LoopCount),
     /// The run has ended inside a loop whose count had gone below zero.
     Runaway(LoopCount),
+    /// A draw from a generator that nothing has seeded.
+    Unseeded,
 }
 
 /// A use of a value that makes it matter.
@@ -154,7 +156,13 @@ impl Issue {
             Mistake::Clobbered { .. } => FindingKind::ClobberedRegister,
             Mistake::RepeatCount(_) => FindingKind::RptCountUnderflow,
             Mistake::Runaway(_) => FindingKind::RunawayLoop,
+            Mistake::Unseeded => FindingKind::UnseededRandom,
         }
+    }
+
+    /// Whether it did no harm in this run.
+    pub fn is_hazard(&self) -> bool {
+        matches!(self.mistake, Mistake::Unseeded)
     }
 
     /// The other access, if this is a race.

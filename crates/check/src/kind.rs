@@ -13,6 +13,8 @@ pub enum Reporter {
     Limit,
     /// Only the sanitizers see it. The run goes on.
     Sanitizer,
+    /// It did no harm in this run, and fails only a strict one.
+    Hazard,
 }
 
 macro_rules! kinds {
@@ -175,6 +177,10 @@ kinds! {
     RptCountUnderflow "rpt-count-underflow" Sanitizer {
         what: "A `rpt` count went below zero, or does not fit 16 bits.",
         fix: "Branch round the loop when it has nothing to do, and split a long one.",
+    }
+    UnseededRandom "unseeded-random" Hazard {
+        what: "A worker draws from a generator that nothing has seeded.",
+        fix: "Give the case a `prng_seed`, or write `$PRNG_SEED` first.",
     }
 }
 

@@ -12,6 +12,8 @@ pub(crate) struct ShadowPlan {
     /// Constant zeros follow the instruction's own.
     pub operands: [DecodedOperand; 5],
     pub operand_count: usize,
+    /// Whether its result is random.
+    pub draws: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -59,6 +61,17 @@ impl ShadowPlan {
                 value,
             };
         }
-        Self { word, rule: Rule::of(form.operation), operands, operand_count: form.operands.len() }
+        use ipusim_isa::Operation::*;
+        let draws = matches!(
+            form.operation,
+            Urand32 | Urand64 | F16v2grand | F32v2grand | F16v4rmask | F32v2rmask
+        );
+        Self {
+            word,
+            rule: Rule::of(form.operation),
+            draws,
+            operands,
+            operand_count: form.operands.len(),
+        }
     }
 }

@@ -12,7 +12,7 @@ const SHOWN: usize = 8;
 /// Prints the findings to standard error. Of those that many tiles share, only the first is shown.
 pub fn show_findings(report: &Report) {
     let mut shown = Vec::new();
-    for finding in &report.findings {
+    for finding in report.hazards.iter().chain(&report.findings) {
         let key = (finding.kind, finding.location.pc);
         if finding.tile.is_none() || (shown.len() < SHOWN && !shown.contains(&key)) {
             output::diagnose(finding.render(true) + "\n");
@@ -59,6 +59,7 @@ impl Summary<'_> {
             (Status::Mismatch, _) => {
                 format!("{} of {} not met", mismatches.len(), counted(expectations, "expectation"))
             }
+            (Status::Finding, None) => counted(self.report.hazards.len(), "hazard"),
             (Status::Finding, _) | (_, None) => counted(findings.len(), "finding"),
             (_, Some(last)) => match (&last.location.file, last.location.line) {
                 (Some(file), Some(line)) => {

@@ -56,6 +56,7 @@ class MachineOptions(TypedDict, total=False):
     """How a `Machine` runs each call."""
 
     check: bool
+    strict: bool
     exact: bool
     max_cycles: int | None
 
@@ -64,6 +65,7 @@ class RunKeys(TypedDict, total=False):
     """The options of `ipusim run`."""
 
     check: bool
+    strict: bool
     exact: bool
     max_cycles: int | None
     repeat: int
@@ -110,6 +112,7 @@ class CaseFileDebugKeys(CaseFileKeys, DebugKeys):
 
 RUN_DEFAULTS: RunKeys = {
     "check": False,
+    "strict": False,
     "exact": False,
     "max_cycles": None,
     "repeat": 1,
@@ -132,7 +135,7 @@ class Program:
         or a dict such as `{"values": array, "align": 16}` or `{"dtype": "f16", "len": 64}`.
         Arrays are copied, and never changed.
 
-        `check`, `exact`, `max_cycles`, `repeat`, `tiles` and `jobs` are the options of
+        `check`, `strict`, `exact`, `max_cycles`, `repeat`, `tiles` and `jobs` are the options of
         `ipusim run`. `profile=True` fills in `Result.profile`.
 
         A program that faults or fails gives a `Result` that says so. Bad input raises `Error`.
@@ -148,7 +151,7 @@ class Program:
     def machine(self, **keys: Unpack[MachineKeys]) -> Machine:
         """An idle tile with this program and `buffers` in memory, which lasts from call to call.
 
-        The options are `check`, `exact` and `max_cycles`, which limits each call.
+        The options are `check`, `strict`, `exact` and `max_cycles`, which limits each call.
         """
         case, options = split(keys, MemoryKeys, MachineOptions)
         return Machine(self._native.machine(_values.case(case), RUN_DEFAULTS | options))
@@ -184,7 +187,7 @@ def run_case(path: Path, **keys: Unpack[CaseFileRunKeys]) -> Result:
     """Runs a case file, as `ipusim run` does.
 
     `sources`, `entry`, `params`, `defines`, `include` and `arch` override the case. `check`,
-    `exact`, `max_cycles`, `repeat`, `tiles`, `jobs` and `profile` are as for `Program.run`.
+    `strict`, `exact`, `max_cycles`, `repeat`, `tiles`, `jobs` and `profile` are as for `Program.run`.
     """
     overrides, options = split(keys, CaseFileKeys, RunKeys)
     return run(load_case(path, overrides), options)

@@ -138,6 +138,10 @@ class Result(Record):
     """Empty unless the case has steps."""
     params: dict[str, int] = field(default_factory=dict, repr=False)
     """The values of the case's parameters, derived ones aside."""
+    hazards: list[Finding] = field(default_factory=list, repr=False)
+    """What did no harm here, but would in another run that the case allows. They fail `strict`."""
+    exit_status: bool = field(default=True, repr=False)
+    """False if a worker exited with a false status."""
 
     @property
     def passed(self) -> bool:
@@ -152,7 +156,7 @@ class Result(Record):
         return self
 
     def __str__(self) -> str:
-        problems = [*self.findings, *self.mismatches]
+        problems = [*self.findings, *self.mismatches, *self.hazards]
         shown = [str(problem) for problem in problems[:SHOWN]]
         more = [f"and {len(problems) - SHOWN} more"] if len(problems) > SHOWN else []
         return "\n\n".join([f"{self.status} after {self.cycles} cycles", *shown, *more])
@@ -164,6 +168,7 @@ def result(raw: RawReport, profile: str = "null") -> Result:
     parts = {
         "issue_groups": IssueGroups(**report["issue_groups"]),
         "findings": [finding(each) for each in report["findings"]],
+        "hazards": [finding(each) for each in report["hazards"]],
         "mismatches": [mismatch(each) for each in report["mismatches"]],
         "caveats": [Caveat(**each) for each in report["caveats"]],
         "tiles": [TileOutcome(**each) for each in report.get("tiles", [])],

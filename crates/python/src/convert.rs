@@ -64,6 +64,7 @@ pub type RawReport<'py> = (String, Vec<(String, RawArray<'py>)>);
 pub fn report<'py>(py: Python<'py>, report: &Report) -> RawReport<'py> {
     let mut json = serde_json::json!(report);
     json["findings"] = with_text(&report.findings);
+    json["hazards"] = with_text(&report.hazards);
     json["mismatches"] = with_text(&report.mismatches);
     let buffer = |name: &str| Some((name.into(), array(py, &report.buffer(name)?)));
     (json.to_string(), report.buffer_names().filter_map(buffer).collect())

@@ -24,6 +24,7 @@ pub fn overrides(keys: &Bound<'_, PyAny>) -> PyResult<Overrides> {
 pub struct RunOptions {
     max_cycles: Option<u64>,
     check: bool,
+    strict: bool,
     exact: bool,
     repeat: u64,
     tiles: Option<usize>,
@@ -36,6 +37,7 @@ impl From<RunOptions> for Options {
         RunOptions {
             max_cycles: options.max_cycles,
             check: options.check,
+            strict: options.strict,
             exact: options.exact,
             repeat: options.repeat,
             tiles: options.tiles,

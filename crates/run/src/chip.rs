@@ -42,6 +42,7 @@ fn combine(reports: Vec<Report>) -> Report {
     let mut whole = Report {
         instructions: 0,
         findings: Vec::new(),
+        hazards: Vec::new(),
         mismatches: Vec::new(),
         buffers: reports[0].buffer_names().map(|name| (name.into(), Vec::new())).collect(),
         ..reports[0].clone()
@@ -56,6 +57,8 @@ fn combine(reports: Vec<Report>) -> Report {
         whole.instructions += report.instructions;
         whole.tiles.push(TileOutcome { status: report.status, cycles: report.cycles });
         whole.findings.extend(report.findings.into_iter().map(|it| Finding { tile, ..it }));
+        whole.hazards.extend(report.hazards.into_iter().map(|it| Finding { tile, ..it }));
+        whole.exit_status &= report.exit_status;
         whole.mismatches.extend(report.mismatches.into_iter().map(|it| Mismatch { tile, ..it }));
         for caveat in report.caveats {
             if !whole.caveats.contains(&caveat) {

@@ -51,11 +51,11 @@ impl Observer for Unobserved {}
 
 impl Machine {
     /// An idle tile with the program and the buffers of `case` in memory. [`Case::calls`] gives the
-    /// calls that the case would make. Of the options, `check`, `exact` and `progress` apply, and
+    /// calls that the case would make. Of the options, `check`, `strict`, `exact` and `progress` apply, and
     /// `max_cycles` limits each call.
     pub fn new(program: &Program, case: &Case, options: &Options) -> Result<Self, Error> {
         let loaded = Loaded::idle(program, case)?;
-        let state = RunState::new(&loaded, 0, options.check)?;
+        let state = RunState::new(&loaded, 0, options.is_checked())?;
         let (engine, options, stop) = (Engine::new(), options.clone(), Some(Stop::Finished));
         Ok(Self(Box::new(Parts { loaded, state, engine, options, stop })))
     }

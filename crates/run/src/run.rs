@@ -21,6 +21,8 @@ pub struct Options {
     pub max_cycles: Option<u64>,
     /// Run the sanitizers too.
     pub check: bool,
+    /// As `check`, and a hazard fails the run too.
+    pub strict: bool,
     /// Use the plain round-robin engine instead of the fast one.
     pub exact: bool,
     /// How many times to run from the same start, for timing.
@@ -36,6 +38,10 @@ pub struct Options {
 impl Options {
     const DEFAULT_MAX_CYCLES: u64 = 100_000_000;
 
+    pub(crate) fn is_checked(&self) -> bool {
+        self.check || self.strict
+    }
+
     /// A run goes on past its budget, to say by how much and to compare its outputs.
     pub(crate) fn cycle_limit(&self, budget: Option<u64>) -> u64 {
         let grace =
@@ -50,6 +56,7 @@ impl Default for Options {
         Self {
             max_cycles: None,
             check: false,
+            strict: false,
             exact: false,
             repeat: 1,
             tiles: None,
@@ -142,8 +149,8 @@ impl<'a> Runner<'a> {
         let (mut seconds, mut instructions, mut runs) = (0.0, 0, 0);
         loop {
             let state = match &mut self.state {
-                Some(state) => state.restart(loaded, id, options.check).map(|()| state)?,
-                none => none.insert(RunState::new(loaded, id, options.check)?),
+                Some(state) => state.restart(loaded, id, options.is_checked()).map(|()| state)?,
+                none => none.insert(RunState::new(loaded, id, options.is_checked())?),
             };
             let driver = Driver {
                 engine: (!options.exact).then_some(&mut self.engine),

@@ -54,8 +54,9 @@ impl Sanitizer {
     pub fn take_findings(&mut self, loaded: &Loaded) -> Vec<Finding> {
         let (issues, layout) = (self.checker.issues(), self.checker.layout());
         let news = &issues[std::mem::replace(&mut self.taken, issues.len())..];
-        let causes =
-            news.iter().filter(|it| !issues.iter().any(|other| it.follows_from(other, layout)));
+        let causes = news.iter().filter(|it| {
+            !it.is_hazard() && !issues.iter().any(|other| it.follows_from(other, layout))
+        });
         let findings = causes.filter_map(|issue| {
             let finding = explain::explain(loaded, layout, issue);
             self.reported.insert((finding.kind, lines(issue, &finding))).then_some(finding)
@@ -67,6 +68,12 @@ impl Sanitizer {
     pub fn finish(mut self, loaded: &Loaded, tile: &Tile, stop: &Stop) -> Vec<Finding> {
         self.checker.finish(tile, stop);
         self.take_findings(loaded)
+    }
+
+    /// What did no harm so far, but would in another run that the case allows.
+    pub(crate) fn hazards(&self, loaded: &Loaded) -> Vec<Finding> {
+        let hazards = self.checker.issues().iter().filter(|it| it.is_hazard());
+        hazards.map(|it| explain::explain(loaded, self.checker.layout(), it)).collect()
     }
 
     /// The bits of a register that are undefined.

@@ -37,6 +37,8 @@ pub(crate) struct CallLog {
     pub mismatches: Vec<Mismatch>,
     /// Those that have been [collected](RunState::collect_findings).
     pub findings: Vec<Finding>,
+    /// Whether a call that has finished had a false exit status.
+    has_dissent: bool,
 }
 
 /// Cycles, instructions, and the issue groups of each context.
@@ -143,6 +145,7 @@ impl RunState {
     /// Closes the call that has just finished, and starts the next. Says whether there was one.
     fn go_on(&mut self, loaded: &Loaded) -> bool {
         if let (Some(began), Some(call)) = (self.calls.began.take(), &self.calls.current) {
+            self.calls.has_dissent |= !has_consensus(&self.tile);
             let expected = call.expect.iter().map(|(expectation, range)| (expectation, range));
             self.calls.mismatches.extend(crate::report::mismatches(&self.tile, self.id, expected));
             self.calls
@@ -178,6 +181,10 @@ impl RunState {
             issue_groups: counts.issue_groups(),
         };
         self.counts_by_call().map(outcome).collect()
+    }
+
+    pub(crate) fn exit_status(&self) -> bool {
+        !self.calls.has_dissent && has_consensus(&self.tile)
     }
 
     /// The cycles that the calls have taken so far.
@@ -234,6 +241,11 @@ impl RunState {
     pub fn findings(&self) -> &[Finding] {
         &self.calls.findings
     }
+}
+
+/// `$SSR.LC`, which an exit with a false status clears.
+fn has_consensus(tile: &Tile) -> bool {
+    tile.csr(Context::SUPERVISOR, ipusim_isa::csr::SSR).is_some_and(|it| it & 1 == 1)
 }
 
 /// Two observers as one.

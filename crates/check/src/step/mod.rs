@@ -10,7 +10,7 @@ mod matrix;
 mod pace;
 
 use arrayvec::ArrayVec;
-use ipusim_isa::{OperandKind, Register};
+use ipusim_isa::{OperandKind, Register, csr};
 use ipusim_tile::{Access, Fault, Tile};
 
 pub(crate) use self::matrix::ShadowWeights;
@@ -44,6 +44,10 @@ pub(crate) struct ShadowStep<'a> {
 impl ShadowStep<'_> {
     #[inline]
     pub fn follow(&mut self) {
+        let is_zero = |index| self.tile.csr(self.at.context, index) == Some(0);
+        if self.plan.draws && (csr::PRNG_0_0..csr::PRNG_SEED).all(is_zero) {
+            self.report(Mistake::Unseeded);
+        }
         match self.plan.rule {
             Rule::Fresh => self.write_defined(),
             Rule::Cancels(_) | Rule::Sub if self.operand(1).is_same_register(self.operand(2)) => {

@@ -36,6 +36,9 @@ pub struct Args {
     /// Run the sanitizers too: stray stores, undefined values, races and more
     #[arg(long)]
     check: bool,
+    /// As --check, and fail on a hazard too: what did no harm here, but would in another run
+    #[arg(long)]
+    strict: bool,
     /// Use the plain round-robin engine: the same results and cycles, more slowly
     #[arg(long)]
     exact: bool,
@@ -62,6 +65,7 @@ pub fn execute(args: Args) -> Outcome {
     check_outputs(outputs, FileKind::Array, || read_by(&loaded.case))?;
     let mut options = args.limit.options();
     options.check = args.check;
+    options.strict = args.strict;
     options.exact = args.exact;
     options.repeat = args.repeat;
     options.tiles = args.tiles.map(usize::from);

@@ -66,6 +66,9 @@ pub struct Args {
     /// Leave the sanitizers off
     #[arg(long)]
     no_check: bool,
+    /// Fail on a hazard too: what did no harm here, but would in another run
+    #[arg(long, conflicts_with = "no_check")]
+    strict: bool,
     /// Run N cases at once [default: one for each core]
     #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..))]
     jobs: Option<u16>,
@@ -85,6 +88,7 @@ pub fn execute(args: Args) -> Outcome {
     let overrides = Overrides { sources: args.source.clone(), ..args.build.overrides() };
     let mut options = args.limit.options();
     options.check = !args.no_check;
+    options.strict = args.strict;
     options.jobs = args.jobs.map(usize::from);
     let suite = Suite {
         paths: &args.paths,

@@ -75,6 +75,11 @@ pub struct Report {
     pub issue_groups: IssueGroups,
     /// Exceptions, cycle limits and what the sanitizers found.
     pub findings: Vec<Finding>,
+    /// What did no harm in this run, but would in another that the case allows. The sanitizers find
+    /// them, and they change the status only with [`Options::strict`].
+    pub hazards: Vec<Finding>,
+    /// False if a worker exited with a false status. It does not change the verdict.
+    pub exit_status: bool,
     /// The expectations that were not met. They are only checked if the program finishes.
     pub mismatches: Vec<Mismatch>,
     /// Behaviour that the run relied on and that the ISA does not fix.
@@ -187,6 +192,7 @@ impl RunState {
     pub fn report(&mut self, loaded: &Loaded, stop: &Stop, options: &Options) -> Report {
         let (tile, id, counts) = (&self.tile, self.id, self.counts());
         let mut findings = self.calls.findings.clone();
+        let hazards: Vec<_> = self.sanitizer.iter().flat_map(|it| it.hazards(loaded)).collect();
         findings
             .extend(self.sanitizer.take().into_iter().flat_map(|it| it.finish(loaded, tile, stop)));
         let mut mismatches = self.calls.mismatches.clone();
@@ -221,6 +227,7 @@ impl RunState {
             _ if findings.iter().any(|finding| finding.severity == Severity::Error) => {
                 Status::Finding
             }
+            _ if options.strict && !hazards.is_empty() => Status::Finding,
             _ if !mismatches.is_empty() => Status::Mismatch,
             _ => Status::Passed,
         };
@@ -245,6 +252,8 @@ impl RunState {
             seconds: 0.0,
             issue_groups: counts.issue_groups(),
             findings,
+            hazards,
+            exit_status: self.exit_status(),
             mismatches,
             caveats: tile.caveats().iter().map(Caveat::new).collect(),
             tiles: Vec::new(),

@@ -4,7 +4,7 @@ use ipusim_check::{
     Execution, FindingKind, Issue, Layout, LoopCount, Mistake, Region, StrideOverflow,
 };
 use ipusim_isa::Register;
-use ipusim_program::Diagnostic;
+use ipusim_program::{Diagnostic, Severity};
 use ipusim_tile::{Context, Direction};
 
 use super::undefined;
@@ -48,7 +48,7 @@ impl Draft {
 
 pub(super) fn explain(loaded: &Loaded, layout: &Layout, issue: &Issue) -> Finding {
     let (at, kind) = (issue.at, issue.kind(layout));
-    let draft = match issue.mistake {
+    let mut draft = match issue.mistake {
         Mistake::StrayStore { address, bytes, region, .. } if kind == FindingKind::TailClobber => {
             tail_clobber(at, address, bytes, layout.region(region))
         }
@@ -75,7 +75,11 @@ pub(super) fn explain(loaded: &Loaded, layout: &Layout, issue: &Issue) -> Findin
         Mistake::Clobbered { register, moved_by, exit } => clobbered(at, register, moved_by, exit),
         Mistake::RepeatCount(count) => repeat_count(count),
         Mistake::Runaway(count) => runaway(count),
+        Mistake::Unseeded => unseeded(at),
     };
+    if issue.is_hazard() {
+        draft.diagnostic.severity = Severity::Warning;
+    }
     finding(loaded.linked(), kind, draft.diagnostic, &draft.at, &draft.related)
 }
 
@@ -243,4 +247,14 @@ fn runaway(count: LoopCount) -> Draft {
     let message = format!("the loop's count has gone below zero, to {}", passes(count));
     let draft = Draft::new(message, count.at, &format!("counts `{}` down to zero", count.register));
     wrapped(draft, count).help("branch round the loop when there is nothing to do")
+}
+
+fn unseeded(at: Execution) -> Draft {
+    Draft::new(
+        "a draw from a generator that nothing has seeded, so `prng_seed` is needed",
+        at,
+        "draws here",
+    )
+    .note("a generator starts at zero here, and stays there")
+    .help("give the case `prng_seed = 1`, or write `$PRNG_SEED` first")
 }

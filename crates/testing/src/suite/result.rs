@@ -73,10 +73,12 @@ impl CaseResult {
             CaseOutcome::Refused(error) => return error.render(colour),
             CaseOutcome::Skipped(_) => return String::new(),
         };
-        let findings = report.findings.iter().take(SHOWN).map(|it| it.render(colour));
+        let findings =
+            report.findings.iter().chain(&report.hazards).take(SHOWN).map(|it| it.render(colour));
         let mismatches = report.mismatches.iter().take(SHOWN).map(ToString::to_string);
         let mut parts: Vec<String> = findings.chain(mismatches).collect();
-        let hidden = report.findings.len() + report.mismatches.len() - parts.len();
+        let hidden =
+            report.findings.len() + report.hazards.len() + report.mismatches.len() - parts.len();
         parts.extend((hidden > 0).then(|| format!("and {hidden} more")));
         parts.join("\n\n")
     }
@@ -117,7 +119,7 @@ impl Serialize for CaseResult {
             "case": case, "status": status, "error": error,
             "cycles": 0, "instructions": 0, "seconds": 0.0,
             "issue_groups": { "supervisor": 0, "workers": [0, 0, 0, 0, 0, 0] },
-            "findings": [], "mismatches": [], "caveats": [],
+            "findings": [], "hazards": [], "exit_status": false, "mismatches": [], "caveats": [],
         });
         nothing.serialize(serializer)
     }

@@ -4,7 +4,8 @@ use ipusim_run::{FindingKind, Reporter};
 
 use super::entry;
 
-pub const REPORTERS: [Reporter; 3] = [Reporter::Exception, Reporter::Limit, Reporter::Sanitizer];
+pub const REPORTERS: [Reporter; 4] =
+    [Reporter::Exception, Reporter::Limit, Reporter::Sanitizer, Reporter::Hazard];
 
 /// A heading for the kinds that something reports, and when it does.
 pub fn describe(reporter: Reporter) -> (&'static str, &'static str) {
@@ -13,6 +14,9 @@ pub fn describe(reporter: Reporter) -> (&'static str, &'static str) {
         Reporter::Limit => ("Cycle limits", "The run fails, with or without `--check`."),
         Reporter::Sanitizer => {
             ("Sanitizer findings", "Reported under `--check`. The run goes on, and fails.")
+        }
+        Reporter::Hazard => {
+            ("Hazards", "Reported under `--check`. The run fails only under `--strict`.")
         }
     }
 }
