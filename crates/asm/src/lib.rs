@@ -14,6 +14,7 @@
 mod disassemble;
 mod encode;
 mod files;
+mod index;
 mod limits;
 mod macros;
 mod preprocess;
@@ -38,7 +39,10 @@ use ipusim_program::{
 pub use disassemble::disassemble;
 pub use encode::{mnemonics, syntaxes};
 pub use files::{Disk, Files};
+pub use index::{Index, Name, NameKind};
 pub use preprocess::{evaluate_formula, unmentioned_defines};
+pub use sdk::constants;
+pub use unit::directives;
 
 type Result<T = (), E = Diagnostic> = std::result::Result<T, E>;
 
@@ -60,6 +64,7 @@ struct Session<'a> {
     /// Every `#define` without parameters that the preprocessor has met.
     defines: Vec<Define>,
     mentions: Mentions,
+    index: Option<Index>,
 }
 
 impl<'a> Session<'a> {
@@ -71,6 +76,7 @@ impl<'a> Session<'a> {
             report: Default::default(),
             defines: Vec::new(),
             mentions: Mentions::default(),
+            index: None,
         }
     }
 }

@@ -63,6 +63,10 @@ impl Macro {
         Ok(Self { name: name.into(), site: statement.site_of(name), parameters, body })
     }
 
+    pub fn parameter_names(&self) -> impl Iterator<Item = &str> {
+        self.parameters.iter().map(|parameter| parameter.name.as_str())
+    }
+
     /// `counter` is the value of `\@`.
     pub fn expand(
         &self,

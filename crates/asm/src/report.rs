@@ -6,6 +6,7 @@ use crate::limits::FATAL;
 
 /// A fault in a macro comes up at each call, but is shown once.
 const MOST_REPEATS: usize = 100;
+const MOST_OVERLOOKED: usize = 500;
 
 #[derive(Default)]
 pub struct Report {
@@ -13,15 +14,24 @@ pub struct Report {
     errors: usize,
     repeats: usize,
     stopped: bool,
+    is_lenient: bool,
 }
 
 impl Report {
+    /// One that keeps nothing, and goes on through far more errors.
+    pub fn lenient() -> Self {
+        Self { is_lenient: true, ..Self::default() }
+    }
+
     pub fn add(&mut self, diagnostic: Diagnostic) {
         let is_error = diagnostic.severity == Severity::Error;
         if self.stopped {
             return;
         }
-        if self.diagnostics.iter().any(|earlier| says_the_same(earlier, &diagnostic)) {
+        if self.is_lenient {
+            self.errors += usize::from(is_error);
+            self.stopped = self.errors > MOST_OVERLOOKED || diagnostic.code == Some(FATAL);
+        } else if self.diagnostics.iter().any(|earlier| says_the_same(earlier, &diagnostic)) {
             self.repeats += usize::from(is_error);
             self.stopped = self.repeats > MOST_REPEATS;
         } else if is_error && self.errors == Diagnostics::MAX_ERRORS {
@@ -40,7 +50,7 @@ impl Report {
     }
 
     pub fn stop(&mut self) {
-        self.stopped = true;
+        self.stopped |= !self.is_lenient;
     }
 
     pub fn has_stopped(&self) -> bool {
@@ -79,7 +89,7 @@ pub fn stray_character(character: char) -> Diagnostic {
                 " " => "type an ordinary space in its place".into(),
                 _ => format!("type `{meant}` in its place"),
             };
-            Diagnostic::error(format!("found {name} ({code})")).help(help)
+            Diagnostic::error(format!("found {name} ({code})")).help(help).fix(character, meant)
         }
         None if character == UNDECODED => Diagnostic::error(NotText::Undecoded.to_string()),
         None if character == '\x1b' => {

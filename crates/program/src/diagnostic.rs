@@ -36,6 +36,14 @@ pub struct Diagnostic {
 pub(crate) struct Details {
     subject: Option<String>,
     pub related: Vec<Label>,
+    pub fix: Option<Fix>,
+}
+
+/// Text in a diagnostic's primary place, and what should stand there instead.
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub wrong: String,
+    pub meant: String,
 }
 
 impl Diagnostic {
@@ -85,6 +93,20 @@ impl Diagnostic {
         self
     }
 
+    pub fn related_places(&self) -> &[Label] {
+        &self.details.related
+    }
+
+    /// Records an edit that the help describes, so that an editor can make it.
+    pub fn fix(mut self, wrong: impl Into<String>, meant: impl Into<String>) -> Self {
+        self.details.fix = Some(Fix { wrong: wrong.into(), meant: meant.into() });
+        self
+    }
+
+    pub fn suggested_fix(&self) -> Option<&Fix> {
+        self.details.fix.as_ref()
+    }
+
     /// Records the name that it is about, so that no program has to read the message.
     pub fn about(mut self, name: &str) -> Self {
         self.details.subject = Some(name.into());
@@ -117,7 +139,9 @@ impl Diagnostic {
         candidates: impl IntoIterator<Item = S>,
     ) -> Self {
         match nearest(name, candidates) {
-            Some(near) => self.help(format!("did you mean `{}`?", near.as_ref())),
+            Some(near) => {
+                self.help(format!("did you mean `{}`?", near.as_ref())).fix(name, near.as_ref())
+            }
             None => self,
         }
         .about(name)

@@ -2,7 +2,7 @@
 
 use std::{fmt, io, ops::Range};
 
-use crate::{Diagnostic, Diagnostics, nearest};
+use crate::{Diagnostic, Diagnostics, Fix, nearest};
 
 /// The input was refused: bad assembly, a bad case or a bad file. It displays as rustc-style text,
 /// with source excerpts. A program that runs and fails gives a `Report` instead.
@@ -82,6 +82,7 @@ pub fn refusal(message: impl Into<String>, help: impl Into<String>) -> Error {
 pub struct Refusal {
     message: String,
     help: Option<String>,
+    fix: Option<Box<Fix>>,
     pub span: Option<Range<usize>>,
     /// Says what kind it is, to a program that must tell.
     pub code: Option<&'static str>,
@@ -92,7 +93,7 @@ impl Refusal {
     pub const NO_ROOM: &str = "no-room";
 
     pub fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), help: None, span: None, code: None }
+        Self { message: message.into(), help: None, fix: None, span: None, code: None }
     }
 
     pub fn no_room(message: impl Into<String>) -> Self {
@@ -109,7 +110,10 @@ impl Refusal {
         let refusal = Self::new(format!("unknown {what} `{name}`"));
         let known: Vec<&str> = known.into_iter().collect();
         match nearest(name, &known) {
-            Some(near) => refusal.help(format!("did you mean `{near}`?")),
+            Some(&near) => {
+                let fix = Some(Box::new(Fix { wrong: name.into(), meant: near.into() }));
+                Self { fix, ..refusal.help(format!("did you mean `{near}`?")) }
+            }
             None if known.is_empty() => refusal,
             None => {
                 let more = if known.len() > LISTED { ", ..." } else { "" };
@@ -134,7 +138,8 @@ impl Refusal {
     }
 
     pub fn into_diagnostic(self) -> Diagnostic {
-        let error = Diagnostic { code: self.code, ..Diagnostic::error(self.message) };
+        let mut error = Diagnostic { code: self.code, ..Diagnostic::error(self.message) };
+        error.details.fix = self.fix.map(|fix| *fix);
         self.help.into_iter().fold(error, Diagnostic::help)
     }
 }

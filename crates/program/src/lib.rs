@@ -19,7 +19,7 @@ mod suggest;
 mod text;
 
 pub use defines::{Define, Defines, Mentions};
-pub use diagnostic::{Diagnostic, Diagnostics, Label, Severity};
+pub use diagnostic::{Diagnostic, Diagnostics, Fix, Label, Severity};
 pub use elf::{is_elf, read_elf, write_elf};
 pub use error::{Error, Refusal, refusal};
 pub use link::{link, link_builds};

@@ -8,6 +8,7 @@ mod chip;
 mod load;
 mod machine;
 mod noise;
+mod places;
 mod program;
 mod report;
 mod run;
@@ -33,6 +34,7 @@ pub use load::{
     whole_elements,
 };
 pub use machine::{Machine, buffer_dtype, context_named, read_step};
+pub use places::{finding_diagnostic, mismatch_diagnostic};
 pub use program::{Arch, Build, Program, Source, assemble, builds, linked, objects};
 pub use report::{
     Caveat, Difference, Finding, IssueGroups, Location, Mismatch, Report, Severity, Status,

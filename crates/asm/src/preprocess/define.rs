@@ -8,6 +8,7 @@ use ipusim_program::{Define, Diagnostic};
 
 use super::lexer::{Gap, Kind, SpellingId, Token};
 use super::{Preprocessor, Provider, Result};
+use crate::NameKind;
 use crate::limits::PARAMETERS;
 use crate::text::{CompactSite, MacroName};
 
@@ -77,6 +78,11 @@ impl Preprocessor<'_, '_> {
                 self.report().add(warning);
             }
             _ => {}
+        }
+        if let Some(index) = &mut self.session.index {
+            let spell = |&word: &SpellingId| self.spellings.get(word).to_string();
+            let parameters = new.parameters.as_ref().map(|it| it.names.iter().map(spell).collect());
+            index.define(&new.name.text, NameKind::Define, self.sites.span(name.place), parameters);
         }
         self.undefine(name.word);
         if new.parameters.is_none() {

@@ -24,10 +24,16 @@ impl Preprocessor<'_, '_> {
     /// Carries out the line after `hash`, and passes over any text that it switches off.
     pub(super) fn directive(&mut self, mut hash: Token) -> Result {
         while !self.obey_line(hash)? {
-            match self.skip_group()? {
-                Some(place) => hash.place = place,
-                None => break,
+            let start = self.last_read.end;
+            let Some(next) = self.skip_group()? else { return Ok(()) };
+            if let Some(index) = &mut self.session.index {
+                let skipped = self.sites.span(CompactSite { start, end: next.start, ..next });
+                index.branch(&self.sites.span(hash.place), Some(skipped));
             }
+            hash.place = next;
+        }
+        if let Some(index) = &mut self.session.index {
+            index.branch(&self.sites.span(hash.place), None);
         }
         Ok(())
     }
@@ -173,7 +179,8 @@ impl Preprocessor<'_, '_> {
                 "`#{text}` is no directive, so this line is a comment"
             ))
             .at(self.sites.span(name.place), "")
-            .help(format!("did you mean `#{meant}`?"));
+            .help(format!("did you mean `#{meant}`?"))
+            .fix(text, meant);
             self.report().add(warning);
         }
     }

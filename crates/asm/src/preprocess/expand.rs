@@ -52,6 +52,9 @@ impl Preprocessor<'_, '_> {
             let Some(called) = self.macros.get(&name.word).cloned() else {
                 return self.expand_dynamic(name);
             };
+            if let Some(index) = &mut self.session.index {
+                index.use_define(&self.sites.span(name.place), self.sites.span(called.name.place));
+            }
             name.painted = called.active.get();
             if name.painted || (called.parameters.is_some() && !self.take_open_parenthesis()?) {
                 return Ok(name);

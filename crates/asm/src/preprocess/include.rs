@@ -31,6 +31,10 @@ impl Preprocessor<'_, '_> {
     pub(super) fn include(&mut self, tokens: &[Token]) -> Result {
         let (file, provider) = self.find(tokens)??;
         self.session.budget.text.spend(file.text().len())?;
+        if let (Some(index), [first, .., last] | [first @ last]) = (&mut self.session.index, tokens)
+        {
+            index.includes.push((self.sites.span(first.place.to(last.place)), Arc::clone(&file)));
+        }
         if !self.once.contains(&file) {
             INCLUDE_DEPTH.check(self.open.len())?;
             self.open(file, provider);

@@ -163,6 +163,10 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
                     gap => gap == Gap::Space && token.kind != Kind::Newline,
                 });
                 self.session.budget.text.spend(text.len())?;
+                if let Some(index) = self.session.index.as_mut().filter(|_| token.place.frame > 0) {
+                    let call = self.sites.lift(token.place, 0);
+                    index.expand_define(&self.sites.span(call), call.file, spaced, text);
+                }
                 if spaced {
                     self.output.string.push(' ');
                 }

@@ -13,7 +13,7 @@ use crate::reader::Excerpt;
 use crate::statement::Statement;
 use crate::syntax::{self, first_word, parse_all};
 use crate::text::Text;
-use crate::{Result, preprocess};
+use crate::{NameKind, Result, preprocess};
 
 impl Unit<'_, '_> {
     pub(super) fn define_macro(&mut self, statement: Statement, header: &str) -> Result {
@@ -24,6 +24,10 @@ impl Unit<'_, '_> {
             let error = Diagnostic::error(format!("the macro `{}` is defined twice", new.name))
                 .at(new.site, "");
             return Err(error.related(old.site.clone(), "first defined here"));
+        }
+        if let Some(index) = &mut self.session.index {
+            let parameters = new.parameter_names().map(String::from).collect();
+            index.define(&new.name, NameKind::Macro, new.site.span.clone(), Some(parameters));
         }
         self.macros.insert(new.name.clone(), Rc::new(new));
         Ok(())
@@ -114,7 +118,11 @@ impl Unit<'_, '_> {
     /// The C preprocessor has already run, so it has no effect on this file.
     pub(super) fn include(&mut self, statement: Statement, name: &str) -> Result {
         let (path, bytes) = self.read_file(statement, name)?;
-        let text = preprocess::strip_comments(source_file(&path, &bytes)?, self.session);
+        let file = source_file(&path, &bytes)?;
+        if let Some(index) = &mut self.session.index {
+            index.includes.push((statement.site_of(name).span, file.clone()));
+        }
+        let text = preprocess::strip_comments(file, self.session);
         self.reader.enter_file(text)
     }
 

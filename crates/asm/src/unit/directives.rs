@@ -83,6 +83,11 @@ const DIRECTIVES: &[(&[&str], Action)] = &[
     (&[".file", ".loc", ".ident"], Ignore),
 ];
 
+/// The name of every directive.
+pub fn directives() -> impl Iterator<Item = &'static str> {
+    DIRECTIVES.iter().flat_map(|(names, _)| names.iter().copied()).chain(conditionals::names())
+}
+
 impl Unit<'_, '_> {
     pub(super) fn directive(&mut self, statement: Statement, word: &str, rest: &str) -> Result {
         let name = word.to_ascii_lowercase();
@@ -92,11 +97,10 @@ impl Unit<'_, '_> {
             Some((_, Ignore)) => Ok(()),
             None if name.starts_with(".cfi_") => Ok(()),
             None => {
-                let known = DIRECTIVES.iter().flat_map(|(names, _)| names.iter().copied());
                 let error = statement.error(word, format!("unknown directive `{word}`"));
                 Err(match word.starts_with(".L") {
                     true => error.help("a label needs a `:` after it"),
-                    false => error.suggest(word, known.chain(conditionals::names())),
+                    false => error.suggest(word, directives()),
                 })
             }
         }

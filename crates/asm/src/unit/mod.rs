@@ -23,6 +23,7 @@ use self::bundles::{Bundle, Repeat};
 use self::conditionals::Conditional;
 pub use self::deferred::FIELDS;
 use self::deferred::{Fixup, Size};
+pub use self::directives::directives;
 use self::sections::Sections;
 use crate::encode::Rules;
 use crate::macros::Macro;
@@ -116,7 +117,12 @@ impl Unit<'_, '_> {
 
     fn statement(&mut self, mut statement: Statement) -> Result {
         self.session.budget.statements.spend(1)?;
-        if !self.is_assembling() {
+        let assembled = self.is_assembling();
+        if let Some(index) = &mut self.session.index {
+            let calls_macro = self.macros.contains_key(first_word(statement.source).0);
+            index.statement(statement, assembled, calls_macro);
+        }
+        if !assembled {
             let (word, rest) = first_word(statement.source.trim_start());
             return self.conditional(statement, word, rest).unwrap_or(Ok(()));
         }
@@ -132,6 +138,7 @@ impl Unit<'_, '_> {
             ));
             // The statement is lost, and the errors that would follow from that would mislead.
             self.session.report.stop();
+            return Ok(());
         }
         while !statement.source.is_empty() && !self.session.report.has_stopped() {
             statement = statement.narrow(self.first_part(statement)?);

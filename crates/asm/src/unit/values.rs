@@ -8,7 +8,7 @@ use super::Unit;
 use crate::statement::Statement;
 use crate::symbols::{Expression, PostfixStep, State, Symbol, SymbolId, Unknown};
 use crate::syntax::{self, Term, parse_all};
-use crate::{Result, sdk};
+use crate::{NameKind, Result, sdk};
 
 /// How many `#define`s are searched for a misspelt name.
 const MOST_SUGGESTED: usize = 20_000;
@@ -106,6 +106,14 @@ impl Unit<'_, '_> {
                     .at(site.clone(), "this holds only from here on")
                     .help("define it above its first use"),
             );
+        }
+        if let Some(index) = &mut self.session.index {
+            let kind = match state {
+                State::Label { .. } => NameKind::Label,
+                State::Constant(value) => NameKind::Symbol(Some(value)),
+                _ => NameKind::Symbol(None),
+            };
+            index.define(name, kind, site.span.clone(), None);
         }
         self.symbols.define(name, state, site, again)
     }

@@ -125,7 +125,7 @@ impl Selection {
 }
 
 /// The cases in `folder`, and in the folders up to `depth` levels below it.
-pub(super) fn cases_under(folder: &Path, depth: usize) -> Vec<CaseFile> {
+pub fn cases_under(folder: &Path, depth: usize) -> Vec<CaseFile> {
     let mut walk = Walk::default();
     walk.enter(folder, depth);
     walk.found.cases

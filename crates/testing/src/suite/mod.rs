@@ -28,7 +28,7 @@ use rayon::{ThreadPoolBuilder, prelude::*};
 use crate::sources;
 
 pub use bless::Blessing;
-pub use discover::{CaseFile, Found, Selection, Shard};
+pub use discover::{CaseFile, Found, Selection, Shard, cases_under};
 pub use junit::junit;
 pub use result::{CaseOutcome, CaseResult, Skip, Tally};
 pub use watch::Watch;
