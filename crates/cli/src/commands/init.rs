@@ -56,10 +56,17 @@ fn summary(starter: &Starter, path: &Path) -> String {
     {
         text += &row("", format!("and {} in comments", counted(others.len(), "other")));
     }
+    if starter.fields > 0 {
+        text +=
+            &row("vertex", format!("{}, drafted from its loads", counted(starter.fields, "field")));
+    }
     for (label, names) in [("guessed", &starter.guessed), ("undefined", &starter.undefined)] {
         if !names.is_empty() {
             text += &row(label, printable(&names.join(", ")));
         }
     }
-    text + &format!("\nFill in its buffers and registers, then try `ipusim run {}`", path.display())
+    text + &format!(
+        "\nCheck its parameters, buffers and registers, then try `ipusim run {}`",
+        path.display()
+    )
 }

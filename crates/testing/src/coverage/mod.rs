@@ -149,7 +149,7 @@ fn fork(word: u32, address: u32) -> Option<bool> {
     let transfer = instruction.operation().attributes().transfer?;
     let next = address + if instruction.is_bundled() { 8 } else { 4 };
     let can_part = match transfer {
-        Transfer::Branch => instruction.operand(1) != i64::from(next),
+        Transfer::Branch => 4 * instruction.operand(1) != i64::from(next),
         _ => transfer == Transfer::Repeat,
     };
     let depends_on_data = instruction.reads().iter().any(|it| it != Register::MZERO);

@@ -16,6 +16,8 @@ pub struct NeededDefines {
     pub required: Vec<(String, String)>,
     /// Other names that its conditions test and that nothing defines.
     pub switches: Vec<String>,
+    /// Names that it defines only if nothing else has, with the values that it gives them.
+    pub defaults: Vec<(String, String)>,
     /// The source, assembled with the required ones.
     pub objects: Vec<Object>,
 }
@@ -29,9 +31,10 @@ pub fn needs(given: &Build) -> Result<NeededDefines, Error> {
     }
     // If guessing did not help, the errors to show are those of the source as it is.
     let objects = ipusim_run::objects(&build).or_else(|_| ipusim_run::objects(given))?;
+    let defaults = defaults(&build, &objects);
     let required = build.defines.split_off(given.defines.len());
     switches.retain(|name| required.iter().all(|(required, _)| required != name));
-    Ok(NeededDefines { required, switches, objects })
+    Ok(NeededDefines { required, switches, defaults, objects })
 }
 
 fn supply_missing(build: &mut Build) {
@@ -85,17 +88,48 @@ fn switch_on(build: &mut Build, switches: &[String]) {
     }
 }
 
+/// The source and its headers.
+fn texts(build: &Build) -> Vec<String> {
+    let read = |path| decode_text(&fs::read(path).ok()?).ok();
+    sources::dependencies(build).into_iter().filter_map(read).collect()
+}
+
+/// The words of each preprocessor line, up to any comment.
+fn directives(text: &str) -> impl Iterator<Item = Vec<&str>> {
+    text.lines().filter_map(|line| line.trim_start().strip_prefix('#')).map(|directive| {
+        let code = directive.split('/').next().unwrap_or(directive);
+        code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty()).collect()
+    })
+}
+
+/// Each `#ifndef NAME`, `#define NAME VALUE`, `#endif` that took effect. An include guard has no value.
+fn defaults(build: &Build, objects: &[Object]) -> Vec<(String, String)> {
+    let mut defaults: Vec<(String, String)> = Vec::new();
+    for text in texts(build) {
+        for lines in directives(&text).collect::<Vec<_>>().windows(3) {
+            let (
+                ["ifndef", name] | ["if", "defined", name],
+                ["define", same, _, ..],
+                ["endif" | "else", ..],
+            ) = (&lines[0][..], &lines[1][..], &lines[2][..])
+            else {
+                continue;
+            };
+            let is_known = build.defines.iter().chain(&defaults).any(|it| it.0 == *name);
+            let mut defines = objects.iter().flat_map(|object| object.defines.iter());
+            let define = defines.find(|it| &*it.name == *name && name == same && !is_known);
+            defaults.extend(define.map(|it| (it.name.to_string(), it.body.trim().into())));
+        }
+    }
+    defaults
+}
+
 /// The names in the conditions of the source and its headers, less those that they define.
 fn tested_names(build: &Build) -> Vec<String> {
-    let read = |path| decode_text(&fs::read(path).ok()?).ok();
-    let texts: Vec<String> = sources::dependencies(build).into_iter().filter_map(read).collect();
+    let texts = texts(build);
     let mut defined: Vec<&str> = build.defines.iter().map(|(name, _)| name.as_str()).collect();
     let mut tested = Vec::new();
-    for line in texts.iter().flat_map(|text| text.lines()) {
-        let Some(directive) = line.trim_start().strip_prefix('#') else { continue };
-        let code = directive.split('/').next().unwrap_or(directive);
-        let mut words =
-            code.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|it| !it.is_empty());
+    for mut words in texts.iter().flat_map(|text| directives(text)).map(Vec::into_iter) {
         match words.next() {
             Some("if" | "ifdef" | "ifndef" | "elif") => tested.extend(words),
             Some("define") => defined.extend(words.next()),

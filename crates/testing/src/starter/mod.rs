@@ -1,6 +1,8 @@
 //! Writes a commented case to start from, with what can be learnt from a source.
 
 mod defines;
+mod state;
+mod vertex;
 
 use std::path::{Path, PathBuf};
 
@@ -11,6 +13,8 @@ use ipusim_run::{Build, Error, printable, refusal};
 use toml_edit::{Key, Value};
 
 use crate::sources;
+use state::StateUse;
+use vertex::VertexDraft;
 
 /// How far past an entry to look for the registers that it takes.
 const SCANNED_WORDS: usize = 64;
@@ -21,6 +25,8 @@ pub struct Starter {
     pub entries: Vec<String>,
     /// The defines that were given made-up values.
     pub guessed: Vec<String>,
+    /// How many fields of the vertex state were drafted.
+    pub fields: usize,
     /// Symbols that another source has to define.
     pub undefined: Vec<String>,
 }
@@ -47,47 +53,99 @@ impl Starter {
         lines.extend(undefined.iter().map(missing));
         lines.push(String::new());
         lines.extend(entry_lines(&program, &entries));
-        lines.push(VERTEX.into());
-        lines.extend(define_lines(build, &needs));
+        let state = StateUse::of(&program, entries[0].address);
+        let is_worker = program.mode_at(entries[0].address) != Some(Mode::Supervisor);
+        if is_worker && state.reads_worker_id {
+            lines.push(
+                "context = \"all-workers\"  # It reads $WSR, to learn which worker it is.".into(),
+            );
+        }
+        let is_param = |(name, value): &&(String, String)| is_integer(value) && name != "require";
+        let defaults: Vec<_> = needs.defaults.iter().filter(is_param).collect();
+        let vertex = VertexDraft::new(&state, defaults.iter().map(|it| it.0.clone()).collect());
+        let mut inputs = inputs(&program, entries[0]);
+        if !vertex.fields.is_empty() {
+            // It would replace the address of the state.
+            inputs = inputs.without(Register::M(0).into());
+            lines.extend([
+                VERTEX.into(),
+                "vertex = [".into(),
+                vertex.fields.join("\n"),
+                "]".into(),
+            ]);
+        } else if !inputs.contains(Register::M(0)) {
+            lines.push(VERTEX_EXAMPLE.into());
+        }
+
+        lines.push(PARAMS.into());
+        let default = |(name, value): &&(String, String)| {
+            format!("{} = {value}  # The source's default. A list tries several.", Key::new(name))
+        };
+        let params = defaults.iter().map(default).chain(vertex.params).collect();
+        lines.extend(or_example(params, "# n = { min = 1, max = 1000, default = 64 }"));
+        lines.push(String::new());
+        lines.extend(define_lines(build, &needs, &defaults));
         lines.push(BUFFERS.into());
+        lines.extend(or_example(vertex.buffers, BUFFERS_EXAMPLE));
+        lines.push(REGISTERS.into());
         let input =
             |it: Register| format!("# {} = 0  # The entry reads this one.", &it.to_string()[1..]);
-        let inputs: Vec<String> = inputs(&program, entries[0]).iter().map(input).collect();
-        lines.extend(if inputs.is_empty() { vec!["# m0 = \"&x\"".into()] } else { inputs });
-        lines.push(EXPECT.into());
+        lines.extend(or_example(inputs.iter().map(input).collect(), "# m2 = \"&x\""));
+        let output = vertex.output.as_deref().unwrap_or("y");
+        lines.push(format!(
+            "{EXPECT}\n# {output} = {{ reference = \"model.py:{output}\", ulp = 1 }}\n"
+        ));
         Ok(Self {
             text: lines.join("\n"),
             entries: entries.iter().map(|symbol| symbol.name.clone()).collect(),
             guessed: needs.required.into_iter().map(|(name, _)| name).collect(),
+            fields: vertex.fields.len(),
             undefined,
         })
     }
 }
 
-const VERTEX: &str = r#"
-# The vertex state, field by field. Its address is the supervisor's $m0, or $mvertex_base.
-# vertex = [{ ptr = "x" }, { ptr = "y" }, { u16 = 4 }]
+const VERTEX: &str =
+    "\n# The vertex state, drafted from the code's loads. Check the types and values.";
 
-# A budget: the case fails if it takes more cycles.
+const VERTEX_EXAMPLE: &str = r#"
+# The vertex state, field by field. Its address is the supervisor's $m0, or $mvertex_base.
+# vertex = [{ ptr = "x" }, { ptr = "y" }, { u16 = "n" }]"#;
+
+const PARAMS: &str = r#"
+# What the parameters must meet, and a budget of cycles.
+# require = ["n % 4 == 0"]
 # max_cycles = 10000
-"#;
+
+# `run` takes the defaults, `test` many combinations, and `fuzz` looks for one that fails.
+# Wherever the case takes an integer, a string is a C expression over these.
+[params]"#;
 
 const BUFFERS: &str = r#"
 # Data in tile memory. With `len` alone, a buffer starts uninitialised.
-[buffers]
-# x = { dtype = "f16", values = [1, 2, 3, 4] }
-# w = { file = "w.npy" }
-# y = { dtype = "f16", len = 4 }
+[buffers]"#;
 
+const BUFFERS_EXAMPLE: &str = r#"# x = { dtype = "f16", len = "n", random = "normal" }
+# w = { file = "w.npy" }
+# y = { dtype = "f16", len = "n" }"#;
+
+const REGISTERS: &str = r#"
 # Values at entry: an integer, or a buffer's address as "&x" or "&x+16". $sp and $lr are set for you.
 [registers]"#;
 
 const EXPECT: &str = r#"
-# What buffers must hold afterwards, bit for bit unless `ulp`, `rtol` or `atol` is given.
-# While this table is empty, `ipusim test --bless` fills it with what the codelet writes.
-[expect]
-# y = { dtype = "f16", values = [2, 4, 6, 8] }
-"#;
+# What buffers must hold afterwards, bit for bit unless `ulp`, `rtol` or `atol` is given: `values`,
+# a `file`, or what a numpy function returns from the buffers and parameters that it names.
+# In a case of one shape, `ipusim test --bless` fills an empty table with what the codelet writes.
+[expect]"#;
+
+fn or_example(lines: Vec<String>, example: &str) -> Vec<String> {
+    if lines.is_empty() { vec![example.into()] } else { lines }
+}
+
+fn is_integer(text: &str) -> bool {
+    text.parse::<Value>().is_ok_and(|it| it.is_integer())
+}
 
 /// The global labels in code, or failing those the local ones. The likeliest entry comes first.
 fn entries<'a>(program: &'a Program, chosen: Option<&str>) -> Result<Vec<&'a Symbol>, Error> {
@@ -124,15 +182,21 @@ fn entry_lines(program: &Program, entries: &[&Symbol]) -> Vec<String> {
             quote(&symbol.name)
         )
     };
-    let heading =
-        "# Where to start. To run a worker entry on all six, add `context = \"all-workers\"`.";
+    let heading = "# Where to start. A worker entry runs on one worker, unless `context` says all.";
     [heading.into()].into_iter().chain(entries.iter().enumerate().map(line)).collect()
 }
 
-fn define_lines(build: &Build, needs: &defines::NeededDefines) -> Vec<String> {
+fn define_lines(
+    build: &Build,
+    needs: &defines::NeededDefines,
+    params: &[&(String, String)],
+) -> Vec<String> {
     let line = |(name, value): &(String, String)| {
-        let is_number = value.parse::<Value>().is_ok_and(|it| it.is_integer());
-        format!("{} = {}", Key::new(name), if is_number { value.clone() } else { quote(value) })
+        format!(
+            "{} = {}",
+            Key::new(name),
+            if is_integer(value) { value.clone() } else { quote(value) }
+        )
     };
     let mut given = build.defines.clone();
     given.reverse();
@@ -140,6 +204,12 @@ fn define_lines(build: &Build, needs: &defines::NeededDefines) -> Vec<String> {
     given.dedup_by(|a, b| a.0 == b.0);
     let mut lines = vec!["[defines]".into()];
     lines.extend(given.iter().map(line));
+    let from_param = |(name, _): &&(String, String)| {
+        format!("{} = {{ expr = {} }}", Key::new(name), quote(name))
+    };
+    lines.extend(params.iter().map(from_param));
+    let others = needs.defaults.iter().filter(|it| !params.contains(it));
+    lines.extend(others.map(|it| format!("# {}  # The source's default.", printable(&line(it)))));
     if !needs.required.is_empty() {
         lines.push(
             "# The source needs these. The values are guesses that let it assemble: check them."
