@@ -36,11 +36,12 @@ use ipusim_program::{
     Define, Diagnostic, Diagnostics, Mentions, Object, SourceFile, is_elf, read_elf,
 };
 
-pub use disassemble::disassemble;
-pub use encode::{mnemonics, syntaxes};
+pub use disassemble::{CodeLine, disassemble, disassemble_with};
+pub use encode::{FNOP, NOP, mnemonics, syntaxes};
 pub use files::{Disk, Files};
 pub use index::{Index, Name, NameKind};
 pub use preprocess::{evaluate_formula, unmentioned_defines};
+pub use rules::bundle_fault;
 pub use sdk::constants;
 pub use unit::directives;
 

@@ -35,10 +35,14 @@ pub struct Attributes {
     /// The register of the pair `x`, and that of `y`, which make the result.
     pub picks_registers: Option<[usize; 2]>,
     pub matrix: Option<Matrix>,
+    /// How many products it adds up, outside the matrix units.
+    pub products: usize,
 
     /// How many loads it makes.
     pub loads: usize,
     pub stores: bool,
+    /// The bytes of its loads and its store together.
+    pub moves: usize,
     /// Whether it is a load or a store at `base + delta + offset`, which updates no register.
     pub plain_access: bool,
     /// Whether it leaves alone the first register of the group that it names as its result.
@@ -76,8 +80,10 @@ impl Attributes {
         picks_bytes: None,
         picks_registers: None,
         matrix: None,
+        products: 0,
         loads: 0,
         stores: false,
+        moves: 0,
         plain_access: false,
         keeps_first_register: false,
         upper_csr: false,

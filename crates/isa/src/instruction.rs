@@ -42,6 +42,11 @@ impl Instruction {
         self.form.coissue() && self.word & BUNDLE_BIT != 0
     }
 
+    /// Whether it has no effect, as `nop` and `fnop`: it sets a register that keeps nothing.
+    pub fn is_idle(self) -> bool {
+        self.operation() == Operation::Setzi && (self.writes() & Registers::WRITABLE).is_empty()
+    }
+
     /// The value of the operand at `position` in assembly order.
     pub fn operand(self, position: usize) -> i64 {
         self.form.operands[position].extract(self.word)

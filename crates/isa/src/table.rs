@@ -336,170 +336,170 @@ System {
 }
 Load {
     /// Loads a word from `base + delta + 4 * offset`.
-    ld32 Ld32 [loads(1), plain_access] {
+    ld32 Ld32 [loads(1), moves(4), plain_access] {
         0x0100_0000 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x0800_0000 Worker Ipu2 (dst: Out A [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0000 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
         0x4d00_0800 Worker Ipu2 (dst: Out A [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
     /// Loads a word from `base + delta`, then adds `4 * stride` to `delta`.
-    ld32step Ld32step [loads(1)] {
+    ld32step Ld32step [loads(1), moves(4)] {
         0x1c00_0100 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [7:0])
         0x1e00_0100 Worker Ipu2 (dst: Out A [19:16], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [7:0])
         0x4700_0100 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
         0x4700_0101 Worker Ipu2 (dst: Out A [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads 64 bits from `base + delta + 8 * offset`.
-    ld64 Ld64 [loads(1), plain_access] {
+    ld64 Ld64 [loads(1), moves(8), plain_access] {
         0x0900_0000 Worker Ipu2 (dst: Out APair [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0801 Worker Ipu2 (dst: Out APair [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
     /// Loads 64 bits from `base + delta`, then adds `8 * stride` to `delta`.
-    ld64step Ld64step [loads(1)] {
+    ld64step Ld64step [loads(1), moves(8)] {
         0x1e00_0200 Worker Ipu2 (dst: Out APair [19:16], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [7:0])
         0x4700_0201 Worker Ipu2 (dst: Out APair [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads 128 bits of interleaved memory from `base + delta + 16 * offset`.
-    ld128 Ld128 [loads(1), plain_access] {
+    ld128 Ld128 [loads(1), moves(16), plain_access] {
         0x0b00_0000 Worker Ipu2 (dst: Out AQuad [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0805 Worker Ipu2 (dst: Out AQuad [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
     /// Loads 128 bits of interleaved memory from `base + delta`, then adds `16 * stride` to
     /// `delta`.
-    ld128step Ld128step [loads(1)] {
+    ld128step Ld128step [loads(1), moves(16)] {
         0x1e00_0a00 Worker Ipu2 (dst: Out AQuad [19:16], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [7:0])
         0x4700_0203 Worker Ipu2 (dst: Out AQuad [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads a byte, zero-extended, from `base + delta + offset`.
-    ldz8 Ldz8 [loads(1), plain_access] {
+    ldz8 Ldz8 [loads(1), moves(1), plain_access] {
         0x0700_0000 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0105 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
     /// Loads a byte, zero-extended, from `base + delta`, then adds `stride` to `delta`.
-    ldz8step Ldz8step [loads(1)] {
+    ldz8step Ldz8step [loads(1), moves(1)] {
         0x1c00_0700 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [7:0])
         0x4700_0700 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads a byte, sign-extended, from `base + delta + offset`.
-    lds8 Lds8 [loads(1), plain_access] {
+    lds8 Lds8 [loads(1), moves(1), plain_access] {
         0x0500_0000 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0101 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
     /// Loads a byte, sign-extended, from `base + delta`, then adds `stride` to `delta`.
-    lds8step Lds8step [loads(1)] {
+    lds8step Lds8step [loads(1), moves(1)] {
         0x1c00_0500 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [7:0])
         0x4700_0500 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads 16 bits, zero-extended, from `base + delta + 2 * offset`.
-    ldz16 Ldz16 [loads(1), plain_access] {
+    ldz16 Ldz16 [loads(1), moves(2), plain_access] {
         0x0600_0000 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0104 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
     /// Loads 16 bits, zero-extended, from `base + delta`, then adds `2 * stride` to `delta`.
-    ldz16step Ldz16step [loads(1)] {
+    ldz16step Ldz16step [loads(1), moves(2)] {
         0x1c00_0600 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [7:0])
         0x4700_0600 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads 16 bits, sign-extended, from `base + delta + 2 * offset`.
-    lds16 Lds16 [loads(1), plain_access] {
+    lds16 Lds16 [loads(1), moves(2), plain_access] {
         0x0400_0000 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0100 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
     /// Loads 16 bits, sign-extended, from `base + delta`, then adds `2 * stride` to `delta`.
-    lds16step Lds16step [loads(1)] {
+    lds16step Lds16step [loads(1), moves(2)] {
         0x1c00_0400 Both Ipu2 (dst: Out M [19:16], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [7:0])
         0x4700_0400 Both Ipu2 (dst: Out M [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads a byte into all four lanes from `base + delta + offset`.
-    ldb8 Ldb8 [loads(1), plain_access] {
+    ldb8 Ldb8 [loads(1), moves(1), plain_access] {
         0x0200_0000 Worker Ipu21 (dst: Out A [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_000c Worker Ipu21 (dst: Out A [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
     /// Loads a byte into all four lanes from `base + delta`, then adds `stride` to `delta`.
-    ldb8step Ldb8step [loads(1)] {
+    ldb8step Ldb8step [loads(1), moves(1)] {
         0x1e00_0700 Worker Ipu21 (dst: Out A [19:16], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [7:0])
         0x4700_0701 Worker Ipu21 (dst: Out A [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads 16 bits into both lanes from `base + delta + 2 * offset`.
-    ldb16 Ldb16 [loads(1), plain_access] {
+    ldb16 Ldb16 [loads(1), moves(2), plain_access] {
         0x0e00_0000 Worker Ipu2 (dst: Out A [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x4d00_0904 Worker Ipu2 (dst: Out A [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
     }
     /// Loads 16 bits into both lanes from `base + delta`, then adds `2 * stride` to `delta`.
-    ldb16step Ldb16step [loads(1)] {
+    ldb16step Ldb16step [loads(1), moves(2)] {
         0x1e00_0600 Worker Ipu2 (dst: Out A [19:16], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [7:0])
         0x4700_0601 Worker Ipu2 (dst: Out A [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
     }
     /// Loads 16 bits into both lanes from `base` plus the low half of `delta`. Then `delta` takes
     /// the 16 bits at `next`, which advances by 2.
-    ldd16b16 Ldd16b16 [loads(2)] {
+    ldd16b16 Ldd16b16 [loads(2), moves(4)] {
         0x4500_0c00 Worker Ipu2 (dst: Out A [7:4], next: Incremented M [15:12], base: In M [23:20], delta: Replaced M [19:16])
     }
     /// Loads a word from `base` plus the low half of `delta`. Then `delta` takes the 16 bits at
     /// `next`, which advances by 2.
-    ldd16a32 Ldd16a32 [loads(2)] {
+    ldd16a32 Ldd16a32 [loads(2), moves(6)] {
         0x4500_0a00 Worker Ipu2 (dst: Out A [7:4], next: Incremented M [15:12], base: In M [23:20], delta: Replaced M [19:16])
     }
     /// Loads 64 bits from `base` plus the low half of `delta`. Then `delta` takes the 16 bits at
     /// `next`, which advances by 2.
-    ldd16a64 Ldd16a64 [loads(2)] {
+    ldd16a64 Ldd16a64 [loads(2), moves(10)] {
         0x4500_0b00 Worker Ipu2 (dst: Out APair [7:4], next: Incremented M [15:12], base: In M [23:20], delta: Replaced M [19:16])
     }
     /// Loads a word from `base` plus the high half of `delta`. Then `delta` takes the word at
     /// `next`, which advances by 4.
-    ldd16v2a32 Ldd16v2a32 [loads(2)] {
+    ldd16v2a32 Ldd16v2a32 [loads(2), moves(8)] {
         0x4500_0800 Worker Ipu2 (dst: Out A [7:4], next: Incremented M [15:12], base: In M [23:20], delta: Replaced M [19:16])
     }
     /// Loads the second register of `dst` from `base` plus the low half of `delta`, and the last
     /// two from `next`, which advances by 8. The first is kept.
-    ld64a32 Ld64a32 [loads(2), keeps_first_register] {
+    ld64a32 Ld64a32 [loads(2), moves(12), keeps_first_register] {
         0x4700_0703 Worker Ipu2 (dst: Out AQuad [7:4], next: Incremented M [15:12], base: In M [23:20], delta: In M [19:16])
     }
     /// Loads 16 bits into both lanes of each register, from `base` plus the high and the low half
     /// of `delta`. The high half advances by one element, the low half by one more than the low
     /// four bits of `steps`, which are shifted out.
-    ldb16b16 Ldb16b16 [loads(2)] {
+    ldb16b16 Ldb16b16 [loads(2), moves(4)] {
         0x4500_0900 Worker Ipu2 (dst: Out APair [7:4], base: In M [23:20], delta: Incremented M [19:16], steps: Shifted M [15:12])
     }
     /// Loads weight register `index` from `$CCCSLOAD`, which advances by 8.
-    ld64putcs Ld64putcs [loads(1), writes(WEIGHTS), updates(WEIGHT_POINTER)] {
+    ld64putcs Ld64putcs [loads(1), moves(8), writes(WEIGHTS), updates(WEIGHT_POINTER)] {
         0x4100_c000 Supervisor Ipu2 (index: In Unsigned [7:0])
     }
     /// Loads weight registers `index` and `index + 1` from interleaved memory at `$CCCSLOAD`, which
     /// advances by 16.
-    ld128putcs Ld128putcs [loads(1), writes(WEIGHTS), updates(WEIGHT_POINTER)] {
+    ld128putcs Ld128putcs [loads(1), moves(16), writes(WEIGHTS), updates(WEIGHT_POINTER)] {
         0x4100_d000 Supervisor Ipu2 (index: In Unsigned [7:0])
     }
 }
 Store {
     /// Stores a word at `base + delta + 4 * offset`.
-    st32 St32 [stores, plain_access] {
+    st32 St32 [stores, moves(4), plain_access] {
         0x4f00_0000 Both Ipu2 (x: In M [19:16], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:0])
         0x5400_0000 Worker Ipu2 (x: In A [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
         0x5e00_0000 Worker Ipu2 (x: In A [7:4], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:8 19:16 3:0])
     }
     /// Stores a word at `base + delta`, then adds `4 * stride` to `delta`.
-    st32step St32step [stores] {
+    st32step St32step [stores, moves(4)] {
         0x4e00_0000 Both Ipu2 (x: In M [19:16], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [7:0])
         0x5500_0000 Worker Ipu2 (x: In A [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
         0x5c00_0000 Worker Ipu2 (x: In A [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [3:0 19:16])
     }
     /// Stores 64 bits at `base + delta + 8 * offset`.
-    st64 St64 [stores, plain_access] {
+    st64 St64 [stores, moves(8), plain_access] {
         0x5400_0100 Worker Ipu2 (x: In APair [7:4], base: In M [23:20], delta: In M [15:12], offset: In M [19:16])
         0x5f00_0000 Worker Ipu2 (x: In APair [7:4], base: In M [23:20], delta: In M [15:12], offset: In Unsigned [11:8 19:16 3:0])
     }
     /// Stores 64 bits at `base + delta`, then adds `8 * stride` to `delta`.
-    st64step St64step [stores] {
+    st64step St64step [stores, moves(8)] {
         0x5500_0100 Worker Ipu2 (x: In APair [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In M [19:16])
         0x5c00_0100 Worker Ipu2 (x: In APair [7:4], base: In M [23:20], delta: Stepped M [15:12], stride: In Signed [3:0 19:16])
     }
     /// Stores a main register at `base + 4 * offset`.
-    stm32 Stm32 [stores] {
+    stm32 Stm32 [stores, moves(4)] {
         0x4c00_0000 Both Ipu2 (x: In M [19:16], base: In M [23:20], offset: In M [15:12])
     }
     /// Stores a main register at `base`, then adds `4 * stride` to `base`.
-    stm32step Stm32step [stores] {
+    stm32step Stm32step [stores, moves(4)] {
         0x4700_0900 Both Ipu2 (x: In M [19:16], base: Stepped M [15:12], stride: In M [23:20])
     }
 }
@@ -509,28 +509,28 @@ Pace {
         0x4d00_0001 Worker Ipu2 (dst: Out MPair [7:4], first: In M [23:20], second: In M [15:12], third: In M [19:16])
     }
     /// Loads 64 bits from each of the first two packed addresses.
-    ld2x64pace Ld2x64pace [loads(2)] {
+    ld2x64pace Ld2x64pace [loads(2), moves(16)] {
         0x4600_0000 Worker Ipu2 (first: Out APair [19:16], second: Out APair [7:4], addresses: Stepped MPair [15:12], strides: In M [23:20], select: In Unsigned [3:0])
     }
     /// Loads 64 bits from the first packed address and a word from the second.
-    ld64a32pace Ld64a32pace [loads(2)] {
+    ld64a32pace Ld64a32pace [loads(2), moves(12)] {
         0x4600_0300 Worker Ipu2 (first: Out APair [19:16], second: Out A [7:4], addresses: Stepped MPair [15:12], strides: In M [23:20], select: In Unsigned [3:0])
     }
     /// Loads 64 bits from the first packed address, and 16 bits into both lanes from the second.
-    ld64b16pace Ld64b16pace [loads(2)] {
+    ld64b16pace Ld64b16pace [loads(2), moves(10)] {
         0x4600_0200 Worker Ipu2 (first: Out APair [19:16], second: Out A [7:4], addresses: Stepped MPair [15:12], strides: In M [23:20], select: In Unsigned [3:0])
     }
     /// Loads 64 bits from the first packed address and stores `x` at the third.
-    ldst64pace Ldst64pace [loads(1), stores] {
+    ldst64pace Ldst64pace [loads(1), stores, moves(16)] {
         0x5600_0100 Worker Ipu2 (dst: Out APair [19:16], x: In APair [7:4], addresses: Stepped MPair [15:12], strides: In M [23:20], select: In Unsigned [3:0])
     }
     /// Loads 64 bits from each of the first two packed addresses and stores `x` at the third. The
     /// second must be in interleaved memory.
-    ld2xst64pace Ld2xst64pace [loads(2), stores] {
+    ld2xst64pace Ld2xst64pace [loads(2), stores, moves(24)] {
         0x5600_0800 Worker Ipu2 (dst: Out AQuad [19:17], x: In APair [7:4], addresses: Stepped MPair [15:12], strides: In M [23:20], select: In Unsigned [9:8 3:0])
     }
     /// Stores `x` at the third packed address.
-    st64pace St64pace [stores] {
+    st64pace St64pace [stores, moves(8)] {
         0x5c00_0200 Worker Ipu2 (x: In APair [7:4], addresses: Stepped MPair [15:12], strides: In M [23:20], select: In Unsigned [3:0 19:16])
     }
 }
@@ -1043,7 +1043,7 @@ Accumulate {
         0x5900_8500 Worker Ipu2 (x: In AQuad [23:20])
     }
     /// Adds the squares of eight halves to the even accumulators.
-    f16v8sqacc F16v8sqacc [takes(8 x F16), updates(ACCUMULATORS), raises(INVALID)] {
+    f16v8sqacc F16v8sqacc [takes(8 x F16), products(8), updates(ACCUMULATORS), raises(INVALID)] {
         0x5900_8900 Worker Ipu2 (x: In AQuad [23:20])
     }
     /// Adds four singles to the even accumulators.
@@ -1055,37 +1055,37 @@ Accumulate {
         0x5900_8600 Worker Ipu2 (x: In AQuad [23:20])
     }
     /// Adds the squares of four singles to the even accumulators.
-    f32v4sqacc F32v4sqacc [takes(4 x F32), updates(ACCUMULATORS), raises(INVALID)] {
+    f32v4sqacc F32v4sqacc [takes(4 x F32), products(4), updates(ACCUMULATORS), raises(INVALID)] {
         0x5900_8a00 Worker Ipu2 (x: In AQuad [23:20])
     }
     /// Adds `x * y` to accumulator 0. The product is rounded first.
-    f32mac F32mac [takes(1 x F32), updates(ACCUMULATORS), raises(INVALID)] {
+    f32mac F32mac [takes(1 x F32), products(1), updates(ACCUMULATORS), raises(INVALID)] {
         0x5a00_0180 Worker Ipu2 (x: In A [23:20], y: In A [15:12])
     }
     /// Adds the two products of `x` and `y` to accumulators 0 and 2. Each is rounded first.
-    f32v2mac F32v2mac [takes(2 x F32), updates(ACCUMULATORS), raises(INVALID)] {
+    f32v2mac F32v2mac [takes(2 x F32), products(2), updates(ACCUMULATORS), raises(INVALID)] {
         0x5a00_0080 Worker Ipu2 (x: In APair [23:20], y: In APair [15:12])
     }
     /// Adds the outer product of two pairs of singles to accumulators 0, 2, 4 and 6.
-    f32v2aop F32v2aop [takes(2 x F32), updates(ACCUMULATORS), raises(INVALID)] {
+    f32v2aop F32v2aop [takes(2 x F32), products(4), updates(ACCUMULATORS), raises(INVALID)] {
         0x5a00_0c00 Worker Ipu2 (x: In APair [23:20], y: In APair [15:12], unused: In Unsigned [7:0])
     }
     /// Adds the dot product of two pairs of halves to accumulator 0.
     f16v2cmac F16v2cmac [
-        takes(2 x F16), updates(ACCUMULATORS), raises(INVALID), caveats(DOT_PRODUCT),
+        takes(2 x F16), products(2), updates(ACCUMULATORS), raises(INVALID), caveats(DOT_PRODUCT),
     ] {
         0x5a00_0300 Worker Ipu2 (x: In A [23:20], y: In A [15:12])
     }
     /// Adds each register's dot product of `x` and `y` to accumulators 0 and 2.
     f16v4cmac F16v4cmac [
-        takes(4 x F16), updates(ACCUMULATORS), raises(INVALID), caveats(DOT_PRODUCT),
+        takes(4 x F16), products(4), updates(ACCUMULATORS), raises(INVALID), caveats(DOT_PRODUCT),
     ] {
         0x5a00_0200 Worker Ipu2 (x: In APair [23:20], y: In APair [15:12])
     }
     /// Reads out accumulators 0 and 2, then sets them to `$TAS * x + y`. A result appears one
     /// instruction later.
     f32v2axpy F32v2axpy [
-        takes(2 x F32), gives(2 x F32), reads(TAS), updates(ACCUMULATORS),
+        takes(2 x F32), products(2), gives(2 x F32), reads(TAS), updates(ACCUMULATORS),
         raises(INVALID | OVERFLOW),
     ] {
         0x5800_000b Worker Ipu2 (dst: Out APair [7:4], x: In APair [15:12], y: In APair [23:20])
@@ -1093,7 +1093,7 @@ Accumulate {
     /// Reads out accumulators 0, 2, 4 and 6 as halves, then sets them to `p * x + q * y`, where `p`
     /// and `q` are the low and high halves of `$TAS`. A result appears one instruction later.
     f16v4mix F16v4mix [
-        takes(4 x F16), gives(4 x F16), reads(TAS), updates(ACCUMULATORS),
+        takes(4 x F16), products(8), gives(4 x F16), reads(TAS), updates(ACCUMULATORS),
         raises(INVALID | OVERFLOW), stochastic, caveats(DOT_PRODUCT),
     ] {
         0x5800_000a Worker Ipu2 (dst: Out APair [7:4], x: In APair [23:20], y: In APair [15:12])

@@ -20,7 +20,7 @@ mod text;
 
 pub use defines::{Define, Defines, Mentions};
 pub use diagnostic::{Diagnostic, Diagnostics, Fix, Label, Severity};
-pub use elf::{is_elf, read_elf, write_elf};
+pub use elf::{Merged, is_elf, merge, read_elf, write_elf};
 pub use error::{Error, Refusal, refusal};
 pub use link::{link, link_builds};
 pub use object::{

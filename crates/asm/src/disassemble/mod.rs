@@ -18,6 +18,26 @@ use crate::limits::TEXT_BYTES;
 
 /// Sections that take no tile memory are left out.
 pub fn disassemble(object: &Object) -> Result<String> {
+    let listing = disassemble_with(object, &mut |CodeLine { text, offset, word, .. }| {
+        (text.into(), format!("{offset:04x}: {word:08x}"))
+    })?;
+    Ok(format!("// For {}. Comments give each word and its offset.\n{listing}", object.arch))
+}
+
+/// The line of one instruction.
+pub struct CodeLine<'a> {
+    pub section: usize,
+    pub offset: u32,
+    pub word: u32,
+    /// With the brace of its bundle, if it has one.
+    pub text: &'a str,
+}
+
+/// Gives the text to print for a line of code, and its comment.
+type Annotate<'a> = dyn FnMut(CodeLine) -> (String, String) + 'a;
+
+/// As [`disassemble`], with no heading, and each instruction as `annotate` writes it.
+pub fn disassemble_with(object: &Object, annotate: &mut Annotate) -> Result<String> {
     let loaded = || {
         object
             .sections
@@ -47,7 +67,7 @@ pub fn disassemble(object: &Object) -> Result<String> {
             let is_false_text = section.name == Section::TEXT && section.kind != SectionKind::Code;
             let is_new = !is_false_text && seen.insert(quote(&section.name));
             listing.start_section(section, (!is_new).then_some(index));
-            Printer::print(&mut listing, &names, index, section);
+            Printer::print(&mut listing, &names, index, section, &mut |line| annotate(line));
         }
     }
     listing.other_symbols(&names);
@@ -134,10 +154,7 @@ impl Listing {
     }
 
     fn finish(mut self) -> String {
-        let body = std::mem::replace(
-            &mut self.text,
-            format!("// For {}. Comments give each word and its offset.\n", self.arch),
-        );
+        let body = std::mem::take(&mut self.text);
         if self.mixes_modes {
             self.statement(".allow_invalid_execution_mode");
         }

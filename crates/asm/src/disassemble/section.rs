@@ -6,7 +6,7 @@ use ipusim_isa::{Instruction, Mode, Operation};
 use ipusim_program::{Relocation, RelocationKind, Section, SectionKind};
 
 use super::instruction::{spell, waiting_operand};
-use super::{Listing, Names};
+use super::{Annotate, CodeLine, Listing, Names};
 use crate::rules::{bundle_fault, repeat_fault};
 use crate::unit::FIELDS;
 
@@ -18,6 +18,7 @@ pub struct Printer<'a> {
     names: &'a Names<'a>,
     index: usize,
     section: &'a Section,
+    annotate: &'a mut Annotate<'a>,
     /// The relocations not yet printed, by offset.
     waiting: BTreeMap<u32, Vec<&'a Relocation>>,
 }
@@ -28,13 +29,14 @@ impl<'a> Printer<'a> {
         names: &'a Names<'a>,
         index: usize,
         section: &'a Section,
+        annotate: &'a mut Annotate<'a>,
     ) {
         let mut waiting: BTreeMap<u32, Vec<_>> = BTreeMap::new();
         section
             .relocations
             .iter()
             .for_each(|each| waiting.entry(each.offset).or_default().push(each));
-        let mut printer = Self { listing, names, index, section, waiting };
+        let mut printer = Self { listing, names, index, section, annotate, waiting };
         let mut offset = 0;
         while let Some(room) = printer.start_line(offset) {
             let code = (section.kind == SectionKind::Code && offset % 4 == 0)
@@ -113,10 +115,10 @@ impl<'a> Printer<'a> {
             if is_inlined {
                 self.waiting.remove(&offset);
             }
-            self.listing.commented(
-                format!("{open}{text}{close}"),
-                format!("{offset:04x}: {:08x}", instruction.word),
-            );
+            let (text, word) = (&format!("{open}{text}{close}"), instruction.word);
+            let (text, comment) =
+                (self.annotate)(CodeLine { section: self.index, offset, word, text });
+            self.listing.commented(text, comment);
         }
         Some(size)
     }

@@ -10,6 +10,7 @@ mod write;
 use ipusim_isa::{Arch, Mode};
 use object::elf;
 
+pub use self::merge::{Merged, merge};
 pub use self::read::{is_elf, read_elf};
 pub use self::write::write_elf;
 
