@@ -1,5 +1,7 @@
 //! Issue groups, decoded when they are first fetched and forgotten when memory under them changes.
 
+use std::sync::atomic::{AtomicU64, Ordering};
+
 use arrayvec::ArrayVec;
 use ipusim_isa::{
     Arch, BUNDLE_BIT, Caveats, Class, Instruction, Mode, Pipeline, Registers,
@@ -9,29 +11,29 @@ use ipusim_isa::{
 
 use crate::{
     Cause, Tile,
-    dispatch::{HANDLERS, Handlers},
+    dispatch::{HANDLERS, SoloHandler},
     memory::{Memory, load},
     operand::{self, Operands},
 };
 
-/// One instruction, ready to run.
+/// One instruction, ready for the exact engine.
 #[derive(Clone, Copy)]
 pub(crate) struct BoundOp {
-    pub handlers: &'static Handlers,
+    pub solo: SoloHandler,
     pub operands: Operands,
 }
 
 impl BoundOp {
     pub fn new(instruction: Instruction) -> Self {
-        Self { handlers: &HANDLERS[instruction.form.index()], operands: operand::pack(instruction) }
+        Self { solo: HANDLERS[instruction.form.index()].solo, operands: operand::pack(instruction) }
     }
 }
 
 /// An instruction or a bundle, with all that can be known about it before it runs.
-#[derive(Clone)]
 pub(crate) struct Group {
     pub instructions: ArrayVec<Instruction, 2>,
-    pub ops: ArrayVec<BoundOp, 2>,
+    /// The first and the last of `instructions`.
+    pub ops: [BoundOp; 2],
     pub reads: Registers,
     pub writes: Registers,
     /// Rounds, at worst.
@@ -62,7 +64,7 @@ impl Group {
             instructions.push(second);
         }
         let mut group = Self {
-            ops: instructions.iter().copied().map(BoundOp::new).collect(),
+            ops: [BoundOp::new(first); 2],
             instructions: instructions.clone(),
             reads: Registers::NONE,
             writes: Registers::NONE,
@@ -70,6 +72,9 @@ impl Group {
             caveats: Caveats::empty(),
             legal: [false; 3],
         };
+        if let [_, aux] = instructions[..] {
+            group.ops[1] = BoundOp::new(aux);
+        }
         for instruction in instructions {
             group.include(instruction, arch)?;
         }
@@ -109,8 +114,9 @@ impl Group {
         Ok(())
     }
 
+    #[inline]
     pub fn bytes(&self) -> u32 {
-        4 * self.ops.len() as u32
+        4 * self.instructions.len() as u32
     }
 
     #[inline]
@@ -136,7 +142,7 @@ impl Group {
             };
             Some((cause, half))
         });
-        each_half.or((in_body && self.ops.len() == 1).then_some((Cause::SoloInRepeat, 0)))
+        each_half.or((in_body && self.instructions.len() == 1).then_some((Cause::SoloInRepeat, 0)))
     }
 }
 
@@ -144,7 +150,7 @@ fn instruction_at(memory: &Memory, address: u32) -> Result<Instruction, Cause> {
     if !is_code_address(address) {
         return Err(Cause::InvalidPc(address));
     }
-    let word = load(&memory.0, (address - BASE) as usize, 4) as u32;
+    let word = load(&memory.bytes, (address - BASE) as usize, 4) as u32;
     // Bit 31 on a form that cannot co-issue spoils a word that would otherwise decode.
     Instruction::decode(word).ok_or_else(|| match Instruction::decode(word & !BUNDLE_BIT) {
         Some(_) => Cause::MalformedBundle,
@@ -163,13 +169,24 @@ fn is_zero_quad(instruction: Instruction) -> bool {
     operands.any(|it| it.kind.register_count() == 4 && it.extract(instruction.word) >= 12)
 }
 
-#[derive(Clone, Default)]
+/// Names one lifetime of one tile's decoded code, among all tiles.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Generation(u64);
+
+impl Default for Generation {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+#[derive(Default)]
 pub(crate) struct Code {
     /// For each word from the base of memory up, one more than its group's place in `groups`.
     entries: Vec<u16>,
     groups: Vec<Group>,
     /// Changes whenever decoded groups are forgotten.
-    pub generation: u64,
+    pub generation: Generation,
 }
 
 impl Code {
@@ -179,26 +196,31 @@ impl Code {
     }
 
     /// To be called for every write to memory.
-    #[inline]
+    #[inline(always)]
     pub fn overwrite(&mut self, address: u32, bytes: u32) {
         if address < self.end() {
-            // The word before may be the first half of a bundle.
-            let first = ((address - BASE) / 4).saturating_sub(1) as usize;
-            let end = (address - BASE + bytes).div_ceil(4) as usize;
-            if self.entries.iter().take(end).skip(first).any(|&entry| entry != 0) {
-                self.forget();
-            }
+            self.overwrite_among_code(address, bytes);
+        }
+    }
+
+    #[cold]
+    fn overwrite_among_code(&mut self, address: u32, bytes: u32) {
+        // The word before may be the first half of a bundle.
+        let first = ((address - BASE) / 4).saturating_sub(1) as usize;
+        let end = (address - BASE + bytes).div_ceil(4) as usize;
+        if self.entries.iter().take(end).skip(first).any(|&entry| entry != 0) {
+            self.forget();
         }
     }
 
     pub fn forget(&mut self) {
         self.entries.clear();
         self.groups.clear();
-        self.generation += 1;
+        self.generation = Generation::default();
     }
 
     fn insert(&mut self, word: usize, group: Group) -> u16 {
-        self.entries.resize(self.entries.len().max(word + group.ops.len()), 0);
+        self.entries.resize(self.entries.len().max(word + group.instructions.len()), 0);
         self.groups.push(group);
         self.entries[word] = self.groups.len() as u16;
         self.entries[word]
@@ -206,7 +228,7 @@ impl Code {
 }
 
 impl Tile {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn fetch(&mut self, pc: u32) -> Result<&Group, Cause> {
         // A misaligned or low address turns into an index that is far too large.
         let word = pc.wrapping_sub(BASE).rotate_right(2) as usize;
@@ -231,6 +253,6 @@ impl Tile {
     /// Whether a worker's branch to `target` costs extra.
     #[inline]
     pub(crate) fn is_misaligned_bundle(&mut self, target: u32) -> bool {
-        target % 8 == 4 && self.fetch(target).is_ok_and(|group| group.ops.len() == 2)
+        target % 8 == 4 && self.fetch(target).is_ok_and(|group| group.instructions.len() == 2)
     }
 }

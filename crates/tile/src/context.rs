@@ -4,17 +4,32 @@ use std::fmt;
 
 use ipusim_isa::{Mode, WORKERS};
 
+use self::Number::*;
+
 /// The supervisor or one of the six workers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub struct Context(u8);
+pub struct Context(Number);
+
+/// Not an integer, so that indexing by it needs no check.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+enum Number {
+    W0,
+    W1,
+    W2,
+    W3,
+    W4,
+    W5,
+    Supervisor,
+}
 
 impl Context {
     pub const COUNT: usize = WORKERS + 1;
-    pub const SUPERVISOR: Self = Self(WORKERS as u8);
-    pub const WORKERS: [Self; WORKERS] = [Self(0), Self(1), Self(2), Self(3), Self(4), Self(5)];
+    pub const SUPERVISOR: Self = Self(Supervisor);
+    pub const WORKERS: [Self; WORKERS] =
+        [Self(W0), Self(W1), Self(W2), Self(W3), Self(W4), Self(W5)];
     /// The supervisor, then the workers.
     pub const ALL: [Self; Self::COUNT] =
-        [Self::SUPERVISOR, Self(0), Self(1), Self(2), Self(3), Self(4), Self(5)];
+        [Self::SUPERVISOR, Self(W0), Self(W1), Self(W2), Self(W3), Self(W4), Self(W5)];
 
     /// # Panics
     /// If there is no such worker. Look a user's number up in [`Context::WORKERS`] instead.
@@ -23,10 +38,25 @@ impl Context {
     }
 
     /// A dense numbering: a worker's own number, and 6 for the supervisor.
+    #[inline(always)]
     pub const fn index(self) -> usize {
         self.0 as usize
     }
 
+    /// The owner of the slot after this worker's.
+    #[inline(always)]
+    pub(crate) const fn next_worker(self) -> Self {
+        Self(match self.0 {
+            W0 => W1,
+            W1 => W2,
+            W2 => W3,
+            W3 => W4,
+            W4 => W5,
+            W5 | Supervisor => W0,
+        })
+    }
+
+    #[inline(always)]
     pub const fn mode(self) -> Mode {
         if self.index() < WORKERS { Mode::Worker } else { Mode::Supervisor }
     }
@@ -36,7 +66,7 @@ impl fmt::Display for Context {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.mode() {
             Mode::Supervisor => f.pad("supervisor"),
-            Mode::Worker => f.pad(&format!("worker {}", self.0)),
+            Mode::Worker => f.pad(&format!("worker {}", self.index())),
         }
     }
 }

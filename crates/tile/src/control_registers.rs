@@ -42,18 +42,14 @@ impl Tile {
     /// Reads a register that is known to exist.
     pub(crate) fn read_csr(&self, context: Context, index: u16) -> u32 {
         let processor = &self.processor;
-        let own = |row| processor.rows[(row, context)];
+        if let (Mode::Worker, Some(row)) = (context.mode(), row_of(index)) {
+            return processor.rows[(row, context)];
+        }
         match (context.mode(), index) {
             (_, csr::PC) => self.pc(context),
             (_, csr::COUNT_L) => processor.cycle as u32,
             (_, csr::COUNT_U) => (processor.cycle >> 32) as u32,
             (Mode::Worker, csr::WSR) => context.index() as u32,
-            (Mode::Worker, csr::VERTEX_BASE) => own(Row::VERTEX_BASE),
-            (Mode::Worker, csr::WORKER_BASE) => own(Row::WORKER_BASE),
-            (Mode::Worker, csr::REPEAT_COUNT) => own(Row::REPEAT_COUNT),
-            (Mode::Worker, csr::REPEAT_FIRST) => own(Row::REPEAT_FIRST),
-            (Mode::Worker, csr::REPEAT_END) => own(Row::REPEAT_END),
-            (Mode::Worker, csr::UPPER..) => own(Row::of_upper_csr(index)),
             (_, csr::CTXT_STS) => Context::ALL.iter().rev().fold(0, |status, &context| {
                 status << 2 | u32::from(self.state(context) != ContextState::Idle)
             }),
@@ -63,6 +59,20 @@ impl Tile {
             },
         }
     }
+}
+
+/// Where a worker keeps a control register of its own.
+#[inline(always)]
+pub(crate) fn row_of(index: u16) -> Option<Row> {
+    Some(match index {
+        csr::VERTEX_BASE => Row::VERTEX_BASE,
+        csr::WORKER_BASE => Row::WORKER_BASE,
+        csr::REPEAT_COUNT => Row::REPEAT_COUNT,
+        csr::REPEAT_FIRST => Row::REPEAT_FIRST,
+        csr::REPEAT_END => Row::REPEAT_END,
+        csr::UPPER.. => Row::of_upper_csr(index),
+        _ => return None,
+    })
 }
 
 /// The worker whose `$mworker_base` a supervisor register holds.

@@ -64,6 +64,9 @@ pub(crate) trait Core: Sized {
 
     fn set(&mut self, row: Row, value: Self::Word);
 
+    /// Reads a control register that is known to exist.
+    fn control_register(&mut self, index: u16) -> Self::Word;
+
     /// Zeroes all accumulators where `mask` is all ones.
     fn clear_accumulators(&mut self, mask: Self::Word);
 

@@ -38,7 +38,7 @@ macro_rules! define_handlers {
                 $mnemonic
             },
             convoy: {
-                #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c"))]
+                #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c,fma"))]
                 fn $mnemonic(cx: &mut Convoy, &[$($name),+, ..]: &Operands) -> Completion {
                     semantics::$mnemonic(cx, $(kind::$kind::from($name)),+)
                 }

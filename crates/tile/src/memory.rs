@@ -50,19 +50,57 @@ pub(crate) fn replace(memory: &mut Bytes, offset: usize, bytes: usize, value: u6
     old
 }
 
-pub(crate) struct Memory(pub Box<Bytes>);
+/// A set of stretches of memory, so that work on all of it can skip what a run never touched.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Zones(pub u32);
+
+impl Zones {
+    const BYTES: u32 = 1 << 15;
+
+    #[inline(always)]
+    pub fn at(offset: u32) -> Self {
+        Self(1 << (offset / Self::BYTES % 32))
+    }
+
+    fn of(offsets: &Range<usize>) -> Self {
+        let (first, last) = (Self::at(offsets.start as u32), Self::at(offsets.end as u32));
+        Self(2 * last.0 - first.0)
+    }
+
+    #[inline(always)]
+    pub fn include(&mut self, other: Self) {
+        self.0 |= other.0;
+    }
+
+    /// The offsets in each zone.
+    pub fn ranges(self) -> impl Iterator<Item = Range<usize>> {
+        let starts = (0..BYTES).step_by(Self::BYTES as usize);
+        starts
+            .filter(move |&start| self.0 & Self::at(start).0 != 0)
+            .map(|start| start as usize..BYTES.min(start + Self::BYTES) as usize)
+    }
+}
+
+pub(crate) struct Memory {
+    pub bytes: Box<Bytes>,
+    /// All other zones hold zeros. Whoever changes `bytes` adds to this.
+    pub written: Zones,
+}
 
 impl Memory {
     pub fn new() -> Self {
-        Self(vec![0; WITH_SPARE].try_into().expect("the length is right"))
+        let bytes = vec![0; WITH_SPARE].try_into().expect("the length is right");
+        Self { bytes, written: Zones::default() }
     }
 
     pub fn get(&self, address: u32, length: usize) -> Option<&[u8]> {
-        Some(&self.0[offsets(address, length)?])
+        Some(&self.bytes[offsets(address, length)?])
     }
 
     pub fn get_mut(&mut self, address: u32, length: usize) -> Option<&mut [u8]> {
-        Some(&mut self.0[offsets(address, length)?])
+        let offsets = offsets(address, length)?;
+        self.written.include(Zones::of(&offsets));
+        Some(&mut self.bytes[offsets])
     }
 }
 
@@ -74,16 +112,24 @@ fn offsets(address: u32, length: usize) -> Option<Range<usize>> {
 
 impl Clone for Memory {
     fn clone(&self) -> Self {
-        Self(self.0.to_vec().try_into().expect("the length is right"))
+        let mut copy = Self::new();
+        copy.clone_from(self);
+        copy
     }
 
     fn clone_from(&mut self, source: &Self) {
-        self.0.copy_from_slice(&source.0[..]);
+        for zone in Zones(self.written.0 & !source.written.0).ranges() {
+            self.bytes[zone].fill(0);
+        }
+        for zone in source.written.ranges() {
+            self.bytes[zone.clone()].copy_from_slice(&source.bytes[zone]);
+        }
+        self.written = source.written;
     }
 }
 
 impl PartialEq for Memory {
     fn eq(&self, other: &Self) -> bool {
-        self.0[..BYTES as usize] == other.0[..BYTES as usize]
+        self.bytes[..BYTES as usize] == other.bytes[..BYTES as usize]
     }
 }

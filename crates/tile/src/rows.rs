@@ -90,13 +90,13 @@ impl Index<(Row, Context)> for Rows {
 
     #[inline(always)]
     fn index(&self, (row, context): (Row, Context)) -> &u32 {
-        &self[row].0[context.index() % 8]
+        &self[row].0[context.index()]
     }
 }
 
 impl IndexMut<(Row, Context)> for Rows {
     #[inline(always)]
     fn index_mut(&mut self, (row, context): (Row, Context)) -> &mut u32 {
-        &mut self[row].0[context.index() % 8]
+        &mut self[row].0[context.index()]
     }
 }

@@ -1,7 +1,7 @@
 //! Who issues when. Six slots take turns, one a cycle. Worker n owns slot n while it runs, and the
 //! supervisor has whichever slots are left.
 
-use ipusim_isa::{WORKERS, csr};
+use ipusim_isa::csr;
 
 use crate::{
     Context, ContextState,
@@ -13,12 +13,14 @@ use crate::{
 const SUPERVISOR: usize = Context::SUPERVISOR.index();
 
 impl Processor {
+    #[inline(always)]
     pub fn is_running(&self, context: Context) -> bool {
         self.threads[context.index()].state == ContextState::Running
     }
 
+    #[inline]
     pub fn first_running_worker(&self) -> Option<Context> {
-        Context::WORKERS.into_iter().find(|&worker| self.is_running(worker))
+        Context::WORKERS.iter().copied().find(|&worker| self.is_running(worker))
     }
 
     pub fn first_idle_worker(&self) -> Option<Context> {
@@ -57,11 +59,17 @@ impl Processor {
     }
 
     /// Passes the turn on after `issuer` has issued.
-    #[inline]
+    #[inline(always)]
     pub fn pass_turn(&mut self, issuer: Context) {
         let next_cycle = self.cycle + 1;
-        let neighbour = Context::WORKERS[(issuer.index() + 1) % WORKERS];
-        if self.is_running(neighbour) && self.threads[neighbour.index()].ready == next_cycle {
+        let neighbour = issuer.next_worker();
+        if issuer == Context::SUPERVISOR
+            && self.is_running(issuer)
+            && self.first_running_worker().is_none()
+        {
+            self.cycle = next_cycle.max(self.threads[SUPERVISOR].ready);
+        } else if self.is_running(neighbour) && self.threads[neighbour.index()].ready == next_cycle
+        {
             (self.turn, self.cycle) = (Some(neighbour), next_cycle);
         } else {
             self.schedule(next_cycle);

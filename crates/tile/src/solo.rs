@@ -13,16 +13,29 @@ use ipusim_isa::{
 use crate::{
     ACCUMULATORS, Access, AddressProblem, Cause, Context, Direction, Tile,
     code::is_code_address,
+    control_registers::note_if_undocumented,
     core::{AccessRequest, Completion, Core, Halt, NAN_ON_OVERFLOW, STOCHASTIC_ROUNDING},
-    memory::{load, replace},
+    memory::{Zones, load, replace},
     rows::Row,
 };
+
+/// Register writes that are held back, as rows and values.
+struct Writes {
+    /// Room for an AMP instruction's accumulators and all that a bundle writes besides.
+    entries: [(u8, u32); 64],
+    count: usize,
+}
+
+impl Default for Writes {
+    fn default() -> Self {
+        Self { entries: [(0, 0); _], count: 0 }
+    }
+}
 
 /// What a group has done so far.
 #[derive(Default)]
 pub(crate) struct Effects {
-    /// Room for an AMP instruction's accumulators and all that a bundle writes besides.
-    writes: ArrayVec<(Row, u32), 48>,
+    writes: Writes,
     pub accesses: ArrayVec<Access, 3>,
     pub next_pc: u32,
     pub branch: Option<u32>,
@@ -38,20 +51,21 @@ pub(crate) struct Solo<'tile> {
 }
 
 impl<'tile> Solo<'tile> {
-    #[inline]
+    #[inline(always)]
     pub fn begin(tile: &'tile mut Tile, context: Context) -> Self {
         let effects = &mut tile.effects;
-        effects.writes.clear();
+        effects.writes.count = 0;
         effects.accesses.clear();
         (effects.branch, effects.finished_early, effects.stall, effects.cause) =
             (None, false, 0, None);
         Self { tile, context }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn commit(&mut self) {
-        for &(row, value) in &self.tile.effects.writes {
-            self.tile.processor.rows[(row, self.context)] = value;
+        let Tile { effects, processor, .. } = self.tile;
+        for &(row, value) in &effects.writes.entries[..effects.writes.count] {
+            processor.rows[(Row(row.into()), self.context)] = value;
         }
     }
 
@@ -112,9 +126,16 @@ impl Core for Solo<'_> {
         self.tile.processor.rows[(row, self.context)]
     }
 
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, row: Row, value: u32) {
-        self.tile.effects.writes.push((row, value));
+        let Writes { entries, count } = &mut self.tile.effects.writes;
+        entries[*count % entries.len()] = (row.0 as u8, value);
+        *count += 1;
+    }
+
+    fn control_register(&mut self, index: u16) -> u32 {
+        note_if_undocumented(self, index);
+        self.tile.read_csr(self.context, index)
     }
 
     /// Not held back: only an aux instruction does this, and nothing can fault after it.
@@ -124,22 +145,25 @@ impl Core for Solo<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn load<const W: usize>(&mut self, request: AccessRequest<u32>) -> Completion<[u32; W]> {
         let offset = self.admit(Direction::Load, request)?;
         let bytes = request.bytes as usize / W;
-        Ok(std::array::from_fn(|word| load(&self.tile.memory.0, offset + 4 * word, bytes) as u32))
+        Ok(std::array::from_fn(|word| {
+            load(&self.tile.memory.bytes, offset + 4 * word, bytes) as u32
+        }))
     }
 
-    #[inline]
+    #[inline(always)]
     fn store<const W: usize>(&mut self, address: u32, value: [u32; W]) -> Completion {
         let bytes = 4 * W as u32;
         let offset = self.admit(Direction::Store, AccessRequest::new(address, bytes))?;
         let access = self.tile.effects.accesses.last_mut().expect("it was just admitted");
         for (number, word) in value.into_iter().enumerate() {
             access.overwritten[number] =
-                replace(&mut self.tile.memory.0, offset + 4 * number, 4, word.into()) as u32;
+                replace(&mut self.tile.memory.bytes, offset + 4 * number, 4, word.into()) as u32;
         }
+        self.tile.memory.written.include(Zones::at(offset as u32));
         self.tile.code.overwrite(address, bytes);
         Ok(())
     }
@@ -155,7 +179,7 @@ impl Core for Solo<'_> {
         self.tile.effects.next_pc
     }
 
-    #[inline]
+    #[inline(always)]
     fn branch(&mut self, taken: u32, target: u32) -> Completion {
         if !is_code_address(target) {
             return Err(self.fault(Cause::InvalidPc(target)));
@@ -174,18 +198,18 @@ impl Core for Solo<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn fpu(&mut self) -> Fpu {
         Fpu { nan_on_overflow: self.get(Row::FP_CTL) & NAN_ON_OVERFLOW != 0, ..Fpu::default() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn rounding_fpu(&mut self) -> Fpu {
         let stochastic = self.get(Row::FP_CTL) & STOCHASTIC_ROUNDING != 0;
         Fpu { draw: stochastic.then(|| self.draw()), ..self.fpu() }
     }
 
-    #[inline]
+    #[inline(always)]
     fn settle(&mut self, fpu: Fpu) -> Completion {
         // Flags are sticky even when the instruction traps, so they are not held back.
         self.tile.processor.rows[(Row::FP_STS, self.context)] |= fpu.raised.bits();

@@ -29,10 +29,13 @@ pub enum Stop {
 impl Solo<'_> {
     #[inline(always)]
     fn execute(&mut self, op: &BoundOp, half: usize) -> Result<(), Box<Fault>> {
-        (op.handlers.solo)(self, &op.operands).map_err(|_| {
-            let cause = self.tile.effects.cause.expect("a solo halts only on a fault");
-            self.tile.fault(self.context, cause, half)
-        })
+        (op.solo)(self, &op.operands).map_err(|_| self.blame(half))
+    }
+
+    #[cold]
+    fn blame(&self, half: usize) -> Box<Fault> {
+        let cause = self.tile.effects.cause.expect("a solo halts only on a fault");
+        self.tile.fault(self.context, cause, half)
     }
 }
 
@@ -42,13 +45,15 @@ impl Tile {
         self.run_exact_until(u64::MAX, max_cycles).unwrap_or(Stop::CycleLimit)
     }
 
-    /// Gives `None` if the tile reaches `cycle` without stopping.
+    /// Gives `None` at the first turn of a worker from `cycle` on.
     pub(crate) fn run_exact_until(&mut self, cycle: u64, max_cycles: u64) -> Option<Stop> {
         while let Some(context) = self.processor.turn.filter(|_| self.cycle() < max_cycles) {
-            if self.cycle() >= cycle {
-                return None;
-            }
-            if let Err(fault) = self.issue(context) {
+            let issued = match context.mode() {
+                Mode::Supervisor => self.issue(context),
+                Mode::Worker if self.cycle() >= cycle => return None,
+                Mode::Worker => self.issue_from(context, self.place_of(context)),
+            };
+            if let Err(fault) = issued {
                 return Some(Stop::Fault(*fault));
             }
         }
@@ -92,9 +97,17 @@ impl Tile {
     }
 
     /// Executes the context's next group, and gives the cycles until it may issue again.
-    #[inline]
     pub(crate) fn issue(&mut self, context: Context) -> Result<u64, Box<Fault>> {
-        let (arch, pc, place) = (self.arch, self.pc(context), self.place_of(context));
+        // Each arm is compiled for its kind of context.
+        match context.mode() {
+            Mode::Supervisor => self.issue_from(Context::SUPERVISOR, IssuedFrom::Supervisor),
+            Mode::Worker => self.issue_from(context, self.place_of(context)),
+        }
+    }
+
+    #[inline(always)]
+    fn issue_from(&mut self, context: Context, place: IssuedFrom) -> Result<u64, Box<Fault>> {
+        let (arch, pc) = (self.arch, self.pc(context));
         let mut solo = Solo::begin(self, context);
         let group = match solo.tile.fetch(pc) {
             Ok(group) => group,
@@ -105,19 +118,20 @@ impl Tile {
             return Err(self.fault(context, cause, half));
         }
         let Group { writes, latency, caveats, .. } = *group;
-        let (first, second, halves) = (group.ops[0], group.ops.get(1).copied(), group.ops.len());
+        let ([first, second], halves) = (group.ops, group.instructions.len());
         solo.tile.effects.next_pc = pc + group.bytes();
 
         solo.execute(&first, 0)?;
-        if let Some(address) = solo.tile.fetch_conflict(context, place) {
+        if !solo.tile.effects.accesses.is_empty()
+            && let Some(address) = solo.tile.fetch_conflict(context, place)
+        {
             return Err(self.fault(context, Cause::FetchConflict { address }, 0));
         }
-        if let Some(aux) = &second {
-            solo.execute(aux, 1)?;
+        if halves == 2 {
+            solo.execute(&second, 1)?;
         }
         // An imprecise trap: the group retires first.
-        let late_fault =
-            solo.tile.effects.cause.map(|cause| solo.tile.fault(context, cause, halves - 1));
+        let late_fault = solo.tile.effects.cause.is_some().then(|| solo.blame(halves - 1));
         solo.commit();
 
         let cycles = match place {
@@ -136,6 +150,7 @@ impl Tile {
         late_fault.map_or(Ok(cycles), Err)
     }
 
+    #[inline(always)]
     fn place_of(&self, context: Context) -> IssuedFrom {
         match context.mode() {
             Mode::Supervisor => IssuedFrom::Supervisor,
@@ -146,7 +161,7 @@ impl Tile {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn retire_worker(&mut self, worker: Context, place: IssuedFrom, latency: u32) -> u64 {
         let mut rounds = u64::from(latency) - u64::from(self.effects.finished_early);
         let mut pc = self.effects.next_pc;
@@ -164,6 +179,7 @@ impl Tile {
         rounds * ROUND
     }
 
+    #[inline(always)]
     fn retire_supervisor(&mut self, written: Registers) -> u64 {
         let now = self.cycle();
         for register in written.iter() {
@@ -186,19 +202,20 @@ impl Tile {
     }
 
     /// The address of an access that shares a memory element with the context's instruction fetch.
-    #[inline]
+    #[inline(always)]
     fn fetch_conflict(&self, context: Context, place: IssuedFrom) -> Option<u32> {
+        let (pc, rows) = (self.pc(context), &self.processor.rows);
+        let (first, last) = match place {
+            IssuedFrom::Supervisor => (pc + 4, pc + SUPERVISOR_PREFETCH),
+            IssuedFrom::Worker => (pc + 4, pc + WORKER_PREFETCH),
+            IssuedFrom::RepeatBody => {
+                (rows[(Row::REPEAT_FIRST, context)], rows[(Row::REPEAT_END, context)])
+            }
+        };
         let mut addresses = self.effects.accesses.iter().map(|access| access.address);
         addresses.find(|&address| {
-            let (pc, rows) = (self.pc(context), &self.processor.rows);
-            let (first, last) = match place {
-                IssuedFrom::Supervisor => (pc + 4, pc + SUPERVISOR_PREFETCH),
-                IssuedFrom::Worker => (pc + 4, pc + WORKER_PREFETCH),
-                IssuedFrom::RepeatBody => {
-                    (rows[(Row::REPEAT_FIRST, context)], rows[(Row::REPEAT_END, context)])
-                }
-            };
-            memory::is_executable(address)
+            address < last + memory::ELEMENT_BYTES
+                && memory::is_executable(address)
                 && (memory::element(first)..=memory::element(last))
                     .contains(&memory::element(address))
         })

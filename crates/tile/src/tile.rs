@@ -1,6 +1,6 @@
 //! The state of a tile, and the host's access to it.
 
-use ipusim_isa::{Arch, Caveats, Register, csr};
+use ipusim_isa::{Arch, Caveats, Register, csr, memory::BASE};
 
 use crate::{
     Context, ContextState, Turn,
@@ -206,17 +206,20 @@ impl Clone for Tile {
             arch: self.arch,
             memory: self.memory.clone(),
             processor: self.processor.clone(),
-            code: self.code.clone(),
+            code: Code::default(),
             effects: Effects::default(),
         }
     }
 
-    /// Reuses the memory, which costs less than allocating it.
+    /// Reuses the memory, and the decoded code if its words stay the same.
     fn clone_from(&mut self, source: &Self) {
+        let code = ..(self.code.end() - BASE) as usize;
+        if self.arch != source.arch || self.memory.bytes[code] != source.memory.bytes[code] {
+            self.code.forget();
+        }
         self.arch = source.arch;
         self.memory.clone_from(&source.memory);
         self.processor.clone_from(&source.processor);
-        self.code.clone_from(&source.code);
     }
 }
 

@@ -1,4 +1,4 @@
-//! x86-64 with AVX2 and F16C. The meaning of each operation is that in `portable.rs`.
+//! x86-64 with AVX2, F16C and FMA. The meaning of each operation is that in `portable.rs`.
 
 #![allow(unsafe_code)]
 
@@ -6,7 +6,7 @@ use std::arch::{asm, x86_64::*};
 
 use crate::Wide;
 
-/// Proof that this processor has AVX2 and F16C, which is what makes each `unsafe` block here
+/// Proof that this processor has AVX2, F16C and FMA, which is what makes each `unsafe` block here
 /// sound. The operations are fast only when inlined into a function that enables those features.
 #[derive(Clone, Copy, Debug)]
 pub struct Host(());
@@ -33,7 +33,9 @@ fn opaque(mut value: __m256i) -> __m256i {
 
 impl Host {
     pub fn detect() -> Option<Self> {
-        let capable = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("f16c");
+        let capable = is_x86_feature_detected!("avx2")
+            && is_x86_feature_detected!("f16c")
+            && is_x86_feature_detected!("fma");
         capable.then_some(Self(()))
     }
 

@@ -4,8 +4,9 @@ use ipusim_isa::{Caveats, Class, Instruction, Operation, Register, Registers, cs
 
 use crate::{
     Tile,
-    code::{BoundOp, Group, IssuedFrom},
-    dispatch::{ConvoyHandler, SoloHandler},
+    code::{BoundOp, Generation, Group, IssuedFrom},
+    control_registers::row_of,
+    dispatch::{ConvoyHandler, HANDLERS, SoloHandler},
     operand::{Operands, Reg, pack_rows},
     rows::Row,
     timing::ROUND,
@@ -23,11 +24,14 @@ pub struct ConvoyOp {
     pub handler: ConvoyHandler,
     pub operands: Operands,
     pub one_by_one: SoloHandler,
+    /// When its group issues, from the start of the block and at the worst-case latencies.
+    pub round: u16,
 }
 
-impl From<BoundOp> for ConvoyOp {
-    fn from(BoundOp { handlers, operands }: BoundOp) -> Self {
-        Self { handler: handlers.convoy, operands, one_by_one: handlers.solo }
+impl ConvoyOp {
+    fn new(instruction: Instruction, op: BoundOp, round: u16) -> Self {
+        let handler = HANDLERS[instruction.form.index()].convoy;
+        Self { handler, operands: op.operands, one_by_one: op.solo, round }
     }
 }
 
@@ -51,6 +55,7 @@ pub struct Block {
     /// For each length in words, the shortest prefix that is at least as long.
     prefixes: Vec<Prefix>,
     pub is_misaligned_bundle: bool,
+    pub reads_clock: bool,
 }
 
 impl Block {
@@ -60,6 +65,7 @@ impl Block {
             ops: Vec::with_capacity(TYPICAL_WORDS),
             prefixes: Vec::with_capacity(TYPICAL_WORDS),
             is_misaligned_bundle: tile.is_misaligned_bundle(start),
+            reads_clock: false,
         };
         block.prefixes.push(prefix);
         while !prefix.ends_in_control && prefix.groups < MAX_GROUPS {
@@ -67,11 +73,12 @@ impl Block {
             let Some(group) = tile.fetch(pc).ok().filter(|group| suits_convoy(group)) else {
                 break;
             };
-            block.push(group);
+            block.push(group, prefix.rounds);
+            block.reads_clock |= group.instructions[0].csr() == Some(csr::COUNT_L);
             prefix = Prefix {
                 ops: block.ops.len() as u16,
                 groups: prefix.groups + 1,
-                instructions: prefix.instructions + group.ops.len() as u16,
+                instructions: prefix.instructions + group.instructions.len() as u16,
                 rounds: prefix.rounds + group.latency as u16,
                 caveats: prefix.caveats | group.caveats,
                 is_repeatable: prefix.is_repeatable && group.is_legal(IssuedFrom::RepeatBody),
@@ -83,18 +90,22 @@ impl Block {
     }
 
     /// Orders the halves of a bundle so that neither sees what the other writes.
-    fn push(&mut self, group: &Group) {
-        let (&[main, aux], &[mut main_op, aux_op]) = (&group.instructions[..], &group.ops[..])
-        else {
-            return self.ops.push(group.ops[0].into());
-        };
+    fn push(&mut self, group: &Group, round: u16) {
+        let mut main_op = ConvoyOp::new(group.instructions[0], group.ops[0], round);
+        let [main, aux] = group.instructions[..] else { return self.ops.push(main_op) };
+        let aux_op = ConvoyOp::new(aux, group.ops[1], round);
         if feeds(main, aux).is_none() {
-            return self.ops.extend([main_op, aux_op].map(ConvoyOp::from));
+            return self.ops.extend([main_op, aux_op]);
         }
         if let Some(source) = feeds(aux, main) {
-            self.ops.push(latch(main, &mut main_op, source).into());
+            self.ops.push(latch(main, &mut main_op, source));
         }
-        self.ops.extend([aux_op, main_op].map(ConvoyOp::from));
+        self.ops.extend([aux_op, main_op]);
+    }
+
+    /// The length in words of the groups that issue in the first `rounds`, but at least one.
+    pub fn words_within(&self, rounds: u64) -> u32 {
+        self.prefixes.partition_point(|it| u64::from(it.rounds) < rounds).max(1) as u32
     }
 
     #[inline]
@@ -109,7 +120,7 @@ fn feeds(writer: Instruction, reader: Instruction) -> Option<Register> {
 }
 
 /// Makes `op` read the pair around `source` from the latch, and gives the copy that fills it.
-fn latch(instruction: Instruction, op: &mut BoundOp, source: Register) -> BoundOp {
+fn latch(instruction: Instruction, op: &mut ConvoyOp, source: Register) -> ConvoyOp {
     let pair = Row(Row::of(source).0 & !1);
     for (packed, operand) in op.operands.iter_mut().zip(instruction.form.operands) {
         if operand.role.reads() && operand.registers(instruction.word).contains(source) {
@@ -117,18 +128,19 @@ fn latch(instruction: Instruction, op: &mut BoundOp, source: Register) -> BoundO
             *packed = pack_rows(Row::LATCH.plus(read.0 - pair.0), write);
         }
     }
-    let mut copy = BoundOp::new(Operation::Or64.forms()[0].encode(&[]));
+    let or = Operation::Or64.forms()[0].encode(&[]);
+    let mut copy = ConvoyOp::new(or, BoundOp::new(or), op.round);
     copy.operands[..3].fill(pack_rows(pair, Row::LATCH));
     copy
 }
 
-/// Whether a group neither depends on the time nor affects another context.
+/// Whether a group neither depends on another context nor affects one.
 fn suits_convoy(group: &Group) -> bool {
     let main = group.instructions[0];
     let is_private = match main.operation() {
-        Operation::Get => {
-            matches!(main.csr(), Some(csr::WSR | csr::VERTEX_BASE | csr::WORKER_BASE))
-        }
+        Operation::Get => main
+            .csr()
+            .is_some_and(|it| matches!(it, csr::WSR | csr::COUNT_L) || row_of(it).is_some()),
         Operation::Put | Operation::Trap => false,
         operation => !operation.is_exit(),
     };
@@ -141,19 +153,15 @@ pub struct Blocks {
     by_word: Vec<Option<Box<Block>>>,
     ops: usize,
     /// That of the decoded code which the blocks were built from.
-    generation: u64,
+    generation: Generation,
 }
 
 impl Blocks {
-    pub fn clear(&mut self) {
-        self.by_word.clear();
-        self.ops = 0;
-    }
-
     pub fn drop_stale(&mut self, tile: &Tile) {
         if self.generation != tile.code.generation || self.ops > MAX_OPS {
             self.generation = tile.code.generation;
-            self.clear();
+            self.by_word.clear();
+            self.ops = 0;
         }
     }
 

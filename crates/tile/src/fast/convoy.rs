@@ -1,8 +1,9 @@
 //! Workers that are at the same PC, executing one instruction together on host vectors.
 
+use arrayvec::ArrayVec;
 use ipusim_float::{Batch, Host, Wide, Word};
 use ipusim_isa::{
-    Caveats, WORKERS,
+    Caveats, WORKERS, csr,
     memory::{self, BASE, ELEMENT_BYTES},
 };
 
@@ -10,12 +11,17 @@ use super::{block::ConvoyOp, journal::Journal};
 use crate::{
     ACCUMULATORS, Cause, Context, Direction, Tile,
     code::is_code_address,
+    control_registers::row_of,
     core::{AccessRequest, Completion, Core, Halt, STOCHASTIC_ROUNDING},
     memory::{Bytes, WITH_SPARE, load, replace},
     rows::Row,
     solo::Solo,
     step::WORKER_PREFETCH,
+    timing::ROUND,
 };
+
+/// Every member's access to one word: the offsets, and for a store the values.
+type JointAccess = (Wide, Option<Wide>);
 
 pub(crate) struct Convoy<'window> {
     pub(super) tile: &'window mut Tile,
@@ -34,6 +40,10 @@ pub(crate) struct Convoy<'window> {
     /// Not zero in the lanes that the latest [`Halt::OneByOne`] was about.
     special: Wide,
     pub(super) one_by_one: u64,
+    /// The low word of each member's cycle. Only [`Convoy::run_timed`] keeps it.
+    now: [u32; 8],
+    /// Those of the latest instruction, if the journal checks their order.
+    accesses: ArrayVec<JointAccess, 6>,
 }
 
 impl<'window> Convoy<'window> {
@@ -61,6 +71,8 @@ impl<'window> Convoy<'window> {
             rounds_saved: zero,
             special: zero,
             one_by_one: 0,
+            now: [0; 8],
+            accesses: ArrayVec::new(),
         }
     }
 
@@ -98,13 +110,45 @@ impl<'window> Convoy<'window> {
     pub(super) fn run(&mut self, ops: &[ConvoyOp]) -> Completion {
         self.journal.reserve(ops.len());
         for op in ops {
-            match self.dispatch(op) {
-                Ok(()) => {}
-                Err(Halt::OneByOne) => self.run_one_by_one(op)?,
-                Err(Halt::Fault) => return Err(Halt::Fault),
-            }
+            self.execute(op)?;
         }
         Ok(())
+    }
+
+    /// As [`run`](Self::run), keeping each member's clock. The block starts `rounds` after the
+    /// convoy set out, at the worst-case latencies.
+    #[inline(never)]
+    pub(super) fn run_timed(&mut self, ops: &[ConvoyOp], rounds: u64) -> Completion {
+        self.journal.reserve(ops.len());
+        for group in ops.chunk_by(|first, second| first.round == second.round) {
+            for (lane, thread) in self.tile.processor.threads[..WORKERS].iter().enumerate() {
+                let rounds = rounds as u32 + u32::from(group[0].round) - self.rounds_saved.0[lane];
+                self.now[lane] = (thread.ready as u32).wrapping_add(rounds * ROUND as u32);
+            }
+            for op in group {
+                self.execute(op)?;
+            }
+            for (offsets, stored) in &self.accesses {
+                for lane in (0..WORKERS).filter(|&lane| self.active.0[lane] != 0) {
+                    let stored = stored.as_ref().map(|values| values.0[lane]);
+                    self.journal.order.note(offsets.0[lane], stored, self.now[lane]);
+                }
+            }
+            if self.journal.overtaker().is_some() {
+                return Err(Halt::Fault);
+            }
+            self.accesses.clear();
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn execute(&mut self, op: &ConvoyOp) -> Completion {
+        match self.dispatch(op) {
+            Ok(()) => Ok(()),
+            Err(Halt::OneByOne) => self.run_one_by_one(op),
+            Err(Halt::Fault) => Err(Halt::Fault),
+        }
     }
 
     #[inline(always)]
@@ -148,6 +192,25 @@ impl<'window> Convoy<'window> {
             return Err(Halt::Fault);
         }
         Ok(())
+    }
+
+    #[inline(always)]
+    fn note<const W: usize>(
+        &mut self,
+        offsets: Wide,
+        at: [usize; WORKERS],
+        stored: Option<[Wide; W]>,
+    ) {
+        let direction = if stored.is_some() { Direction::Store } else { Direction::Load };
+        self.journal.mark_workers::<W>(self.host, offsets, at, direction);
+        if self.journal.is_ordered {
+            std::hint::cold_path();
+            for word in 0..W {
+                let offsets = offsets.plus(Wide::splat(4 * word as u32));
+                // No instruction moves more words than there is room for.
+                _ = self.accesses.try_push((offsets, stored.map(|values| values[word])));
+            }
+        }
     }
 
     /// Checks an access and gives its offsets in memory, with spare bytes for the other lanes.
@@ -214,6 +277,16 @@ impl Core for Convoy<'_> {
             self.host.blend(self.active, value, self.tile.processor.rows[row]);
     }
 
+    /// A block holds only the registers that this knows.
+    #[inline(always)]
+    fn control_register(&mut self, index: u16) -> Wide {
+        match row_of(index) {
+            Some(row) => self.get(row),
+            None if index == csr::WSR => Wide([0, 1, 2, 3, 4, 5, 6, 7]),
+            None => Wide(self.now),
+        }
+    }
+
     #[inline(always)]
     fn clear_accumulators(&mut self, mask: Wide) {
         let kept = self.host.pin(mask.zip(self.active, |mask, active| !(mask & active)));
@@ -225,15 +298,16 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn load<const W: usize>(&mut self, request: AccessRequest<Wide>) -> Completion<[Wide; W]> {
-        let at = indices(self.admit(request)?);
+        let offsets = self.admit(request)?;
+        let at = indices(offsets);
         let mut loaded = [Wide::splat(0); W];
         for (number, words) in loaded.chunks_mut(2).enumerate() {
             let bytes = request.bytes.min(8) as usize;
-            let pair = gather(self.host, &self.tile.memory.0, at, 8 * number, bytes);
+            let pair = gather(self.host, &self.tile.memory.bytes, at, 8 * number, bytes);
             words.copy_from_slice(&pair[..words.len()]);
         }
         if !request.discarded {
-            self.journal.mark_workers::<W>(at, Direction::Load);
+            self.note::<W>(offsets, at, None);
         }
         Ok(loaded)
     }
@@ -241,7 +315,7 @@ impl Core for Convoy<'_> {
     #[inline(always)]
     fn store<const W: usize>(&mut self, address: Wide, value: [Wide; W]) -> Completion {
         let offsets = self.admit(AccessRequest::new(address, 4 * W as u32))?;
-        let (at, memory) = (indices(offsets), &mut *self.tile.memory.0);
+        let (at, memory) = (indices(offsets), &mut *self.tile.memory.bytes);
         let overwritten = gather(self.host, memory, at, 0, 4 * W);
         for (number, &words) in overwritten[..W].iter().enumerate() {
             let offsets = offsets.map(|offset| offset + 4 * number as u32);
@@ -252,7 +326,7 @@ impl Core for Convoy<'_> {
                 replace(memory, offset + 4 * number, 4, words.0[lane].into());
             }
         }
-        self.journal.mark_workers::<W>(at, Direction::Store);
+        self.note::<W>(offsets, at, Some(value));
         Ok(())
     }
 

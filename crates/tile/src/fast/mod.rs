@@ -8,12 +8,14 @@
 //!    Each worker keeps its own clock, and stops at the window's end or before an instruction that
 //!    concerns the whole tile, such as an exit.
 //! 2. The exact engine then takes every turn that is earlier than the last one taken.
-//! 3. A [`Journal`] has seen all accesses. If two contexts shared a written word, or anything
-//!    faulted, the window is undone. Shorter ones are tried, and then the exact engine.
+//! 3. A [`Journal`] has seen all accesses. If two contexts shared a written word, the window is
+//!    undone and run again with their [order] checked, and then up to the first access that
+//!    overtook another. If anything faulted, shorter windows are tried, and then the exact engine.
 
 mod block;
 mod convoy;
 mod journal;
+mod order;
 mod window;
 
 use ipusim_float::Host;
@@ -30,6 +32,8 @@ use crate::{Context, Stop, Tile, timing::ROUND};
 const LONGEST_WINDOW: u64 = 1 << 16;
 /// Below this, checking a window would cost more than convoys save.
 const SHORTEST_WINDOW: u64 = 1 << 9;
+/// The instructions that convoys must execute for a window to have paid for itself.
+const WORTHWHILE_GAIN: u64 = 96;
 
 /// How often each path and fall-back was taken, for tests and tuning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -46,17 +50,20 @@ pub struct Statistics {
     pub latched_bundles: u64,
     /// Instructions that a convoy left to the reference arithmetic.
     pub one_by_one: u64,
+    /// Windows that held although contexts shared a written word.
+    pub shared_in_order: u64,
     /// Windows undone because contexts shared something that changed.
     pub races: u64,
     /// Windows undone because of a fault, or an access close to code.
     pub faults: u64,
 }
 
-/// Working memory for the fast engine. It carries nothing from one run to the next.
+/// Working memory for the fast engine. Only decoded code outlives a run.
 #[derive(Default)]
 pub struct Engine {
     blocks: Blocks,
-    journal: Journal,
+    /// Made by the first window.
+    journal: Option<Journal>,
     statistics: Statistics,
 }
 
@@ -78,34 +85,82 @@ impl Engine {
     /// Does what [`Tile::run_exact`] does.
     pub fn run(&mut self, tile: &mut Tile, max_cycles: u64) -> Stop {
         let Some(host) = Host::detect() else { return tile.run_exact(max_cycles) };
-        self.blocks.clear();
-        let mut length = LONGEST_WINDOW;
+        let mut pacing =
+            Pacing { length: LONGEST_WINDOW, cut: None, is_ordered: false, setbacks: 0 };
+        let mut exact_until = 0;
         loop {
+            if let Some(stop) = tile.run_exact_until(exact_until, max_cycles) {
+                return stop;
+            }
             let now = tile.cycle();
             // A convoy may overshoot its horizon by a block, and must not pass the limit.
-            let horizon = max_cycles.saturating_sub(block::MAX_CYCLES).min(now + length);
+            let horizon = max_cycles.saturating_sub(block::MAX_CYCLES).min(pacing.end(now));
             let outcome = if now < horizon && only_workers_can_issue(tile) {
                 let Self { blocks, journal, statistics } = self;
+                let journal = journal.get_or_insert_default();
+                journal.is_ordered = pacing.is_ordered;
                 Window { tile, host, blocks, journal, statistics, horizon }.run()
             } else {
                 WindowOutcome::Stuck
             };
-            // A shorter window may fit between two accesses that clashed.
-            let exact_until;
-            (length, exact_until) = match outcome {
-                WindowOutcome::Held => (LONGEST_WINDOW.min(2 * length), now),
-                WindowOutcome::Stuck => (length, now + ROUND),
-                WindowOutcome::Undone { .. } if length == SHORTEST_WINDOW => {
-                    (length, now + 2 * length)
-                }
-                WindowOutcome::Undone { reached } => {
-                    (SHORTEST_WINDOW.max(length.min(reached - now) / 4), now)
-                }
-            };
-            if let Some(stop) = tile.run_exact_until(exact_until, max_cycles) {
-                return stop;
-            }
+            exact_until = tile.cycle() + pacing.learn(outcome, now, tile.cycle() < horizon);
         }
+    }
+}
+
+/// How the next window is to be run.
+struct Pacing {
+    length: u64,
+    /// A cycle that it must end before.
+    cut: Option<u64>,
+    is_ordered: bool,
+    /// The cycles left to the exact engine since a window last paid.
+    setbacks: u64,
+}
+
+impl Pacing {
+    fn end(&self, start: u64) -> u64 {
+        self.cut.unwrap_or(start + self.length)
+    }
+
+    /// Takes in how the window from `start` went, and gives the cycles that the exact engine is to
+    /// run before the next. They grow while windows do not pay, so that trying costs next to nothing.
+    fn learn(&mut self, outcome: WindowOutcome, start: u64, ended_early: bool) -> u64 {
+        let (end, was_cut) = (self.end(start), self.cut.take().is_some());
+        let least = match outcome {
+            WindowOutcome::Held { gain, shared } => {
+                (self.length, self.is_ordered) =
+                    (LONGEST_WINDOW.min(2 * self.length), shared || was_cut);
+                if gain >= WORTHWHILE_GAIN {
+                    self.setbacks /= 4;
+                    // What stopped the convoys is next.
+                    return ROUND * u64::from(ended_early);
+                }
+                ROUND
+            }
+            WindowOutcome::Stuck => ROUND,
+            WindowOutcome::Shared => {
+                self.is_ordered = true;
+                return 0;
+            }
+            WindowOutcome::Overtaken { at } => {
+                self.length = self.length.min(2 * (at - start)).max(SHORTEST_WINDOW);
+                if (start + WORTHWHILE_GAIN / 2..end).contains(&at) {
+                    self.cut = Some(at);
+                    return 0;
+                }
+                at - start + 1
+            }
+            WindowOutcome::Undone { .. } if self.length == SHORTEST_WINDOW => SHORTEST_WINDOW,
+            // A shorter window may fit between two accesses that clashed.
+            WindowOutcome::Undone { reached } => {
+                self.length = SHORTEST_WINDOW.max(self.length.min(reached - start) / 4);
+                return 0;
+            }
+        };
+        let pause = (self.setbacks / 2).min(LONGEST_WINDOW).max(least);
+        self.setbacks += pause;
+        pause
     }
 }
 

@@ -6,7 +6,7 @@ use ipusim_isa::{Caveats, WORKERS};
 
 use super::{
     Statistics,
-    block::{Blocks, Prefix},
+    block::{Blocks, MAX_CYCLES, Prefix},
     convoy::Convoy,
     journal::Journal,
 };
@@ -33,13 +33,20 @@ pub struct Window<'engine> {
 }
 
 pub enum WindowOutcome {
-    Held,
+    Held {
+        /// How many instructions convoys executed.
+        gain: u64,
+        /// Whether contexts shared a written word, in the right order.
+        shared: bool,
+    },
+    /// Contexts shared a written word, and their order was not checked. The tile is as it was.
+    Shared,
+    /// The access at this cycle overtook one to the same word. The tile is as it was.
+    Overtaken { at: u64 },
     /// No convoy could take a single step.
     Stuck,
     /// The tile is as it was. The convoys had come as far as this cycle.
-    Undone {
-        reached: u64,
-    },
+    Undone { reached: u64 },
 }
 
 /// Workers can form a convoy when they agree in this. It orders them by PC.
@@ -71,8 +78,7 @@ struct Tally {
 
 impl Tally {
     #[inline(always)]
-    fn add(&mut self, prefix: Prefix, after_misaligned_jump: bool) {
-        self.rounds += MISALIGNED_BUNDLE_ROUNDS * u64::from(after_misaligned_jump);
+    fn add(&mut self, prefix: Prefix) {
         self.groups += u64::from(prefix.groups);
         self.instructions += u64::from(prefix.instructions);
         self.rounds += u64::from(prefix.rounds);
@@ -81,36 +87,54 @@ impl Tally {
 }
 
 impl Window<'_> {
-    pub fn run(mut self) -> WindowOutcome {
+    #[allow(unsafe_code, unused_unsafe)]
+    pub fn run(self) -> WindowOutcome {
+        // SAFETY: `self.host` proves the processor features.
+        unsafe { self.run_on_host() }
+    }
+
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c,fma"))]
+    fn run_on_host(mut self) -> WindowOutcome {
         self.blocks.drop_stale(self.tile);
         let before = self.tile.processor.clone();
         let generation = self.tile.code.generation;
+        if self.journal.is_ordered {
+            self.journal.order.begin(before.cycle, self.horizon - before.cycle + 2 * MAX_CYCLES);
+        }
 
-        let driven = self.drive_on_host();
+        let driven = self.drive();
         let in_convoys = self.tile.instructions() - before.instructions;
         if in_convoys == 0 && driven.is_ok() {
             return WindowOutcome::Stuck;
         }
         let threads = &self.tile.processor.threads;
         let frontier = threads[..WORKERS].iter().fold(before.cycle, |last, it| last.max(it.ready));
-        let faulted = driven.and_then(|()| self.catch_up(frontier, &before.weights)).is_err();
+        let halted = driven.and_then(|()| self.catch_up(frontier, &before.weights)).is_err();
         // A word among the code may have been fetched at the wrong time.
         let code = &mut self.tile.code;
         let code_changed = code.generation != generation || self.journal.wrote_below(code.end());
-        let raced = self.journal.take_race();
-        if !(faulted || raced || code_changed) {
+        let shared = self.journal.take_sharing(&mut self.tile.memory);
+        let in_doubt = shared && !self.journal.is_ordered;
+        let overtaker = self.journal.overtaker();
+        if !(halted || in_doubt || overtaker.is_some() || code_changed) {
             self.journal.keep_stores();
             self.statistics.convoy_instructions += in_convoys;
-            return WindowOutcome::Held;
+            self.statistics.shared_in_order += u64::from(shared);
+            return WindowOutcome::Held { gain: in_convoys, shared };
         }
 
-        *(if faulted { &mut self.statistics.faults } else { &mut self.statistics.races }) += 1;
+        let Statistics { faults, races, .. } = self.statistics;
+        *(if in_doubt || overtaker.is_some() { races } else { faults }) += 1;
         if code_changed {
             code.forget();
         }
         self.journal.undo_stores(&mut self.tile.memory);
         self.tile.processor = before;
-        WindowOutcome::Undone { reached: frontier }
+        match overtaker {
+            Some(at) => WindowOutcome::Overtaken { at },
+            None if in_doubt => WindowOutcome::Shared,
+            None => WindowOutcome::Undone { reached: frontier },
+        }
     }
 
     /// Takes the turns before `frontier` that no convoy took.
@@ -118,9 +142,9 @@ impl Window<'_> {
         let tile = &mut *self.tile;
         tile.processor.schedule(tile.cycle());
         while let Some(context) = tile.processor.turn.filter(|_| tile.cycle() < frontier) {
-            let issued = tile.issue(context);
+            let (cycle, issued) = (tile.cycle(), tile.issue(context));
             for access in &tile.effects.accesses {
-                self.journal.record(context, access);
+                self.journal.record(context, access, cycle, &tile.memory);
             }
             // The convoys have already used the weights as they were.
             if issued.is_err()
@@ -132,14 +156,8 @@ impl Window<'_> {
         Ok(())
     }
 
-    #[allow(unsafe_code, unused_unsafe)]
-    fn drive_on_host(&mut self) -> Completion {
-        // SAFETY: `self.host` proves the processor features.
-        unsafe { self.drive() }
-    }
-
     /// Moves every worker as far as convoys can take it.
-    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c"))]
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c,fma"))]
     fn drive(&mut self) -> Completion {
         let mut positions = Context::WORKERS.map(|worker| self.position(worker));
         loop {
@@ -200,7 +218,7 @@ impl Window<'_> {
     /// # Limits
     ///
     /// - The budget is that of the member with the latest clock, and is tested between blocks, so a
-    ///   convoy may pass the horizon by a block.
+    ///   convoy may pass the horizon by a block. Where order is checked, blocks are cut to fit.
     /// - Only the nearest workers ahead are looked for. A jump over `meeting` ends the journey too,
     ///   and then it is they who catch up.
     /// - A fault leaves clocks and registers half updated. [`Window::run`] undoes the whole window.
@@ -215,13 +233,17 @@ impl Window<'_> {
         let budget = (self.horizon - latest.unwrap_or(0)).div_ceil(ROUND);
         let (mut pc, body_end) = (position.pc(), position.body_end());
         let stop = body_end.filter(|&end| end > pc).map_or(meeting, |end| end.min(meeting));
-        let lead = members[0].index();
+        let (lead, is_ordered) = (members[0].index(), self.journal.is_ordered);
         let mut convoy = Convoy::new(self.tile, self.journal, self.host, members);
         let (mut tally, mut jumped, mut movable) = (Tally::default(), false, true);
 
         'travel: loop {
             let (start, block) = (pc, self.blocks.at(convoy.tile, pc));
-            let prefix = block.prefix((stop - start) / 4);
+            let mut words = (stop - start) / 4;
+            if is_ordered {
+                words = words.min(block.words_within(budget - tally.rounds));
+            }
+            let prefix = block.prefix(words);
             if prefix.groups == 0 || (body_end.is_some() && !prefix.is_repeatable) {
                 movable = false;
                 break;
@@ -233,8 +255,14 @@ impl Window<'_> {
 
             // A loop of one block goes round here, with nothing to look up.
             while pc == start {
-                tally.add(prefix, jumped && block.is_misaligned_bundle);
-                convoy.run(ops)?;
+                tally.rounds +=
+                    MISALIGNED_BUNDLE_ROUNDS * u64::from(jumped && block.is_misaligned_bundle);
+                if is_ordered || block.reads_clock {
+                    convoy.run_timed(ops, tally.rounds)?;
+                } else {
+                    convoy.run(ops)?;
+                }
+                tally.add(prefix);
                 if body_end == Some(end) {
                     self.statistics.repeat_passes += 1;
                     convoy.end_pass();
@@ -250,6 +278,9 @@ impl Window<'_> {
                 if pc >= stop || !same_loop || tally.rounds >= budget {
                     self.statistics.reunions += u64::from(pc == meeting);
                     break 'travel;
+                }
+                if is_ordered {
+                    break;
                 }
             }
         }

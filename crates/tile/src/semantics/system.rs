@@ -67,10 +67,10 @@ pub fn trap(cx: &mut impl Core, Immediate(code): Immediate) -> Completion {
     Err(cx.fault(Cause::Trap(code)))
 }
 
+#[inline(always)]
 pub fn get(cx: &mut impl Core, dst: Reg, Immediate(index): Immediate) -> Completion {
-    let cx = &mut cx.solo()?;
-    note_if_undocumented(cx, index as u16);
-    cx.write(dst, [cx.tile.read_csr(cx.context, index as u16)])
+    let value = cx.control_register(index as u16);
+    cx.write(dst, [value])
 }
 
 pub fn put(cx: &mut impl Core, Immediate(index): Immediate, x: Reg) -> Completion {
@@ -83,6 +83,7 @@ pub fn put(cx: &mut impl Core, Immediate(index): Immediate, x: Reg) -> Completio
     control_registers::write(cx, index, x)
 }
 
+#[inline(always)]
 pub fn uget(cx: &mut impl Core, dst: Reg, Immediate(index): Immediate) -> Completion {
     get(cx, dst, Immediate(index + u32::from(csr::UPPER)))
 }

@@ -114,6 +114,8 @@ struct Writer<'a> {
     aux_forms: Vec<&'static Form>,
     /// One choice in this many is something that ought to race, fault or spin.
     recklessness: u32,
+    /// One store in this many goes to the data that all workers read.
+    sharing: u32,
 }
 
 impl Writer<'_> {
@@ -124,6 +126,7 @@ impl Writer<'_> {
     fn main(&mut self) -> Instruction {
         let (store_base, delta) = match self.reckless() {
             true => self.dice.pick(&[(8, ZERO), (8, ZERO), (8, 9), (0, ZERO)]),
+            false if self.dice.chance(self.sharing) => (8, ZERO),
             false => (WORKER_BASE, ZERO),
         };
         let dice = &mut *self.dice;
@@ -137,7 +140,7 @@ impl Writer<'_> {
             1 => encode(dice.pick(&["ldb16 $a $m $m $m", "ldb8 $a $m $m $m"]), &[a, base, ZERO, 9]),
             2 | 3 => encode("ld64 $a $m $m #", &[pair, base, delta, offset]),
             4 => encode("ld128 $a $m $m #", &[pair & 4, WORKER_BASE, ZERO, offset]),
-            5 => encode("st32 $m $m $m #", &[m, store_base, delta, offset]),
+            5 => encode("st32 $m $m $m #", &[dice.pick(&[m, ZERO]), store_base, delta, offset]),
             6 | 7 => encode("st64 $a $m $m #", &[pair, store_base, delta, offset]),
             8 => encode("ldst64pace $a $a $m $m #", &[pair, other, 4, ZERO, dice.pick(&[0, 5])]),
             9 => encode("ld2x64pace $a $a $m $m #", &[pair, pair ^ 2, 4, ZERO, 5]),
@@ -217,6 +220,7 @@ impl Writer<'_> {
                 4 | 5 => self.repeat(),
                 6 => self.branch("call $m #", &[10, i64::from(BASE) / 4]),
                 7 if self.dice.chance(4) => self.tile_wide(),
+                7 => self.program.op("get $m #", &[self.dice.upto(4), csr::COUNT_L.into()]),
                 8..=15 => {
                     let main = self.main();
                     self.bundle(main);
@@ -277,6 +281,7 @@ pub fn tile(dice: &mut Dice) -> Tile {
     let forms = |wanted: fn(&Form) -> bool| FORMS.iter().filter(|it| wanted(it)).collect();
     let mut writer = Writer {
         recklessness: dice.pick(&[8, 60, u32::MAX, u32::MAX]),
+        sharing: dice.pick(&[2, 10, u32::MAX]),
         dice,
         program: Program::default(),
         integer_forms: forms(|it| {

@@ -31,6 +31,11 @@ fn compare(engine: &mut Engine, start: &Tile, limits: &[u64]) -> Result<Stop, Te
         prop_assert_eq!(&engine.run(&mut fast, limit), &stop);
         prop_assert!(fast == exact, "{}", difference(&fast, &exact));
     }
+    prop_assert!(fast.clone() == exact, "a copy misses what was stored");
+    // Again on the used tile, whose decoded code the engine has blocks for.
+    fast.clone_from(start);
+    prop_assert!(fast == *start, "a reused tile keeps what was stored");
+    prop_assert_eq!(&engine.run(&mut fast, limits[limits.len() - 1]), &stop);
     Ok(stop)
 }
 
@@ -69,6 +74,7 @@ fn random_programs_end_alike_and_reach_every_path() {
         reached.repeat_passes,
         reached.latched_bundles,
         reached.one_by_one,
+        reached.shared_in_order,
         reached.races,
         reached.faults,
     ];
