@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use ipusim::{Array, Options};
-use ipusim_debug::{Motion, Stop};
+use ipusim_debug::{Motion, StopReason};
 use ipusim_testkit::{fixtures, shared};
 
 use crate::{ROWS, User, load, load_text, options};
@@ -132,8 +132,11 @@ fn a_runaway_stops_at_the_limit_or_when_asked_and_can_go_far_back() {
     let counter = load_text("main: setzi $m1, 7\n1: add $m0, $m0, 1\nbri 1b");
     let mut user = User::with(counter, &options(false, Some(600_000)));
     let session = &mut user.0.session;
-    assert!(matches!(session.resume(Motion::Continue, &mut || true), Ok(Stop::Paused)));
-    assert!(matches!(session.resume(Motion::Continue, &mut || false), Ok(Stop::CycleLimit(_))));
+    assert!(matches!(session.resume(Motion::Continue, &mut || true), Ok(StopReason::Paused)));
+    assert!(matches!(
+        session.resume(Motion::Continue, &mut || false),
+        Ok(StopReason::CycleLimit(_))
+    ));
     // One issue every six cycles, of which the first sets $m1 and every other one adds.
     assert_eq!(user.value("print $m0"), "50000");
     user.sees("who $m1", "k.S:1, cycle 0: 0 -> 7");
@@ -249,9 +252,11 @@ fn every_fault_program_gives_the_findings_of_a_plain_run() {
         let (mut user, mut found) = (User::with(loaded, &options), Vec::new());
         let found = loop {
             match user.0.session.resume(Motion::Continue, &mut || false).unwrap() {
-                Stop::Findings(more) => found.extend(more),
-                Stop::Exception(last) | Stop::CycleLimit(last) => break [found, last].concat(),
-                Stop::Finished(report) => break report.findings,
+                StopReason::Findings(more) => found.extend(more),
+                StopReason::Exception(last) | StopReason::CycleLimit(last) => {
+                    break [found, last].concat();
+                }
+                StopReason::Finished(report) => break report.findings,
                 stop => panic!("{stop:?}"),
             }
         };

@@ -42,7 +42,7 @@ fn contexts_cycles_labels_and_lines_filter_it() {
 fn a_mark_that_is_nowhere_is_refused() {
     let sandbox = Sandbox::new(DOUBLE, DOUBLE_CASE);
     sandbox.run("--trace-from idel").refuses("did you mean `idle`?");
-    sandbox.run("--trace-to k.S:99").refuses("no instruction at `k.S:99`");
+    sandbox.run("--trace-to k.S:99").refuses("no code at or after line 99");
     sandbox.run("--trace-context 6").refuses("from 0 to 5");
     sandbox.run("--trace --json").refuses("cannot be used with");
 }

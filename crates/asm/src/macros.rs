@@ -67,14 +67,14 @@ impl Macro {
         self.parameters.iter().map(|parameter| parameter.name.as_str())
     }
 
-    /// `counter` is the value of `\@`.
+    /// The body, and what each parameter stands for in it. `counter` is the value of `\@`.
     pub fn expand(
         &self,
         call: Statement,
         arguments: &str,
         counter: usize,
         meter: &mut Meter,
-    ) -> Result<Text> {
+    ) -> Result<(Text, Vec<(String, String)>)> {
         let given = self.bind(call, arguments)?;
         let mut values = Vec::new();
         for (parameter, given) in self.parameters.iter().zip(&given) {
@@ -84,7 +84,10 @@ impl Macro {
             }
             values.push(given.as_deref().unwrap_or(&parameter.default));
         }
-        self.body.fill(&values, Some(counter), meter)
+        let bound = self.parameters.iter().zip(&values);
+        meter.spend(bound.clone().map(|(it, value)| it.name.len() + value.len()).sum())?;
+        let arguments = bound.map(|(it, &value)| (it.name.clone(), value.into())).collect();
+        Ok((self.body.fill(&values, Some(counter), meter)?, arguments))
     }
 
     fn bind(&self, call: Statement, mut rest: &str) -> Result<Vec<Option<String>>> {

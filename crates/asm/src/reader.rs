@@ -91,12 +91,12 @@ impl Reader {
 
     pub fn enter_macro(
         &mut self,
-        text: Text,
+        (text, arguments): (Text, Vec<(String, String)>),
         name: Arc<str>,
         call: Site,
         conditionals: usize,
     ) -> Result {
-        let expansion = Arc::new(Expansion { kind: ExpansionKind::Macro, name, call });
+        let expansion = Arc::new(Expansion { kind: ExpansionKind::Macro, name, call, arguments });
         self.enter(Frame {
             unread: whole(text.into(), Some(expansion)),
             role: Role::Macro,
@@ -113,7 +113,15 @@ impl Reader {
     ) -> Result {
         let passes = passes.zip(1..).map(move |(text, pass)| {
             let kind = ExpansionKind::Repeat(pass);
-            (text, Expansion { kind, name: Arc::clone(&name), call: call.clone() })
+            (
+                text,
+                Expansion {
+                    kind,
+                    name: Arc::clone(&name),
+                    call: call.clone(),
+                    arguments: Vec::new(),
+                },
+            )
         });
         let role = Role::Repeat(Box::new(passes));
         self.enter(Frame { unread: whole(Rc::default(), None), role, conditionals })

@@ -96,6 +96,7 @@ impl SiteTable {
                 kind: ExpansionKind::Define,
                 name: Arc::clone(&name.text),
                 call: self.site(*call, outer),
+                arguments: Vec::new(),
             })),
         };
         Site { span: self.span(place), expansion }

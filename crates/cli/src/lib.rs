@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod output;
+mod print;
 mod summary;
 mod trace;
 

@@ -15,8 +15,13 @@ pub const DIM: Style = Style::new().dimmed();
 
 /// Prints a result and a newline. A reader that has left does not change the verdict.
 pub fn print(text: impl Display) -> io::Result<()> {
+    write(&format!("{text}\n"))
+}
+
+/// As [`print`], with no newline added.
+pub fn write(text: &str) -> io::Result<()> {
     let mut out = anstream::stdout().lock();
-    match out.write_all(format!("{text}\n").as_bytes()).and_then(|()| out.flush()) {
+    match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,
     }

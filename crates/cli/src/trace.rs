@@ -5,8 +5,9 @@ use std::{
     ops::ControlFlow,
 };
 
+use ipusim_debug::{CodeLocation, Session};
 use ipusim_profile::trace::{self, TraceBound, TraceFilter, TracedGroup};
-use ipusim_run::{Loaded, Options, Report, printable};
+use ipusim_run::{Error, Loaded, Options, Report, printable};
 use ipusim_tile::Context;
 
 use crate::{Failure, output::DIM};
@@ -46,12 +47,21 @@ fn contexts(text: &str) -> Result<&'static [Context], &'static str> {
     }
 }
 
+/// A cycle, or a place as `break` takes it.
+fn bound(text: &str, loaded: &Loaded) -> Result<TraceBound, Error> {
+    if let Ok(cycle) = text.replace('_', "").parse() {
+        return Ok(TraceBound::Cycle(cycle));
+    }
+    let session = Session::new(loaded.clone(), 0, &Options::default())?;
+    let addresses = session.addresses(&CodeLocation::parse(text));
+    addresses.map(TraceBound::Code).map_err(|error| Error::new(error.to_string()))
+}
+
 impl Args {
     /// Runs with a trace, if one was asked for.
     pub fn run(&self, loaded: &Loaded, options: &Options) -> Result<Option<Report>, Failure> {
-        let mark = |text: &Option<String>| {
-            text.as_ref().map(|text| TraceBound::parse(text, loaded.linked())).transpose()
-        };
+        let mark =
+            |text: &Option<String>| text.as_ref().map(|text| bound(text, loaded)).transpose();
         let (from, to) = (mark(&self.trace_from)?, mark(&self.trace_to)?);
         let filter = TraceFilter { contexts: self.trace_context.concat(), from, to };
         let is_filtered =

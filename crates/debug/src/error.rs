@@ -28,6 +28,13 @@ impl Error {
     }
 }
 
+impl From<ipusim_run::Error> for Error {
+    fn from(error: ipusim_run::Error) -> Self {
+        let place = error.location().map(|(file, line)| format!("{file}:{line}: "));
+        Self(place.unwrap_or_default() + error.message())
+    }
+}
+
 /// The user's own text in backticks, cut to a length that suits a message.
 pub(crate) fn quote(text: &str) -> String {
     const LONGEST: usize = 60;

@@ -1,5 +1,7 @@
 //! Values as text, and the `/FORMAT` that says how.
 
+use std::convert::Infallible;
+
 use ipusim_run::{Array, DType};
 
 use crate::{
@@ -67,6 +69,14 @@ impl PrintFormat {
         Ok(format)
     }
 
+    /// Takes a `/FORMAT`, if there is one, off the start.
+    pub(crate) fn split_off(text: &str) -> Result<(Self, &str)> {
+        let Some(text) = text.strip_prefix('/') else { return Ok((Self::default(), text)) };
+        let (format, rest) =
+            text.split_at(text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len()));
+        Ok((Self::parse(format)?, rest.trim_start()))
+    }
+
     /// One of gdb's size letters, which by itself means hexadecimal.
     fn unit(&mut self, dtype: DType) {
         self.dtype = Some(dtype);
@@ -91,7 +101,19 @@ impl PrintFormat {
     }
 
     pub(crate) fn array(self, data: &Array) -> String {
-        let Some(last) = data.len().min(MOST_ELEMENTS).checked_sub(1) else { return "{}".into() };
+        let Ok(text) =
+            Self::nest(data, |bits| Ok::<_, Infallible>(self.element(data.dtype(), bits)));
+        text
+    }
+
+    /// The elements, in braces for each axis.
+    pub(crate) fn nest<E>(
+        data: &Array,
+        element: impl Fn(u64) -> Result<String, E>,
+    ) -> Result<String, E> {
+        let Some(last) = data.len().min(MOST_ELEMENTS).checked_sub(1) else {
+            return Ok("{}".into());
+        };
         let shape = data.shape();
         // The number of axes that start afresh at an element.
         let starting = |index: usize| {
@@ -100,13 +122,13 @@ impl PrintFormat {
         };
         let mut text = "{".repeat(shape.len());
         for (index, bits) in data.bits().enumerate().take(last + 1) {
-            text += &self.element(data.dtype(), bits);
+            text += &element(bits)?;
             if index < last {
                 let axes = starting(index + 1);
                 text += &format!("{}, {}", "}".repeat(axes), "{".repeat(axes));
             }
         }
-        text + if data.len() > MOST_ELEMENTS { ", ..." } else { "" } + &"}".repeat(shape.len())
+        Ok(text + if data.len() > MOST_ELEMENTS { ", ..." } else { "" } + &"}".repeat(shape.len()))
     }
 
     pub(crate) fn element(self, dtype: DType, bits: u64) -> String {

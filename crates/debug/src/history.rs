@@ -6,11 +6,17 @@
 
 use std::{collections::BTreeMap, ops::ControlFlow, sync::Arc};
 
-use ipusim_isa::{Operation, memory};
+use ipusim_isa::{Operation, Register, memory};
 use ipusim_run::{Loaded, RunState, Sanitizer};
 use ipusim_tile::{Context, Fault, Observer, Retired, Stop, Tile};
 
-use crate::{TypedPlace, error::Result, place::Bank};
+use crate::{
+    TypedPlace,
+    error::Result,
+    expectation::{WrongElement, expectations},
+    place::Bank,
+    reading::{self, Reading, Readings},
+};
 
 /// Cycles between snapshots. A step back replays this twice at most, in a few milliseconds.
 const INTERVAL: u64 = 1 << 16;
@@ -21,7 +27,7 @@ const DEEPEST: usize = 4096;
 
 /// A `call` that has not returned.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Call {
+pub(crate) struct OpenCall {
     pub pc: u32,
     return_address: u32,
 }
@@ -30,17 +36,41 @@ pub(crate) struct Call {
 #[derive(Clone)]
 pub(crate) struct Moment {
     pub run: RunState,
-    calls: [Vec<Call>; Context::COUNT],
+    /// The number of the case's call that is running, or that ran last, from 0.
+    pub step: usize,
+    /// The cycle at which that call started.
+    pub step_began: u64,
+    /// What the steps before it left wrong.
+    pub wrong: Vec<WrongElement>,
+    trails: [Trail; Context::COUNT],
+}
+
+/// What a context has done that the tile does not remember.
+#[derive(Clone, Default)]
+struct Trail {
+    calls: Vec<OpenCall>,
+    /// The latest group of the program that it issued, or 0.
+    last_pc: u32,
+    readings: Readings,
 }
 
 impl Moment {
     pub fn new(run: RunState) -> Self {
-        Self { run, calls: Default::default() }
+        let step_began = run.tile.cycle();
+        Self { run, step: 0, step_began, wrong: Vec::new(), trails: Default::default() }
     }
 
     /// Outermost first.
-    pub fn calls(&self, context: Context) -> &[Call] {
-        &self.calls[context.index()]
+    pub fn calls(&self, context: Context) -> &[OpenCall] {
+        &self.trails[context.index()].calls
+    }
+
+    pub fn last_pc(&self, context: Context) -> u32 {
+        self.trails[context.index()].last_pc
+    }
+
+    pub fn readings(&self, context: Context) -> &Readings {
+        &self.trails[context.index()].readings
     }
 
     fn bytes(&self) -> usize {
@@ -54,19 +84,41 @@ impl Moment {
         }
         let retired = latest.0.expect("there was a turn to take");
         self.follow_calls(&retired);
+        let (call, trail) =
+            (&*loaded.calls[self.step], &mut self.trails[retired.turn.context.index()]);
+        reading::follow(&mut trail.readings, &self.run.tile, &retired);
+        if retired.turn.pc != call.return_address {
+            trail.last_pc = retired.turn.pc;
+        }
+        if self.run.call().is_some_and(|now| !std::ptr::eq(now, call)) {
+            self.begin_next_step(loaded);
+        }
         self.run.collect_findings(loaded);
         Ok(retired)
     }
 
+    #[cold]
+    fn begin_next_step(&mut self, loaded: &Loaded) {
+        let own = expectations(loaded, self.step).filter(|it| it.step == Some(self.step));
+        self.wrong.extend(own.filter_map(|it| it.first_wrong(&self.run)));
+        (self.step, self.step_began) = (self.step + 1, self.run.tile.cycle());
+        self.trails.iter_mut().for_each(|trail| trail.calls.clear());
+        let call = &loaded.calls[self.step];
+        for context in call.contexts() {
+            let readings = &mut self.trails[context.index()].readings;
+            call.given_registers().iter().for_each(|it| readings[it.index()] = Reading::Plain);
+        }
+    }
+
     fn follow_calls(&mut self, Retired { turn, instructions, .. }: &Retired) {
-        let calls = &mut self.calls[turn.context.index()];
+        let calls = &mut self.trails[turn.context.index()].calls;
         match instructions[0].operation() {
             Operation::Call => {
                 if calls.len() == DEEPEST {
                     calls.drain(..DEEPEST / 2);
                 }
                 let return_address = turn.pc + 4 * instructions.len() as u32;
-                calls.push(Call { pc: turn.pc, return_address });
+                calls.push(OpenCall { pc: turn.pc, return_address });
             }
             Operation::Br => {
                 let target = self.run.tile.pc(turn.context);
@@ -80,6 +132,13 @@ impl Moment {
 
     fn apply(&mut self, Edit { place, bytes, .. }: &Edit) -> Result<()> {
         place.write(&mut self.run.tile, bytes)?;
+        let is_lanes = place.is_typed && place.dtype.size() <= 4;
+        for register in place.register_set().iter() {
+            self.trails[place.context.index()].readings[register.index()] = match register {
+                Register::A(_) if is_lanes => Reading::Lanes(place.dtype),
+                _ => Reading::Plain,
+            };
+        }
         let Some(sanitizer) = &mut self.run.sanitizer else { return Ok(()) };
         let context = place.context;
         match place.bank {
@@ -115,7 +174,7 @@ struct Edit {
 }
 
 /// How a search of the past ended.
-pub(crate) enum Search<T> {
+pub(crate) enum Lookback<T> {
     /// The run is now just before the turn that gave this.
     Found(T),
     /// The run is now at its start.
@@ -206,7 +265,7 @@ impl History {
         &mut self,
         pause: &mut dyn FnMut() -> bool,
         mut probe: impl FnMut(&mut Self) -> Option<T>,
-    ) -> Search<T> {
+    ) -> Lookback<T> {
         let mut end = self.cycle();
         while end > self.start {
             self.restore(end - 1);
@@ -219,15 +278,15 @@ impl History {
             }
             if let Some((cycle, found)) = latest {
                 self.go_back(cycle);
-                return Search::Found(found);
+                return Lookback::Found(found);
             }
             self.go_back(first);
             end = first;
             if pause() {
-                return Search::Paused;
+                return Lookback::Paused;
             }
         }
-        Search::Nothing
+        Lookback::Nothing
     }
 
     /// Changes the present, which discards the future.
@@ -257,9 +316,12 @@ impl History {
     }
 
     fn restore(&mut self, cycle: u64) {
-        let Moment { run, calls } = &self.snapshots[&self.snapshot_before(cycle)];
+        let Moment { run, step, step_began, wrong, trails } =
+            &self.snapshots[&self.snapshot_before(cycle)];
         self.now.run.restore(run);
-        self.now.calls.clone_from(calls);
+        (self.now.step, self.now.step_began) = (*step, *step_began);
+        self.now.wrong.clone_from(wrong);
+        self.now.trails.clone_from(trails);
         self.plan_record();
     }
 

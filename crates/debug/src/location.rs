@@ -3,7 +3,7 @@
 use std::{fs, path::Path, sync::Arc};
 
 use ipusim_isa::memory;
-use ipusim_program::{Program, SectionKind, Site, SourceFile};
+use ipusim_program::{Program, SectionKind, Segment, Site, SourceFile};
 
 use crate::{
     Session,
@@ -74,6 +74,30 @@ impl Session {
         spots.sort();
         spots.dedup_by_key(|spot| spot.address);
         Ok(spots)
+    }
+
+    /// The issue groups that `break` would stop before.
+    pub fn addresses(&self, location: &CodeLocation) -> Result<Vec<u32>> {
+        Ok(self.spots(location)?.iter().map(|spot| spot.address).collect())
+    }
+
+    /// The first spot in the build that is running, or else in any.
+    pub(crate) fn nearest_spot(&self, location: &CodeLocation) -> Result<Spot> {
+        let (spots, build) = (self.spots(location)?, self.scope_of(self.context()).build());
+        let is_own =
+            |it: &&Spot| self.program().segment_at(it.address).map(Segment::build) == build;
+        Ok(*spots.iter().find(is_own).unwrap_or(&spots[0]))
+    }
+
+    /// A location in terms that hold whichever frame is selected.
+    pub(crate) fn anchored(&self, location: &CodeLocation, spot: Spot) -> CodeLocation {
+        let file =
+            self.site_of(spot).map(|it| (Some(it.span.file().name().into()), it.span.line()));
+        match (location, file) {
+            (CodeLocation::Label(_) | CodeLocation::Line(Some(_), _), _) => location.clone(),
+            (_, Some((file, line))) => CodeLocation::Line(file, line),
+            (_, None) => CodeLocation::Address(format!("{:#x}", spot.address)),
+        }
     }
 
     /// The statement that a spot stands for.

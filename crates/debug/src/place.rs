@@ -3,12 +3,12 @@
 use std::{fmt, ops::Range, sync::Arc};
 
 use ipusim_isa::{
-    Register, Registers,
+    Register, Registers, Resources,
     csr::{self, Csr, Field},
     memory,
 };
 use ipusim_run::{Array, DType};
-use ipusim_tile::{ACCUMULATORS, Context, Tile, WEIGHTS};
+use ipusim_tile::{ACCUMULATORS, Context, Retired, Tile, WEIGHTS};
 
 use crate::error::{Error, Result, refuse};
 
@@ -35,11 +35,13 @@ pub struct TypedPlace {
     pub(crate) dtype: DType,
     /// Empty for a single element. Never more bytes than a tile has memory.
     pub(crate) shape: Arc<[usize]>,
+    /// Whether the user chose the type, so that no other reading is offered.
+    pub(crate) is_typed: bool,
 }
 
 impl TypedPlace {
     fn new(bank: Bank, context: Context, offset: u32, dtype: DType, shape: &[usize]) -> Self {
-        Self { bank, context, offset, dtype, shape: shape.into() }
+        Self { bank, context, offset, dtype, shape: shape.into(), is_typed: false }
     }
 
     pub(crate) fn memory(address: u32, dtype: DType, shape: &[usize]) -> Self {
@@ -100,6 +102,25 @@ impl TypedPlace {
         }
     }
 
+    /// The address of the instruction in a group that is to blame for a change here.
+    pub(crate) fn writer_in(&self, retired: &Retired) -> u32 {
+        let resources = match self.bank {
+            Bank::Memory => Resources::MEMORY,
+            Bank::Registers => Resources::empty(),
+            Bank::Accumulators => Resources::ACCUMULATORS,
+            Bank::Weights => Resources::WEIGHTS,
+            Bank::Csr(csr) | Bank::Field(csr, _) if csr.index >= csr::UPPER => {
+                Resources::UPPER_CSRS
+            }
+            Bank::Csr(_) | Bank::Field(..) => Resources::LOWER_CSRS,
+        };
+        let half = retired.instructions.iter().position(|it| {
+            it.operation().writes().intersects(resources)
+                || !(it.writes() & self.register_set()).is_empty()
+        });
+        retired.turn.pc + 4 * half.unwrap_or(0) as u32
+    }
+
     /// One entry along the first axis.
     pub(crate) fn index(&self, index: i64) -> Result<Self> {
         let Some((&length, inner)) = self.shape.split_first() else {
@@ -112,13 +133,34 @@ impl TypedPlace {
         Ok(Self { offset, shape: inner.into(), ..self.clone() })
     }
 
+    /// Part of the first axis, as in Python: `end` is left out, and a negative bound counts back.
+    pub(crate) fn slice(&self, start: i64, end: Option<i64>) -> Result<Self> {
+        let first = self.index(0)?;
+        let length = self.shape[0] as i64;
+        let [from, to] =
+            [start, end.unwrap_or(length)].map(|it| if it < 0 { it + length } else { it });
+        if !(0..to).contains(&from) || to > length {
+            let whole = describe_type(self.dtype, &self.shape);
+            refuse!("the slice {from}:{to} is empty or out of range for {whole}");
+        }
+        let shape = [&[(to - from) as usize], &*first.shape].concat().into();
+        Ok(Self { shape, ..self.index(from)? })
+    }
+
     /// `count` like it, starting with this one.
     pub(crate) fn repeat(&self, count: i64) -> Result<Self> {
-        let most = i64::from(memory::BYTES) / self.size().max(1) as i64;
-        if self.bank != Bank::Memory {
-            refuse!("`@` needs something in memory on its left");
-        } else if !(1..=most).contains(&count) {
-            refuse!("the count must be from 1 to {most}, which fills memory");
+        let (room, limit) = match self.bank {
+            Bank::Memory => (memory::BYTES, "fills memory"),
+            Bank::Registers => (64 - self.offset % 64, "reaches the last register"),
+            Bank::Accumulators => {
+                (4 * ACCUMULATORS as u32 - self.offset, "reaches the last accumulator")
+            }
+            Bank::Weights => (8 * WEIGHTS as u32 - self.offset, "reaches the last weight"),
+            Bank::Csr(_) | Bank::Field(..) => refuse!("`@` cannot repeat a control register"),
+        };
+        let most = i64::from(room) / self.size().max(1) as i64;
+        if !(1..=most).contains(&count) {
+            refuse!("the count must be from 1 to {most}, which {limit}");
         }
         Ok(Self { shape: [&[count as usize], &*self.shape].concat().into(), ..self.clone() })
     }
@@ -127,7 +169,7 @@ impl TypedPlace {
     pub(crate) fn member(&self, name: &str) -> Result<Self> {
         if let Some(dtype) = dtype_named(name) {
             let shape = lanes(self.size(), dtype)?;
-            return Ok(Self { dtype, shape: shape.into(), ..self.clone() });
+            return Ok(Self { dtype, shape: shape.into(), is_typed: true, ..self.clone() });
         }
         let Bank::Csr(csr) = self.bank else {
             return Err(Error::unknown("type", name, DType::ALL.iter().map(|it| it.name())));

@@ -6,7 +6,7 @@ use ipusim_run::Array;
 use ipusim_tile::{Context, Direction, Retired, Tile, Turn};
 
 use crate::{
-    CodeLocation, Session, Stop, TypedPlace,
+    CodeLocation, Message, Session, StopReason, TypedPlace,
     error::{Error, Result, refuse},
     expression::{BoundExpression, LazyValue, Scope},
     location::Spot,
@@ -42,6 +42,12 @@ pub struct Point {
     pub(crate) kind: PointKind,
     /// The condition, bound for each spot of a breakpoint, or once for a watchpoint.
     conditions: Vec<BoundExpression>,
+    /// What a breakpoint stands on, for when the sources have changed.
+    location: Option<CodeLocation>,
+    /// What it writes in place of stopping, with the values bound for each spot.
+    pub(crate) message: Option<(Message, Vec<Vec<BoundExpression>>)>,
+    /// What the console does when it stops the run.
+    pub(crate) commands: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -60,11 +66,24 @@ pub(crate) enum Watched {
 impl Point {
     /// If the turn is at this breakpoint: the spot, and why its condition failed, if it did.
     pub(crate) fn breaks(&self, tile: &Tile, turn: Turn) -> Option<(Spot, Option<Error>)> {
+        let (_, spot, problem) = self.reached(tile, turn).filter(|_| self.message.is_none())?;
+        Some((spot, problem))
+    }
+
+    /// What it writes before a turn, if anything. A value that cannot be read stops nothing.
+    pub(crate) fn prints(&self, session: &Session, turn: Turn) -> Option<String> {
+        let (message, values) = self.message.as_ref()?;
+        let (index, _, problem) = self.reached(session.tile(), turn)?;
+        let text = problem.map_or_else(|| message.render(&values[index], session, turn), Err);
+        Some(text.unwrap_or_else(|error| format!("{}: {error}\n", session.describe_turn(turn))))
+    }
+
+    fn reached(&self, tile: &Tile, turn: Turn) -> Option<(usize, Spot, Option<Error>)> {
         let PointKind::Break(spots) = &self.kind else { return None };
         let index = spots.binary_search_by_key(&turn.pc, |spot| spot.address).ok()?;
         match self.admits(tile, turn.context, index) {
-            Ok(holds) => holds.then_some((spots[index], None)),
-            Err(error) => Some((spots[index], Some(error))),
+            Ok(holds) => holds.then_some((index, spots[index], None)),
+            Err(error) => Some((index, spots[index], Some(error))),
         }
     }
 
@@ -86,7 +105,7 @@ impl Point {
         tile: &Tile,
         retired: &Retired,
         before: Option<&Array>,
-    ) -> Option<Stop> {
+    ) -> Option<StopReason> {
         let PointKind::Watch(text, watched) = &self.kind else { return None };
         let turn = retired.turn;
         let (context, direction, old, new) = match watched {
@@ -100,7 +119,14 @@ impl Point {
                 (*old != new).then(|| (*context, Direction::Store, old.clone(), new))?
             }
         };
-        self.admits(tile, context, 0).unwrap_or(true).then(|| Stop::Watchpoint {
+        let place = match watched {
+            Watched::Memory(place, _) => Some(place.clone()),
+            Watched::Value(value, _) => {
+                value.evaluate(tile, context).and_then(LazyValue::place).ok()
+            }
+        };
+        let turn = Turn { pc: place.map_or(turn.pc, |it| it.writer_in(retired)), ..turn };
+        self.admits(tile, context, 0).unwrap_or(true).then(|| StopReason::Watchpoint {
             id: self.id,
             text: text.clone(),
             turn,
@@ -162,8 +188,61 @@ impl Session {
 
     /// Stops before the issue groups at a location. Returns the point's number.
     pub fn add_breakpoint(&mut self, location: &CodeLocation, filter: HitFilter) -> Result<usize> {
+        self.add_code_point(location, filter, None)
+    }
+
+    /// As [`add_breakpoint`](Self::add_breakpoint), but with a message it writes that and does not
+    /// stop. The text is for [`take_printed`](Self::take_printed).
+    pub fn add_code_point(
+        &mut self,
+        location: &CodeLocation,
+        filter: HitFilter,
+        message: Option<Message>,
+    ) -> Result<usize> {
         let spots = self.spots(location)?;
-        self.add(PointKind::Break(spots), filter)
+        let bind = |message: Message| {
+            let values = spots.iter().map(|&it| message.bind(self.scope_at(it, &filter)));
+            values.collect::<Result<_>>().map(|values| (message, values))
+        };
+        let (message, location) =
+            (message.map(bind).transpose()?, self.anchored(location, spots[0]));
+        let id = self.add(PointKind::Break(spots), filter)?;
+        let point = self.point_mut(id)?;
+        (point.location, point.message) = (Some(location), message);
+        Ok(id)
+    }
+
+    /// Sets the points of an earlier session again, under their numbers. Tells why any is dropped.
+    pub(crate) fn adopt_points(&mut self, earlier: &Points) -> Vec<String> {
+        let mut adopt = |old: &Point| {
+            self.points.last_id = old.id - 1;
+            let (filter, message) = (old.filter.clone(), old.message.clone().map(|it| it.0));
+            let id = match &old.kind {
+                PointKind::Break(_) => {
+                    let location = old.location.as_ref().expect("a breakpoint has one");
+                    self.add_code_point(location, filter, message)
+                }
+                PointKind::Watch(text, Watched::Memory(_, trigger)) => {
+                    self.add_watchpoint(text, *trigger, filter)
+                }
+                PointKind::Watch(text, Watched::Value(_, context)) => {
+                    let selected = self.context();
+                    self.select(*context);
+                    let added = self.add_watchpoint(text, Trigger::Write, filter);
+                    self.select(selected);
+                    added
+                }
+            }?;
+            let point = self.point_mut(id)?;
+            (point.enabled, point.commands) = (old.enabled, old.commands.clone());
+            Ok::<_, Error>(())
+        };
+        let dropped = earlier.list.iter().filter_map(|old| {
+            Some(format!("warning: point {} is deleted: {}", old.id, adopt(old).err()?))
+        });
+        let dropped = dropped.collect();
+        self.points.last_id = earlier.last_id;
+        dropped
     }
 
     /// Stops after memory is accessed, or after any other expression changes. Registers are those
@@ -224,8 +303,26 @@ impl Session {
         let conditions = self.bind_conditions(&kind, &filter)?;
         self.points.last_id += 1;
         let id = self.points.last_id;
-        self.points.list.push(Point { id, enabled: true, hits: 0, filter, kind, conditions });
+        self.points.list.push(Point {
+            id,
+            enabled: true,
+            hits: 0,
+            filter,
+            kind,
+            conditions,
+            location: None,
+            message: None,
+            commands: Vec::new(),
+        });
         Ok(id)
+    }
+
+    /// The names at a spot, for the context that is likely to get there.
+    fn scope_at(&self, Spot { address: pc, level }: Spot, filter: &HitFilter) -> Scope<'_> {
+        let supervisor = self.program().mode_at(pc) == Some(Mode::Supervisor);
+        let likely = if supervisor { Context::SUPERVISOR } else { Context::worker(0) };
+        let (context, level) = (filter.context.unwrap_or(likely), level.unwrap_or(0));
+        Scope { loaded: self.loaded(), context, pc, level, step: self.now().step }
     }
 
     fn bind_conditions(
@@ -235,12 +332,7 @@ impl Session {
     ) -> Result<Vec<BoundExpression>> {
         let Some(text) = &filter.condition else { return Ok(Vec::new()) };
         let any_worker = Context::worker(0);
-        let at = |&Spot { address: pc, .. }: &Spot| {
-            let supervisor = self.program().mode_at(pc) == Some(Mode::Supervisor);
-            let likely = if supervisor { Context::SUPERVISOR } else { any_worker };
-            Scope { loaded: self.loaded(), context: filter.context.unwrap_or(likely), pc }
-                .bind(text)
-        };
+        let at = |&spot: &Spot| self.scope_at(spot, filter).bind(text);
         let context = match kind {
             PointKind::Break(spots) => return spots.iter().map(at).collect(),
             PointKind::Watch(_, Watched::Value(_, context)) => *context,

@@ -47,3 +47,29 @@ pub(crate) fn table(rows: &[Vec<String>], numbers: impl Fn(usize) -> bool) -> Ve
     };
     rows.iter().map(line).collect()
 }
+
+/// The characters that are in no quotes and no brackets, with their offsets.
+pub(crate) fn unnested(text: &str) -> impl Iterator<Item = (usize, char)> {
+    let (mut depth, mut quote, mut escaped) = (0_usize, None, false);
+    text.char_indices().filter(move |&(_, character)| {
+        let was_outside = depth == 0 && quote.is_none();
+        match (quote, character) {
+            _ if std::mem::take(&mut escaped) => {}
+            (Some('"'), '\\') => escaped = true,
+            (Some(open), _) => quote = quote.filter(|_| character != open),
+            (None, '"' | '\'') => quote = Some(character),
+            (None, '(' | '[' | '{') => depth += 1,
+            (None, ')' | ']' | '}') => depth = depth.saturating_sub(1),
+            _ => {}
+        }
+        was_outside && depth == 0 && quote.is_none()
+    })
+}
+
+/// What is before and after the first [`unnested`] separator, trimmed.
+pub(crate) fn split_unnested(text: &str, separates: impl Fn(char) -> bool) -> (&str, &str) {
+    match unnested(text).find(|&(_, character)| separates(character)) {
+        Some((at, separator)) => (text[..at].trim(), text[at + separator.len_utf8()..].trim()),
+        None => (text.trim(), ""),
+    }
+}

@@ -6,7 +6,7 @@ use ipusim_run::{Array, DType};
 use ipusim_tile::{Context, ContextState, Direction, Turn};
 
 use crate::{
-    PrintFormat, Session, Stop,
+    PrintFormat, Session, StopReason,
     expression::{is_in_word, register_group},
     text::file_and_line,
 };
@@ -113,7 +113,7 @@ impl Session {
     pub(crate) fn whereabouts(&self, context: Context) -> String {
         let frame = self.frames(context).swap_remove(0);
         match frame.site {
-            _ if frame.pc == 0 || self.activity(context) == "returned" => String::new(),
+            _ if frame.pc == 0 => String::new(),
             Some(site) => file_and_line(&site),
             None => format!("{:#x}", frame.pc),
         }
@@ -136,13 +136,13 @@ impl Session {
     }
 
     /// What there is to say about a stop beyond where it is. It may have colours.
-    pub(crate) fn details(&self, stop: &Stop) -> Vec<String> {
+    pub(crate) fn details(&self, stop: &StopReason) -> Vec<String> {
         let rendered = |finding: &ipusim_run::Finding| finding.render(true);
         match stop {
-            Stop::Breakpoint { id, problem: Some(problem) } => {
+            StopReason::Breakpoint { id, problem: Some(problem) } => {
                 vec![format!("The condition of breakpoint {id} failed: {problem}")]
             }
-            Stop::Watchpoint { id, text, turn, direction, old, new } => {
+            StopReason::Watchpoint { id, text, turn, direction, old, new } => {
                 let (verb, what) = match direction {
                     Direction::Load => ("read", PrintFormat::default().array(new)),
                     Direction::Store => ("written", describe_change(old, new)),
@@ -152,16 +152,23 @@ impl Session {
                     self.describe_turn(*turn)
                 )]
             }
-            Stop::Exception(findings) | Stop::CycleLimit(findings) | Stop::Findings(findings) => {
-                findings.iter().map(rendered).collect()
-            }
-            Stop::Finished(report) => (report.findings.iter().map(rendered))
+            StopReason::Exception(findings)
+            | StopReason::CycleLimit(findings)
+            | StopReason::Findings(findings) => findings.iter().map(rendered).collect(),
+            StopReason::Finished(report) => (report.findings.iter().map(rendered))
                 .chain(report.mismatches.iter().map(ToString::to_string))
                 .chain([format!(
                     "The program finished after {} cycles: {}.",
                     report.cycles, report.status
                 )])
+                .chain(
+                    report
+                        .mismatches
+                        .first()
+                        .map(|_| "`culprit` goes to the store of the first wrong element.".into()),
+                )
                 .collect(),
+            StopReason::Culprit(text) => vec![text.clone()],
             _ => Vec::new(),
         }
     }

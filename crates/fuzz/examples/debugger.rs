@@ -41,6 +41,10 @@ fn console() -> Console {
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut console = console();
     for line in String::from_utf8_lossy(bytes).lines() {
+        // `dump` and `source`, however shortened, would reach the disk.
+        if ["du", "so"].iter().any(|it| line.trim_start().starts_with(it)) {
+            continue;
+        }
         let _ = Expression::parse(line).map_err(|error| error.to_string());
         let _ = console
             .execute(line, &mut || true)

@@ -3,8 +3,7 @@
 use std::{ops::ControlFlow, path::Path};
 
 use ipusim_isa::{Instruction, LaneType, Mode, Register, csr::Csr};
-use ipusim_program::{Diagnostic, Program};
-use ipusim_run::{DType, Driver, Error, Loaded, RunState, refusal};
+use ipusim_run::{DType, Driver, Error, Loaded, RunState};
 use ipusim_tile::{ACCUMULATORS, Context, Direction, Observer, Retired, Tile, Turn, WEIGHTS};
 
 /// Where a trace starts or stops.
@@ -16,33 +15,6 @@ pub enum TraceBound {
 }
 
 impl TraceBound {
-    /// Reads a cycle, a label or `FILE:LINE`.
-    pub fn parse(text: &str, program: &Program) -> Result<Self, Error> {
-        if let Ok(cycle) = text.replace('_', "").parse() {
-            return Ok(TraceBound::Cycle(cycle));
-        }
-        if let Some((file, line)) = text.rsplit_once(':')
-            && let Ok(line) = line.parse()
-        {
-            return match program.addresses_of(file, line) {
-                found if found.is_empty() => Err(refusal(
-                    format!("there is no instruction at `{text}`"),
-                    "give the source's file name, and a line that holds an instruction",
-                )),
-                found => Ok(TraceBound::Code(found)),
-            };
-        }
-        let named = program.symbols().iter().filter(|symbol| symbol.name == text);
-        match named.map(|symbol| symbol.address).collect::<Vec<_>>() {
-            found if found.is_empty() => {
-                let labels = program.symbols().iter().map(|symbol| &symbol.name);
-                let error = Diagnostic::error(format!("there is no label `{text}`"));
-                Err(Error::from(error.suggest(text, labels)))
-            }
-            found => Ok(TraceBound::Code(found)),
-        }
-    }
-
     fn is_at(&self, turn: &Turn, words: usize) -> bool {
         let group = turn.pc..turn.pc + 4 * words as u32;
         matches!(self, TraceBound::Code(addresses) if addresses.iter().any(|it| group.contains(it)))

@@ -50,6 +50,11 @@ impl Segment {
         self.address
     }
 
+    /// Which of the builds that were linked side by side it belongs to.
+    pub fn build(&self) -> usize {
+        self.build
+    }
+
     /// Its contents; zeros for bss.
     pub fn bytes(&self) -> &[u8] {
         &self.section.bytes

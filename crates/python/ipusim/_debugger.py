@@ -22,6 +22,7 @@ Reason = Literal[
     "finding",
     "cycle-limit",
     "finished",
+    "culprit",
 ]
 
 
@@ -37,6 +38,8 @@ class Stop:
     """For "exception", "finding" and "cycle-limit"."""
     result: Result | None
     """For "finished"."""
+    output: str = ""
+    """What `dprintf` and `commands` wrote on the way, or what `culprit` found."""
 
 
 class Debugger:
@@ -79,6 +82,13 @@ class Debugger:
         """Moves the selected context by `count` issue groups. The others keep pace."""
         return self._stop(self._native.step(count, backwards))
 
+    def culprit(self, buffer: str | None = None) -> Stop:
+        """Goes to just before the last store to the first wrong element, of `buffer` or of any.
+
+        If nothing is wrong, the stop is the end of the run.
+        """
+        return self._stop(self._native.culprit(buffer))
+
     def select(self, context: str) -> None:
         """Selects "supervisor", or "worker 0" to "worker 5"."""
         self._native.select(context)
@@ -108,6 +118,7 @@ class Debugger:
         self._native.write(target, _values.plain(array) if array.ndim else str(array.item()))
 
     def _stop(self, raw: _native.RawStop) -> Stop:
-        reason, point, findings, report = raw
+        reason, point, findings, report, output = raw
         found = [finding(each) for each in json.loads(findings)]
-        return Stop(reason, self.location, point, found, result(report) if report else None)
+        outcome = result(report) if report else None
+        return Stop(reason, self.location, point, found, outcome, output)

@@ -1,7 +1,7 @@
 //! Stepping through a run.
 
 use ipusim_debug::{
-    CodeLocation, Console, HitFilter, Motion, Pause, Session, StepSize, Stop, Trigger,
+    CodeLocation, Console, HitFilter, Motion, Pause, Reply, Session, StepSize, StopReason, Trigger,
 };
 use ipusim_run::{Error, Finding, Loaded, Progress, Value};
 use ipusim_tile::Context;
@@ -17,8 +17,9 @@ use crate::{
 #[pyclass(module = "ipusim._native")]
 pub struct Debugger(Box<Console>);
 
-/// Why a motion ended: the reason, the breakpoint or watchpoint, findings as JSON, and the report.
-type RawStop<'py> = (&'static str, Option<usize>, String, Option<RawReport<'py>>);
+/// Why a motion ended: the reason, the breakpoint or watchpoint, findings as JSON, the report, and
+/// what was written on the way.
+type RawStop<'py> = (&'static str, Option<usize>, String, Option<RawReport<'py>>, String);
 
 impl Debugger {
     pub fn new(loaded: Loaded, tile: usize, options: RunOptions) -> PyResult<Self> {
@@ -38,36 +39,45 @@ impl Debugger {
     }
 
     fn go<'py>(&mut self, py: Python<'py>, motion: Motion) -> PyResult<RawStop<'py>> {
-        let stop = self.pausably(py, |console, pause| console.session.resume(motion, pause))?;
+        let (stop, reply) = self.pausably(py, |console, pause| console.travel(motion, pause))?;
+        let output = answer(&reply)?;
         let (reason, point, findings): (_, _, &[Finding]) = match &stop {
-            Stop::Arrived | Stop::Paused => ("step", None, &[]),
-            Stop::Exited => ("exit", None, &[]),
-            Stop::Start => ("start", None, &[]),
-            Stop::Breakpoint { problem: Some(problem), .. } => return Err(refuse(problem.clone())),
-            Stop::Breakpoint { id, .. } => ("breakpoint", Some(*id), &[]),
-            Stop::Watchpoint { id, .. } => ("watchpoint", Some(*id), &[]),
-            Stop::Exception(findings) => ("exception", None, findings),
-            Stop::CycleLimit(findings) => ("cycle-limit", None, findings),
-            Stop::Findings(findings) => ("finding", None, findings),
-            Stop::Finished(_) => ("finished", None, &[]),
+            StopReason::Arrived | StopReason::Paused => ("step", None, &[]),
+            StopReason::Culprit(_) => ("culprit", None, &[]),
+            StopReason::Exited => ("exit", None, &[]),
+            StopReason::Start => ("start", None, &[]),
+            StopReason::Breakpoint { problem: Some(problem), .. } => {
+                return Err(refuse(problem.clone()));
+            }
+            StopReason::Breakpoint { id, .. } => ("breakpoint", Some(*id), &[]),
+            StopReason::Watchpoint { id, .. } => ("watchpoint", Some(*id), &[]),
+            StopReason::Exception(findings) => ("exception", None, findings),
+            StopReason::CycleLimit(findings) => ("cycle-limit", None, findings),
+            StopReason::Findings(findings) => ("finding", None, findings),
+            StopReason::Finished(_) => ("finished", None, &[]),
         };
-        let report = if let Stop::Finished(report) = &stop {
+        let report = if let StopReason::Finished(report) = &stop {
             Some(convert::report(py, report))
         } else {
             None
         };
-        Ok((reason, point, convert::with_text(findings).to_string(), report))
+        let output = if let StopReason::Culprit(text) = &stop { text.clone() } else { output };
+        Ok((reason, point, convert::with_text(findings).to_string(), report, output))
     }
 }
 
 #[pymethods]
 impl Debugger {
     fn command(&mut self, py: Python<'_>, line: &str) -> PyResult<String> {
-        Ok(self.pausably(py, |console, pause| console.execute(line, pause))?.plain())
+        answer(&self.pausably(py, |console, pause| console.execute(line, pause))?)
     }
 
     fn resume<'py>(&mut self, py: Python<'py>, backwards: bool) -> PyResult<RawStop<'py>> {
         self.go(py, if backwards { Motion::ReverseContinue } else { Motion::Continue })
+    }
+
+    fn culprit<'py>(&mut self, py: Python<'py>, buffer: Option<String>) -> PyResult<RawStop<'py>> {
+        self.go(py, Motion::Culprit(buffer))
     }
 
     fn step<'py>(
@@ -138,6 +148,14 @@ impl Debugger {
             _ => return Err(PyTypeError::new_err("expected a number, an array or an expression")),
         }
         .map_err(refuse)
+    }
+}
+
+/// A command that failed within a script or a point's list raises, as one by itself does.
+fn answer(reply: &Reply) -> PyResult<String> {
+    match reply.errors[..] {
+        [] => Ok(reply.plain()),
+        _ => Err(raise(Error::new(reply.errors.join("\n")))),
     }
 }
 

@@ -7,7 +7,7 @@ use std::{
 };
 
 use ipusim_debug::{
-    Console, Session, script,
+    Console, Reply, Session, script,
     terminal::{self, Interrupt},
 };
 use ipusim_run::Error;
@@ -51,7 +51,9 @@ pub fn execute(args: Args) -> Outcome {
     }
     let mut options = args.limit.options();
     options.check = args.check;
-    let mut console = Console::new(Session::new(args.inputs.load()?, args.tile, &options)?);
+    let (session, inputs) = (Session::new(args.inputs.load()?, args.tile, &options)?, args.inputs);
+    let mut console = Console::new(session).reloading(move || inputs.open()?.load());
+    console.scripts.extend(args.script.clone());
     let interrupt = Interrupt::install()?;
 
     let played = match &args.script {
@@ -83,6 +85,13 @@ struct ScriptRun {
     quit: bool,
 }
 
+impl ScriptRun {
+    fn fail(&mut self, message: &str) {
+        self.failures += 1;
+        output::diagnose(format!("{BAD}error{BAD:#}: {message}"));
+    }
+}
+
 /// A command that fails is reported, and the script goes on.
 fn play(
     console: &mut Console,
@@ -90,19 +99,27 @@ fn play(
     name: &str,
     input: impl BufRead,
 ) -> Result<ScriptRun, Failure> {
-    let mut failures = 0;
+    let (mut played, mut written) = (ScriptRun::default(), Ok(()));
     for (line, number) in script::lines(input).zip(1..) {
         let line = line.map_err(|error| unreadable(name, error))?;
-        match interrupt.catching(|pause| console.execute(&line, pause)) {
-            Ok(reply) if reply.quit => return Ok(ScriptRun { failures, quit: true }),
-            Ok(reply) => reply.lines.iter().try_for_each(output::print)?,
-            Err(error) => {
-                failures += 1;
-                output::diagnose(format!("{BAD}error{BAD:#}: {name}:{number}: {error}"));
+        let say = &mut |reply: Reply| {
+            played.quit |= reply.quit;
+            if written.is_ok() {
+                written = output::write(&reply.text());
             }
+            reply.errors.iter().for_each(|error| played.fail(error));
+        };
+        if let Err(error) = interrupt.catching(|pause| console.stream(&line, false, pause, say)) {
+            played.fail(&format!("{name}:{number}: {error}"));
+        }
+        if played.quit || written.is_err() {
+            return Ok(written.map(|()| played)?);
         }
     }
-    Ok(ScriptRun { failures, quit: false })
+    if console.is_recording() {
+        played.fail(&format!("{name}: a list of `commands` has no `end`"));
+    }
+    Ok(played)
 }
 
 fn unreadable(name: &str, error: io::Error) -> Error {

@@ -55,6 +55,8 @@ pub struct Args {
     inputs: Inputs,
     #[command(flatten)]
     trace: trace::Args,
+    #[command(flatten)]
+    print: crate::print::Args,
 }
 
 pub fn execute(args: Args) -> Outcome {
@@ -70,6 +72,7 @@ pub fn execute(args: Args) -> Outcome {
     options.repeat = args.repeat;
     options.tiles = args.tiles.map(usize::from);
     options.jobs = args.jobs.map(usize::from);
+    args.print.run(&loaded, &options, args.json)?;
     let report = match args.trace.run(&loaded, &options)? {
         Some(report) => report,
         None => run_with_progress(&loaded, &options)?,

@@ -4,8 +4,9 @@ use ipusim_program::name_lookalike;
 use ipusim_tile::Context;
 
 use crate::{
-    CodeLocation, HitFilter, Motion, PrintFormat, StepSize, Trigger,
+    CodeLocation, HitFilter, Message, Motion, PrintFormat, StepSize, Trigger,
     error::{Error, Result, quote, refuse},
+    text::{split_unnested, unnested},
 };
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -13,7 +14,10 @@ pub(crate) enum Command {
     Move(Motion),
     /// `continue N`: passes this many more hits of the point that stopped the run.
     ContinuePast(u64),
-    Break(CodeLocation, HitFilter),
+    /// With a message, it prints in place of stopping.
+    Break(CodeLocation, HitFilter, Option<Message>),
+    /// Starts a list for these points, or for the newest.
+    Commands(Vec<usize>),
     Watch(String, Trigger, HitFilter),
     /// No numbers means all, here and in `Enable` and `Undisplay`.
     Delete(Vec<usize>),
@@ -27,6 +31,13 @@ pub(crate) enum Command {
     Up(usize),
     Down(usize),
     Print(PrintFormat, String),
+    Printf(Message),
+    /// What to save, and the file.
+    Dump(String, String),
+    /// A buffer, or all; and a file, or the expectation.
+    Compare(Option<String>, Option<String>),
+    Source(String),
+    Reload,
     /// With no address, goes on from the last.
     Examine(PrintFormat, Option<String>),
     Display(PrintFormat, String),
@@ -50,11 +61,12 @@ pub(crate) enum Topic {
     Accumulators,
     Weights,
     Buffers,
+    Vertex,
     Breakpoints,
 }
 
 /// Where a prefix fits several, the first wins, so that `i r` and `i b` are as in gdb.
-pub(crate) const TOPICS: [(&str, Topic); 9] = [
+pub(crate) const TOPICS: [(&str, Topic); 10] = [
     ("registers", Topic::Registers),
     ("breakpoints", Topic::Breakpoints),
     ("workers", Topic::Workers),
@@ -62,6 +74,7 @@ pub(crate) const TOPICS: [(&str, Topic); 9] = [
     ("accumulators", Topic::Accumulators),
     ("weights", Topic::Weights),
     ("buffers", Topic::Buffers),
+    ("vertex", Topic::Vertex),
     ("watchpoints", Topic::Breakpoints),
     ("threads", Topic::Workers),
 ];
@@ -106,9 +119,18 @@ commands! {
     "reverse-step" | "rs", "[N]", "Undo a step", |it| step(it, Motion::ReverseStep, StepSize::Line);
     "reverse-next" | "rn", "[N]", "Undo a next", |it| step(it, Motion::ReverseStep, StepSize::LineOver);
     "reverse-finish", "", "Go back to the call", |it| alone(it, Command::Move(Motion::ReverseFinish));
+    "culprit", "[BUFFER]", "Go to the last store to the first wrong element",
+        |it| Ok(Command::Move(Motion::Culprit(optional(unquoted(it)))));
     "break" | "b" | "br", "[LOCATION] [FILTER]", "Stop before a label, a line or an address",
         |it| breakpoint(it, false);
     "tbreak" | "tb", "[LOCATION] [FILTER]", "The same, once", |it| breakpoint(it, true);
+    "dprintf", "LOCATION [FILTER], \"TEXT\", EXPR...", "Do a printf there, and go on", |it| {
+        let (place, message) = split_unnested(it, |it| it == ',');
+        let (location, filter) = parse_hit_filter(place)?;
+        Ok(Command::Break(CodeLocation::parse(location), filter, Some(Message::parse(message)?)))
+    };
+    "commands", "[N...]", "Do the next lines, up to `end`, at each stop there",
+        |it| Ok(Command::Commands(numbers(it)?));
     "watch" | "wa", "EXPR [FILTER]", "Stop after a store to memory, or when anything else changes",
         |it| watchpoint(it, Trigger::Write);
     "rwatch", "EXPR [FILTER]", "Stop after a load from memory", |it| watchpoint(it, Trigger::Read);
@@ -135,24 +157,35 @@ commands! {
     "up", "[N]", "Select the caller", |it| Ok(Command::Up(count(it)? as usize));
     "down", "[N]", "Select the callee", |it| Ok(Command::Down(count(it)? as usize));
     "print" | "p", "[/FORMAT] EXPR", "Show a value", |it| shown(it, Command::Print);
+    "printf", "\"TEXT\", EXPR...", "Show values in a text, as C does", |it| Message::printf(it).map(Command::Printf);
     "x", "[/COUNT FORMAT] ADDRESS", "Examine memory",
-        |it| formatted(it).map(|(format, address)| Command::Examine(format, optional(address)));
+        |it| PrintFormat::split_off(it).map(|(format, address)| Command::Examine(format, optional(address)));
     "display", "[/FORMAT] EXPR", "Show a value at every stop", |it| shown(it, Command::Display);
     "undisplay", "[N...]", "Stop showing it", |it| Ok(Command::Undisplay(numbers(it)?));
     "set", "EXPR = VALUE", "Change a register or memory, which discards the future", set;
     "who" | "who-wrote", "EXPR", "Tell who last wrote a register or memory",
         |it| Ok(Command::Who(needed(it, "a register or an address")?));
-    "info" | "i", "TOPIC", "Show workers, registers, csrs, accumulators, weights, buffers or breakpoints", info;
+    "compare", "[BUFFER [FILE]]", "Compare with a file, or else with what the case expects", |it| {
+        let (buffer, file) = buffer_and_file(it);
+        Ok(Command::Compare(optional(buffer), optional(file)))
+    };
+    "dump", "BUFFER FILE", "Save a buffer, or part of one, as a .npy file", |it| {
+        let (buffer, file) = buffer_and_file(it);
+        Ok(Command::Dump(buffer.into(), needed(file, "a buffer and a file")?))
+    };
+    "info" | "i", "TOPIC", "Show workers, registers, csrs, accumulators, weights, buffers, vertex or breakpoints", info;
     "list" | "l", "[LOCATION|FIRST,LAST|-]", "Show source", |it| Ok(Command::List(it.into()));
     "disassemble" | "disas", "[LOCATION|START,END]", "Show instructions",
         |it| Ok(Command::Disassemble(it.into()));
+    "source", "FILE", "Do the commands in a file", |it| needed(unquoted(it), "a file").map(Command::Source);
+    "reload", "", "Read the case and the sources again, and go to the entry", |it| alone(it, Command::Reload);
     "help" | "h", "[COMMAND]", "Describe the commands", |it| Ok(Command::Help(it.into()));
     "quit" | "q" | "exit", "", "Leave", |it| alone(it, Command::Quit);
 }
 
 impl Command {
     pub fn parse(line: &str) -> Result<Self> {
-        let line = line.split_once(" #").map_or(line, |(before, _)| before).trim_ascii();
+        let line = without_comment(line);
         if line.is_empty() || line.starts_with('#') {
             return Ok(Self::Nothing);
         }
@@ -161,16 +194,25 @@ impl Command {
         (lookup(name)?.parse)(arguments.trim())
     }
 
+    pub fn moves(&self) -> bool {
+        matches!(self, Self::Move(_) | Self::ContinuePast(_))
+    }
+
     /// What an empty line at a prompt does after this.
     pub fn repetition(&self) -> Self {
         match self {
-            Self::Move(Motion::Run | Motion::Start) => Self::Nothing,
+            Self::Move(Motion::Run | Motion::Start | Motion::Culprit(_)) => Self::Nothing,
             Self::Move(_) | Self::ContinuePast(_) | Self::Up(_) | Self::Down(_) => self.clone(),
             Self::Examine(format, _) => Self::Examine(*format, None),
             Self::List(text) => Self::List(if text == "-" { "-" } else { "" }.into()),
             _ => Self::Nothing,
         }
     }
+}
+
+pub(super) fn without_comment(line: &str) -> &str {
+    let comment = unnested(line).find(|&(at, _)| line[at..].starts_with(" #"));
+    comment.map_or(line, |(at, _)| &line[..at]).trim_ascii()
 }
 
 /// Names the character that made a pasted line fail, if there is one.
@@ -191,7 +233,12 @@ pub(crate) fn lookup(name: &str) -> Result<&'static CommandSpec> {
     let candidates: Vec<_> =
         COMMANDS.iter().filter(|entry| entry.names[0].starts_with(name)).collect();
     match candidates[..] {
-        [entry] => Ok(entry),
+        // `pr` is `print`, though `printf` starts with it too.
+        [entry, ref others @ ..]
+            if others.iter().all(|it| it.names[0].starts_with(entry.names[0])) =>
+        {
+            Ok(entry)
+        }
         [] => Err(Error::unknown("command", name, COMMANDS.iter().map(|entry| entry.names[0]))),
         _ => {
             let names: Vec<_> = candidates.iter().map(|entry| entry.names[0]).collect();
@@ -202,6 +249,16 @@ pub(crate) fn lookup(name: &str) -> Result<&'static CommandSpec> {
 
 pub(crate) fn first_word(text: &str) -> (&str, &str) {
     text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim()))
+}
+
+fn unquoted(text: &str) -> &str {
+    let within = |mark| text.strip_prefix(mark)?.strip_suffix(mark);
+    within('"').or_else(|| within('\'')).unwrap_or(text)
+}
+
+fn buffer_and_file(text: &str) -> (&str, &str) {
+    let (buffer, file) = split_unnested(text, |it| it.is_whitespace() || it == ',');
+    (unquoted(buffer), unquoted(file))
 }
 
 fn optional(text: &str) -> Option<String> {
@@ -259,7 +316,7 @@ fn context_suffix(text: &str) -> Result<(&str, Option<Context>)> {
 }
 
 /// Splits `SUBJECT [worker N] [if EXPR]`.
-fn filtered(text: &str) -> Result<(&str, HitFilter)> {
+pub fn parse_hit_filter(text: &str) -> Result<(&str, HitFilter)> {
     let (text, last_context) = context_suffix(text)?;
     let is_keyword = |&(at, _): &(usize, &str)| {
         text[..at].chars().next_back().is_none_or(char::is_whitespace)
@@ -279,12 +336,12 @@ fn filtered(text: &str) -> Result<(&str, HitFilter)> {
 }
 
 fn breakpoint(text: &str, temporary: bool) -> Result<Command> {
-    let (location, filter) = filtered(text)?;
-    Ok(Command::Break(CodeLocation::parse(location), HitFilter { temporary, ..filter }))
+    let (location, filter) = parse_hit_filter(text)?;
+    Ok(Command::Break(CodeLocation::parse(location), HitFilter { temporary, ..filter }, None))
 }
 
 fn watchpoint(text: &str, trigger: Trigger) -> Result<Command> {
-    let (subject, filter) = filtered(text)?;
+    let (subject, filter) = parse_hit_filter(text)?;
     // Memory is always watched by location, which gdb needs to be told.
     let subject = match first_word(subject) {
         ("-l" | "-location", rest) => rest,
@@ -293,15 +350,8 @@ fn watchpoint(text: &str, trigger: Trigger) -> Result<Command> {
     Ok(Command::Watch(needed(subject, "something to watch")?, trigger, filter))
 }
 
-fn formatted(text: &str) -> Result<(PrintFormat, &str)> {
-    let Some(text) = text.strip_prefix('/') else { return Ok((PrintFormat::default(), text)) };
-    let (format, rest) =
-        text.split_at(text.find(|c: char| !c.is_alphanumeric()).unwrap_or(text.len()));
-    Ok((PrintFormat::parse(format)?, rest.trim()))
-}
-
 fn shown(text: &str, command: fn(PrintFormat, String) -> Command) -> Result<Command> {
-    let (format, expression) = formatted(text)?;
+    let (format, expression) = PrintFormat::split_off(text)?;
     Ok(command(format, needed(expression, "an expression")?))
 }
 

@@ -12,13 +12,18 @@ use crate::{
 };
 
 /// What the placeholders in the commands' arguments stand for.
-const TERMS: [(&str, &str); 6] = [
+const TERMS: [(&str, &str); 8] = [
     ("LOCATION", "LABEL, LINE, FILE:LINE or *ADDRESS"),
     ("FILTER", "`worker N` or `supervisor`, and `if EXPR`; either may be left out"),
     (
         "EXPR",
-        "C, on $m4, $a0:1, $a0:1.f16[2], $FP_CTL.ESR, $AACC, $CWEI, out[3], out[3]@8, {f16}$m2",
+        "C, on $m4, $a0:1, $a0:1.f16[2], $FP_CTL.ESR, $AACC, $CWEI, out[3], out[3:8], {f16}$m2",
     ),
+    (
+        "TEXT",
+        "with %d, %u, %x, %f, %e, %g, %p (a pointer by name), %s (a value as what it is) and \\n",
+    ),
+    ("BUFFER", "a buffer, an expectation or a data symbol"),
     ("ADDRESS", "a buffer, an element of one, or an EXPR that gives a number"),
     ("FORMAT", "x, d, u, t, f, i, a size (b, h, w, g) or a type (f16, f32, f8, f152, u8, i16 ...)"),
     ("VALUE", "an EXPR, which fills an array, or a list such as {1, 2.5}"),
@@ -52,6 +57,7 @@ impl Console {
         let (session, program) = (&self.session, self.session.program());
         let names = || session.scope_of(session.context()).names();
         let mut words: Vec<String> = match command.map(|entry| (entry.names[0], entry.arguments)) {
+            _ if is_first && line.contains(['$', '[', '(']) => names(),
             _ if is_first => command_names(),
             Some(("help", _)) => command_names(),
             Some(("info", _)) if first_word(before.trim()).1.is_empty() => {
@@ -69,6 +75,18 @@ impl Console {
         words.sort();
         words.dedup();
         (before.len(), words)
+    }
+
+    /// As [`complete`](Self::complete), where a line may also be an expression.
+    pub(crate) fn complete_bare(&self, line: &str) -> (usize, Vec<String>) {
+        let (start, mut words) = self.complete(line);
+        if line[..start].trim().is_empty() {
+            let names = self.session.scope_of(self.session.context()).names();
+            words.extend(names.into_iter().filter(|it| it.starts_with(&line[start..])));
+            words.sort();
+            words.dedup();
+        }
+        (start, words)
     }
 }
 

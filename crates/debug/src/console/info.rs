@@ -11,7 +11,7 @@ use crate::{
     expression::LazyValue,
     place::{Bank, describe_type},
     text::table,
-    view::{brief, fields, halves, registers_of},
+    view::{fields, halves, registers_of},
 };
 
 impl Console {
@@ -41,6 +41,7 @@ impl Console {
                 Ok(csr_table(session, Csr::all_in(session.tile().arch(), context.mode())))
             }
             (Topic::Accumulators, "") => accumulators(session),
+            (Topic::Vertex, "") => session.vertex_lines(),
             (Topic::Buffers, "") => Ok(buffers(session)),
             (Topic::Breakpoints, "") => Ok(self.all_points()),
             _ => refuse!("that topic takes no arguments, but got {}", quote(rest)),
@@ -76,7 +77,11 @@ fn workers(session: &Session) -> Vec<String> {
     rows.extend(registers_of(worker).map(|register| {
         row(aliases.label(register), &|context| {
             let has = registers_of(context).any(|it| it == register);
-            if has { brief(register, tile.register(context, register)) } else { String::new() }
+            if has {
+                session.glance(&session.register_file(context), register)
+            } else {
+                String::new()
+            }
         })
     }));
     let mut lines = table(&rows, |column| column > 0);
@@ -86,17 +91,20 @@ fn workers(session: &Session) -> Vec<String> {
 
 fn register_table(session: &Session, registers: &[Register]) -> Vec<String> {
     let (context, aliases) = (session.context(), session.aliases(session.context()));
+    let file = session.register_file(context);
     let row = |&register: &Register| {
         let bits = session.tile().register(context, register);
         let (decimal, meaning) = match register {
             _ if session.is_undefined(context, register) => (String::new(), "undefined".into()),
-            Register::M(_) => (
-                (bits as i32).to_string(),
-                session.loaded().describe_address(bits).unwrap_or_default(),
-            ),
+            Register::M(_) => {
+                ((bits as i32).to_string(), session.meaning(&file, register).unwrap_or_default())
+            }
             Register::A(_) => (
                 bits.to_string(),
-                format!("f16 {}  f32 {}", halves(bits), DType::F32.show(bits.into())),
+                match session.as_lanes(&TypedPlace::registers(context, register, 1)) {
+                    Some(lanes) => format!("{} {}", lanes.dtype, session.glance(&file, register)),
+                    None => format!("f16 {}  f32 {}", halves(bits), DType::F32.show(bits.into())),
+                },
             ),
         };
         vec![

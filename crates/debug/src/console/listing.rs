@@ -95,7 +95,7 @@ impl Console {
         if let CodeLocation::Line(file, line) = &location {
             return Ok((self.session.sources(file.as_deref())?.swap_remove(0), *line));
         }
-        let site = self.session.site_of(self.session.spots(&location)?[0]);
+        let site = self.session.site_of(self.session.nearest_spot(&location)?);
         let span = &site.ok_or_else(|| Error::new("that code has no source"))?.span;
         Ok((span.file().clone(), span.line()))
     }
@@ -121,7 +121,7 @@ impl Console {
         } else {
             CodeLocation::parse(text)
         };
-        let (program, at) = (session.program(), session.spots(&location)?[0].address);
+        let (program, at) = (session.program(), session.nearest_spot(&location)?.address);
         let reach = 2 * SCREENFUL as u32;
         let start = program.symbol_before(at).map_or(at, |label| label.address);
         let start =

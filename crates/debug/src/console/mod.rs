@@ -1,24 +1,31 @@
 //! gdb's commands, from a line of text to an answer in text.
 
+mod agenda;
 mod command;
+mod disk;
 mod help;
 mod info;
 mod listing;
 mod points;
+mod reply;
 mod stops;
+
+use std::{collections::VecDeque, path::PathBuf};
 
 use anstyle::{AnsiColor, Style};
 use ipusim_isa::Register;
-use ipusim_tile::{Context, Tile};
+use ipusim_run::Loaded;
+use ipusim_tile::{Context, Turn};
 
 pub(crate) use self::command::Command;
-use self::listing::Page;
+use self::{agenda::Queued, listing::Page};
+pub use self::{command::parse_hit_filter, reply::Reply};
 use crate::{
-    Motion, Pause, PrintFormat, Session, TypedPlace, Writer,
+    Motion, Pause, PlannedMotion, PrintFormat, Session, TypedPlace, Writer,
     error::{Result, refuse},
     expression::LazyValue,
     place::{Bank, describe_type},
-    text::without_colour,
+    reading::RegisterFile,
     view::{describe_change, fields},
 };
 
@@ -26,24 +33,10 @@ const BOLD: Style = Style::new().bold();
 const DIM: Style = Style::new().dimmed();
 const CHANGED: Style = AnsiColor::Yellow.on_default();
 
-/// What a command had to say.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Reply {
-    /// They have ANSI colours.
-    pub lines: Vec<String>,
-    /// Whether the user asked to leave.
-    pub quit: bool,
-}
+/// By [`Context::index`].
+type RegisterFiles = [RegisterFile; Context::COUNT];
 
-impl Reply {
-    /// Without colours or a last newline.
-    pub fn plain(&self) -> String {
-        without_colour(&self.lines.join("\n"))
-    }
-}
-
-/// Each context's registers, by [`Context::index`] and [`Register::index`].
-type RegisterFiles = [[u32; 32]; Context::COUNT];
+type Opener = Box<dyn Fn() -> Result<Loaded, ipusim_run::Error> + Send + Sync>;
 
 /// A session, and what a command line remembers about it.
 pub struct Console {
@@ -52,6 +45,8 @@ pub struct Console {
     pub(crate) verbose: bool,
     /// The registers before the last motion.
     before: RegisterFiles,
+    /// Whether it was measured in issue groups.
+    by_group: bool,
     /// The breakpoint or watchpoint that ended the last motion.
     last_hit: Option<usize>,
     repetition: Command,
@@ -60,58 +55,82 @@ pub struct Console {
     listed: Option<Page>,
     /// What `x` last showed.
     pub(crate) examined: Option<(PrintFormat, TypedPlace)>,
+    /// Commands from `source` and from points, the next first.
+    queue: VecDeque<Queued>,
+    /// The points that `commands` is reading a list for, and its lines so far.
+    recording: Option<(Vec<usize>, Vec<String>)>,
+    /// What `reload` calls. Without it, only the sources are read again.
+    opener: Option<Opener>,
+    /// Where the files that commands name are.
+    pub(crate) folder: PathBuf,
+    /// The scripts that have been read, which `dump` must not replace.
+    pub scripts: Vec<PathBuf>,
+    /// How often `set`, and `reload`, have changed the run.
+    pub(crate) edits: usize,
+    pub(crate) reloads: usize,
 }
 
 impl Console {
     pub fn new(session: Session) -> Self {
         Self {
             verbose: true,
-            before: files(session.tile()),
+            before: files(&session),
+            by_group: false,
             last_hit: None,
             repetition: Command::Nothing,
             displays: Vec::new(),
             listed: None,
             examined: None,
+            queue: VecDeque::new(),
+            recording: None,
+            opener: None,
+            folder: PathBuf::new(),
+            scripts: Vec::new(),
+            edits: 0,
+            reloads: 0,
             session,
         }
     }
 
-    /// Runs one command. A blank line and a `#` comment do nothing.
-    pub fn execute(&mut self, line: &str, pause: Pause) -> Result<Reply> {
-        self.repetition = Command::Nothing;
-        let reply = Command::parse(line).and_then(|command| self.run(command, pause));
-        reply.map_err(|error| command::blame_lookalike(line, error))
+    /// Makes `reload` take whatever this gives.
+    pub fn reloading(
+        self,
+        opener: impl Fn() -> Result<Loaded, ipusim_run::Error> + Send + Sync + 'static,
+    ) -> Self {
+        Self { opener: Some(Box::new(opener)), ..self }
     }
 
-    /// As [`execute`](Self::execute), but a blank line repeats a step or goes on with a listing.
-    pub fn execute_typed(&mut self, line: &str, pause: Pause) -> Result<Reply> {
-        if line.trim().is_empty() {
-            self.run(self.repetition.clone(), pause)
-        } else {
-            self.execute(line, pause)
-        }
-    }
-
-    pub(crate) fn run(&mut self, command: Command, pause: Pause) -> Result<Reply> {
-        let (quit, repetition) = (command == Command::Quit, command.repetition());
-        let lines = self.dispatch(command, pause)?;
-        self.repetition = repetition;
-        Ok(Reply { lines, quit })
-    }
-
-    fn dispatch(&mut self, command: Command, pause: Pause) -> Result<Vec<String>> {
+    /// Does a command, or else plans the motion that it asks for. `depth` counts the scripts that
+    /// led to it.
+    fn dispatch(&mut self, command: Command, depth: usize, pause: Pause) -> Result<Outcome> {
         let session = &mut self.session;
         let quietly = |()| Vec::new();
-        match command {
-            Command::Move(motion) => self.move_by(motion, pause),
+        let lines = match command {
+            Command::Move(motion) => return self.set_off(motion).map(Outcome::from),
             Command::ContinuePast(hits) => {
                 let Some(id) = self.last_hit else { refuse!("the run is not at a breakpoint") };
                 session.point_mut(id)?.filter.ignore = hits;
-                self.move_by(Motion::Continue, pause)
+                return self.set_off(Motion::Continue).map(Outcome::from);
             }
-            Command::Break(location, filter) => {
-                session.add_breakpoint(&location, filter).map(|_| self.newest_point())
+            Command::Quit => return Ok(Outcome::Said(Reply { quit: true, ..Reply::default() })),
+            Command::Printf(message) => {
+                let scope = session.scope_of(session.context());
+                let turn =
+                    Turn { context: scope.context, cycle: session.tile().cycle(), pc: scope.pc };
+                let text = message.render(&message.bind(scope)?, session, turn)?;
+                return Ok(Outcome::Said(Reply::of_text(&text)));
             }
+            Command::Break(location, filter, message) => {
+                session.add_code_point(&location, filter, message).map(|_| self.newest_point())
+            }
+            Command::Commands(ids) => self.start_recording(ids).map(quietly),
+            Command::Compare(Some(buffer), Some(file)) => {
+                session.compare_file(&buffer, &self.folder.join(file)).map(|it| vec![it])
+            }
+            Command::Compare(buffer, _) => session.compare_expected(buffer.as_deref()),
+            Command::Dump(buffer, file) => self.dump(&buffer, &file),
+            Command::Source(file) => self.source_script(&file, depth).map(quietly),
+            Command::Reload => self.reload(),
             Command::Watch(text, trigger, filter) => {
                 session.add_watchpoint(&text, trigger, filter).map(|_| self.newest_point())
             }
@@ -138,20 +157,23 @@ impl Console {
             Command::Undisplay(numbers) => self.undisplay(&numbers).map(quietly),
             Command::Set(target, value) => {
                 let warning = session.bits_warning(&target, &value);
-                session.assign(&target, &value).map(|()| Vec::from_iter(warning))
+                session.assign(&target, &value)?;
+                self.edits += 1;
+                Ok(Vec::from_iter(warning))
             }
             Command::Who(target) => self.who(&target, pause),
             Command::Info(topic, rest) => self.info(topic, &rest),
             Command::List(text) => self.list(&text),
             Command::Disassemble(text) => self.disassemble(&text),
             Command::Help(name) => help::help(&name),
-            Command::Quit | Command::Nothing => Ok(Vec::new()),
-        }
+            Command::Nothing => Ok(Vec::new()),
+        };
+        lines.map(|lines| Outcome::Said(lines.into()))
     }
 
     /// Whether the last motion changed a register.
     pub(crate) fn has_changed(&self, context: Context, register: Register) -> bool {
-        self.before[context.index()][register.index()]
+        self.before[context.index()].bits[register.index()]
             != self.session.tile().register(context, register)
     }
 
@@ -174,7 +196,12 @@ impl Console {
             Some(place) if place.address().is_some() && !place.shape.is_empty() => {
                 describe_type(place.dtype, &place.shape).to_string()
             }
-            _ => String::new(),
+            _ if format != PrintFormat::default() => String::new(),
+            place => {
+                let lanes = place.as_ref().and_then(|it| self.session.as_lanes(it));
+                let dtype = lanes.map_or(String::new(), |it| format!("{} ", it.dtype));
+                dtype + &self.session.interpret(&value).unwrap_or_default()
+            }
         };
         let about = if about.is_empty() { about } else { format!(" {DIM}({about}){DIM:#}") };
         Ok(format!("{text}{about} = {}", format.show(&value)?))
@@ -205,6 +232,9 @@ impl Console {
         };
         Ok(match self.session.last_write(&target, pause)? {
             Writer::Nobody => vec![format!("Nobody has written {target} since the entry.")],
+            Writer::Step(step) => {
+                vec![format!("{target} was set at the entry of step {}.", step + 1)]
+            }
             Writer::User(cycle) => vec![format!("You set {target}, at cycle {cycle}.")],
             Writer::Instruction(write) => {
                 let (who, what) = (
@@ -219,11 +249,20 @@ impl Console {
     }
 }
 
-fn files(tile: &Tile) -> RegisterFiles {
-    let mut files = RegisterFiles::default();
-    for context in Context::ALL {
-        files[context.index()] =
-            std::array::from_fn(|index| tile.register(context, Register::from_index(index)));
+/// What came of a command.
+pub(crate) enum Outcome {
+    Said(Reply),
+    Planned(Box<PlannedMotion>),
+}
+
+impl From<PlannedMotion> for Outcome {
+    fn from(plan: PlannedMotion) -> Self {
+        Self::Planned(Box::new(plan))
     }
+}
+
+fn files(session: &Session) -> RegisterFiles {
+    let mut files = RegisterFiles::default();
+    Context::ALL.into_iter().for_each(|it| files[it.index()] = session.register_file(it));
     files
 }

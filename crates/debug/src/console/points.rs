@@ -20,11 +20,15 @@ impl Console {
                 0 => String::new(),
                 count => format!("; will pass {count} more"),
             };
-            format!("{}; hits {}{ignored}{disabled}", self.describe_point(point), point.hits)
+            let first =
+                format!("{}; hits {}{ignored}{disabled}", self.describe_point(point), point.hits);
+            std::iter::once(first)
+                .chain(point.commands.iter().map(|it| format!("    {it}")))
+                .collect::<Vec<_>>()
         };
         match self.session.points() {
             [] => vec!["No breakpoints or watchpoints.".into()],
-            points => points.iter().map(line).collect(),
+            points => points.iter().flat_map(line).collect(),
         }
     }
 
@@ -45,7 +49,7 @@ impl Console {
     }
 
     pub(super) fn clear(&mut self, location: &CodeLocation) -> Result<Vec<String>> {
-        let wanted: Vec<_> = self.session.spots(location)?.iter().map(|it| it.address).collect();
+        let wanted = self.session.addresses(location)?;
         let is_there = |point: &&Point| match &point.kind {
             PointKind::Break(spots) => spots.iter().any(|spot| wanted.contains(&spot.address)),
             PointKind::Watch(..) => false,
@@ -57,11 +61,15 @@ impl Console {
         self.for_points(ids, Session::delete_point)
     }
 
-    fn describe_point(&self, Point { id, filter, kind, .. }: &Point) -> String {
+    fn describe_point(&self, Point { id, filter, kind, message, .. }: &Point) -> String {
         let mut context = filter.context;
         let what = match kind {
             PointKind::Break(spots) => {
-                let name = if filter.temporary { "Temporary breakpoint" } else { "Breakpoint" };
+                let name = match message {
+                    Some(_) => "Dprintf",
+                    None if filter.temporary => "Temporary breakpoint",
+                    None => "Breakpoint",
+                };
                 let line =
                     self.session.site_of(spots[0]).map(|site| format!(", {}", file_and_line(site)));
                 let count = (spots.len() > 1).then(|| format!(" ({} places)", spots.len()));

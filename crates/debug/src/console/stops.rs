@@ -2,10 +2,11 @@
 
 use super::{BOLD, CHANGED, Console, files};
 use crate::{
-    Frame, Motion, Pause, StepSize, Stop,
+    Frame, Motion, PlannedMotion, StepSize, StopReason,
     error::{Error, Result},
+    reading::Reading,
     text::file_and_line,
-    view::{brief, registers_of},
+    view::registers_of,
 };
 
 /// Lines of source on each side of a stop.
@@ -18,30 +19,31 @@ impl Console {
         self.position("")
     }
 
-    pub(super) fn move_by(&mut self, motion: Motion, pause: Pause) -> Result<Vec<String>> {
+    pub(crate) fn set_off(&mut self, motion: Motion) -> Result<PlannedMotion> {
         let by_group = matches!(
             motion,
             Motion::Step(StepSize::Group | StepSize::GroupOver, _)
                 | Motion::ReverseStep(StepSize::Group | StepSize::GroupOver, _)
         );
-        let before = files(self.session.tile());
-        let stop = self.session.resume(motion, pause)?;
-        self.before = before;
-        self.last_hit = match stop {
-            Stop::Breakpoint { id, .. } | Stop::Watchpoint { id, .. } => Some(id),
-            _ => None,
-        };
-        let mut lines = self.session.details(&stop);
-        let Some(reason) = reason(&stop) else { return Ok(lines) };
+        let before = files(&self.session);
+        let plan = self.session.plan(motion)?;
+        (self.before, self.by_group) = (before, by_group);
+        Ok(plan)
+    }
+
+    pub(super) fn describe_stop(&mut self, stop: &StopReason) -> Vec<String> {
+        let mut lines = self.session.details(stop);
+        let Some(reason) = reason(stop) else { return lines };
         lines.extend(self.position(&reason));
         if self.verbose {
             let frame = self.session.frame();
-            let shows_group = by_group && frame.site.is_some() && !matches!(stop, Stop::Exited);
+            let shows_group =
+                self.by_group && frame.site.is_some() && !matches!(stop, StopReason::Exited);
             lines.extend(self.group_line(frame.pc).into_iter().filter(|_| shows_group));
             lines.extend(self.changes());
         }
         lines.extend(self.displayed());
-        Ok(lines)
+        lines
     }
 
     pub(super) fn backtrace(&self) -> Vec<String> {
@@ -68,12 +70,16 @@ impl Console {
         let session = &self.session;
         let (context, frame) = (session.context(), session.frame());
         let (activity, cycle) = (session.activity(context), session.tile().cycle());
+        let cycle = match session.loaded().calls.len() {
+            1 => cycle.to_string(),
+            steps => format!("{cycle}, step {} of {steps}", session.now().step + 1),
+        };
         if session.whereabouts(context).is_empty() {
-            let state = if activity == "idle" { "is idle" } else { "has returned" };
-            return vec![format!("{BOLD}{reason}{context} {state}{BOLD:#}, cycle {cycle}")];
+            return vec![format!("{BOLD}{reason}{context} is idle{BOLD:#}, cycle {cycle}")];
         }
         let verb = match activity {
             "exited" => " exited",
+            "returned" => " returned",
             "in sync" => " waits",
             _ => "",
         };
@@ -98,9 +104,18 @@ impl Console {
     fn changes(&self) -> Vec<String> {
         let (context, mut lines) = (self.session.context(), Vec::<String>::new());
         let aliases = self.session.aliases(context);
-        for register in registers_of(context).filter(|&it| self.has_changed(context, it)) {
-            let old = brief(register, self.before[context.index()][register.index()]);
-            let new = brief(register, self.session.tile().register(context, register));
+        let files = [self.before[context.index()], self.session.register_file(context)];
+        for register in registers_of(context) {
+            let [old, new] = files.map(|file| self.session.glance(&file, register));
+            // Packed addresses are told once, with the pair's even register.
+            let is_packed = files[1].readings[register.index()] == Reading::Packed;
+            let is_news = match is_packed {
+                true => register.index().is_multiple_of(2) && old != new,
+                false => self.has_changed(context, register),
+            };
+            if !is_news {
+                continue;
+            }
             let change = format!("{} {old} -> {new}", aliases.label(register));
             match lines.last_mut().filter(|line| line.len() + change.len() + 4 < WIDTH) {
                 Some(line) => *line += &format!(", {change}"),
@@ -120,16 +135,19 @@ impl Console {
 }
 
 /// What goes before the position; `None` if there is no position any more.
-fn reason(stop: &Stop) -> Option<String> {
+fn reason(stop: &StopReason) -> Option<String> {
     Some(match stop {
-        Stop::Finished(_) => return None,
-        Stop::Arrived | Stop::Exited | Stop::Watchpoint { .. } => String::new(),
-        Stop::Breakpoint { id, .. } => format!("Breakpoint {id}, "),
-        Stop::Exception(_) => "Before the exception, ".into(),
-        Stop::Findings(_) => "Before the finding, ".into(),
-        Stop::CycleLimit(_) => "At the cycle limit, ".into(),
-        Stop::Start => "At the start of the run, ".into(),
-        Stop::Paused => "Interrupted, ".into(),
+        StopReason::Finished(_) => return None,
+        StopReason::Arrived
+        | StopReason::Culprit(_)
+        | StopReason::Exited
+        | StopReason::Watchpoint { .. } => String::new(),
+        StopReason::Breakpoint { id, .. } => format!("Breakpoint {id}, "),
+        StopReason::Exception(_) => "Before the exception, ".into(),
+        StopReason::Findings(_) => "Before the finding, ".into(),
+        StopReason::CycleLimit(_) => "At the cycle limit, ".into(),
+        StopReason::Start => "At the start of the run, ".into(),
+        StopReason::Paused => "Interrupted, ".into(),
     })
 }
 

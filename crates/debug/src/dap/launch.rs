@@ -2,7 +2,9 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use ipusim_run::{Options, Overrides};
+use ipusim_program::Diagnostics;
+use ipusim_run::{Loaded, Options, Overrides};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value as Json, json};
 
@@ -11,6 +13,9 @@ use crate::{
     Console, Motion, Session,
     error::{Error, Result, refuse},
 };
+
+const NOT_IN_PATH: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
 
 const CAPABILITIES: &[&str] = &[
     "supportsCompletionsRequest",
@@ -25,6 +30,7 @@ const CAPABILITIES: &[&str] = &[
     "supportsFunctionBreakpoints",
     "supportsHitConditionalBreakpoints",
     "supportsInstructionBreakpoints",
+    "supportsLogPoints",
     "supportsReadMemoryRequest",
     "supportsSetExpression",
     "supportsSetVariable",
@@ -36,7 +42,7 @@ const CAPABILITIES: &[&str] = &[
 ];
 
 /// The arguments of `launch`. Editors add their own, so unknown ones are let through.
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub(super) struct Settings {
     files: Vec<PathBuf>,
@@ -54,13 +60,17 @@ pub(super) struct Settings {
 }
 
 impl Settings {
-    fn open(&self) -> Result<Session, ipusim_run::Error> {
+    fn load(&self) -> Result<Loaded, ipusim_run::Error> {
         let folder = self.cwd.clone().unwrap_or_default();
         let within = |paths: &[PathBuf]| paths.iter().map(|it| folder.join(it)).collect::<Vec<_>>();
         let Self { entry, defines, include, arch, params, .. } = self;
         let keys = json!({ "entry": entry, "defines": defines, "include": include, "arch": arch, "params": params });
         let overrides = Overrides::read(keys.into(), &folder)?;
-        let loaded = ipusim_run::open(&within(&self.files), overrides)?.load()?;
+        ipusim_run::open(&within(&self.files), overrides)?.load()
+    }
+
+    fn open(&self) -> Result<Session, ipusim_run::Error> {
+        let loaded = self.load()?;
         let mut options = Options::default();
         options.check = self.check;
         // An editor can pause a runaway, so it gets no limit that nobody asked for.
@@ -76,6 +86,7 @@ impl Adapter {
             refuse!("`initialize` must be the first request, and the only one of its kind");
         }
         self.stage = Stage::Greeted;
+        self.takes_invalidated = arguments["supportsInvalidatedEvent"] == true;
         self.zero_based =
             (arguments["linesStartAt1"] == false, arguments["columnsStartAt1"] == false);
         Ok(CAPABILITIES.iter().map(|&name| (name, true)).collect())
@@ -98,16 +109,31 @@ impl Adapter {
         if self.settings.files.is_empty() {
             refuse!("`launch` needs `files`: a list of a case, sources, or both");
         }
-        let session = self.settings.open().map_err(|error| {
-            self.say("stderr", &error.render(false));
-            let place = error.location().map(|(file, line)| format!("{file}:{line}: "));
-            Error::new(place.unwrap_or_default() + error.message())
+        let session = self.settings.open().inspect_err(|error| {
+            self.show_diagnostics(error.as_ref());
+            self.error_link = error.location().map(|(file, line)| {
+                let path = self.client_path(file).replace('\\', "/");
+                let path = utf8_percent_encode(path.trim_start_matches('/'), NOT_IN_PATH);
+                format!("file:///{path}#L{line}")
+            });
         })?;
-        self.say("stderr", &session.loaded().all_warnings().render(false));
-        self.console = Some(Console::new(session));
+        self.show_diagnostics(&session.loaded().all_warnings());
+        let settings = self.settings.clone();
+        let mut console = Console::new(session).reloading(move || settings.load());
+        console.folder = self.settings.cwd.clone().unwrap_or_default();
+        self.console = Some(console);
         self.install_pending();
         self.announce();
         Ok(())
+    }
+
+    /// Each links to its line.
+    fn show_diagnostics(&mut self, Diagnostics(all): &Diagnostics) {
+        for diagnostic in all {
+            let mut body = json!({"category": "stderr", "output": diagnostic.render(false) + "\n"});
+            diagnostic.primary.iter().for_each(|it| self.locate(&mut body, "source", &it.site));
+            self.event("output", body);
+        }
     }
 
     pub(super) fn start_when_ready(&mut self) {
@@ -115,7 +141,7 @@ impl Adapter {
         if let Some(console) = self.console.as_mut().filter(|_| self.stage == Stage::Configured) {
             self.stage = Stage::Started;
             let motion = if stop_on_entry && !no_debug { Motion::Start } else { Motion::Run };
-            self.plan = console.session.plan(motion).ok();
+            self.plan = console.set_off(motion).ok();
         }
     }
 }

@@ -4,6 +4,7 @@
 //! of time, and requests are answered between them.
 
 mod breakpoints;
+mod console;
 mod framing;
 mod launch;
 mod memory;
@@ -11,12 +12,16 @@ mod running;
 mod variables;
 
 use std::{
+    collections::HashMap,
+    fs,
     io::{self, BufReader, Read, Write},
+    path::{self, PathBuf},
     sync::mpsc::{self, Receiver, RecvTimeoutError},
     thread,
     time::Duration,
 };
 
+use ipusim_files::paths::tidy;
 use ipusim_program::Site;
 use ipusim_tile::Context;
 use serde_json::{Value as Json, json};
@@ -24,7 +29,7 @@ use serde_json::{Value as Json, json};
 pub use self::framing::{FrameError, read_frame, write_frame};
 use self::{breakpoints::Requested, variables::VariableNode};
 use crate::{
-    Console, Plan, Session, Stop,
+    Console, PlannedMotion, Session, StopReason,
     error::{Error, Result, quote, refuse},
     text::file_name,
 };
@@ -93,13 +98,21 @@ struct Adapter {
     zero_based: (bool, bool),
     settings: launch::Settings,
     console: Option<Console>,
-    plan: Option<Plan>,
+    plan: Option<PlannedMotion>,
     /// The last stop, its context and its cycle.
-    stop: Option<(Stop, Context, u64)>,
+    stop: Option<(StopReason, Context, u64)>,
     breakpoints: Vec<Requested>,
     last_breakpoint: u64,
     /// What each `variablesReference` stands for, from 1, until the program moves.
     nodes: Vec<VariableNode>,
+    /// Whether the client takes the `invalidated` event.
+    takes_invalidated: bool,
+    /// How the client spells the path of each real file that it has named.
+    spellings: HashMap<PathBuf, String>,
+    /// The frame that the client sent when a command selected another, and that other.
+    chosen_frame: Option<(u64, u64)>,
+    /// Where the error that is being answered was found, as a URL.
+    error_link: Option<String>,
     outbox: Vec<Json>,
 }
 
@@ -126,7 +139,10 @@ impl Adapter {
             Err(error) => {
                 let text = error.to_string();
                 // A bare text would have its braces read as placeholders.
-                let error = json!({"id": 1, "format": "{text}", "variables": {"text": text}});
+                let mut error = json!({"id": 1, "format": "{text}", "variables": {"text": text}});
+                if let Some(url) = self.error_link.take() {
+                    (error["url"], error["urlLabel"]) = (url.into(), "Go to the error".into());
+                }
                 json!({"success": false, "message": text, "body": {"error": error}})
             }
         };
@@ -206,13 +222,18 @@ impl Adapter {
         Ok(session)
     }
 
+    /// Editors match files by their paths, so links are kept. They have their own idea of the
+    /// working folder, so it is absolute.
+    fn client_path(&self, name: &str) -> String {
+        let Ok(real) = fs::canonicalize(name) else { return name.into() };
+        let absolute = || tidy(&path::absolute(name).unwrap_or(real.clone())).display().to_string();
+        self.spellings.get(&real).cloned().unwrap_or_else(absolute)
+    }
+
     /// Adds the `line` and, under `key`, the source of a statement.
     fn locate(&self, object: &mut Json, key: &str, Site { span, .. }: &Site) {
-        let name = span.file().name();
-        // Editors match files by their paths, and have their own idea of the working folder.
-        let path =
-            std::fs::canonicalize(name).map_or(name.into(), |path| path.display().to_string());
-        object[key] = json!({"name": file_name(span.file()), "path": path});
+        object[key] =
+            json!({"name": file_name(span.file()), "path": self.client_path(span.file().name())});
         object["line"] = (span.line() - u32::from(self.zero_based.0)).into();
         object["column"] = (span.column() - u32::from(self.zero_based.1)).into();
     }

@@ -2,14 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use ipusim_run::Finding;
 use serde_json::{Value as Json, json};
 
 use super::{Adapter, thread_id};
 use crate::{
-    Motion, StepSize, Stop,
+    Motion, Reply, StepSize, StopReason,
     error::{Result, refuse},
-    text::without_colour,
 };
 
 /// How long the program runs before the next request is looked at.
@@ -37,11 +35,11 @@ impl Adapter {
         Ok(json!({"allThreadsContinued": true}))
     }
 
-    pub(super) fn set_off(&mut self, motion: Motion) -> Result<()> {
+    fn set_off(&mut self, motion: Motion) -> Result<()> {
         if self.plan.is_some() {
             refuse!("the program is running");
         }
-        self.plan = Some(self.session()?.plan(motion)?);
+        self.plan = Some(self.console()?.set_off(motion)?);
         self.nodes.clear();
         Ok(())
     }
@@ -49,9 +47,30 @@ impl Adapter {
     pub(super) fn run_slice(&mut self) {
         let (Some(console), Some(plan)) = (&mut self.console, &mut self.plan) else { return };
         let started = Instant::now();
-        match console.session.pursue(plan, &mut || started.elapsed() > SLICE) {
-            Stop::Paused => {}
-            stop => self.report(stop),
+        let stop = console.session.pursue(plan, &mut || started.elapsed() > SLICE);
+        let printed = console.session.take_printed();
+        if !printed.is_empty() {
+            self.event("output", json!({"category": "stdout", "output": printed}));
+        }
+        if !matches!(stop, StopReason::Paused) {
+            self.arrive(stop);
+        }
+    }
+
+    /// Does the commands that wait for a stop. The client hears of it unless they move on.
+    fn arrive(&mut self, stop: StopReason) {
+        let Some(console) = &mut self.console else { return };
+        let details =
+            if console.arrive(&stop) { console.session.details(&stop) } else { Vec::new() };
+        let (mut reply, reloads) = (Reply::from(details), console.reloads);
+        self.plan = console.proceed(&mut || false, &mut |more| reply.append(more));
+        let stop = if console.reloads == reloads { stop } else { StopReason::Start };
+        self.say("console", &reply.plain());
+        self.announce_points();
+        if reply.quit {
+            self.terminate();
+        } else if self.plan.is_none() {
+            self.report(stop);
         }
     }
 
@@ -59,7 +78,7 @@ impl Adapter {
         if self.plan.is_some() {
             // All threads stop together, so one that does not exist is no reason to run on.
             self.focus(arguments).ok();
-            self.report(Stop::Paused);
+            self.arrive(StopReason::Paused);
         }
     }
 
@@ -73,56 +92,73 @@ impl Adapter {
         self.terminate();
     }
 
-    fn report(&mut self, stop: Stop) {
+    pub(super) fn report(&mut self, stop: StopReason) {
         let Ok(session) = self.session() else { return };
         let (context, cycle) = (session.context(), session.tile().cycle());
-        let details = without_colour(&session.details(&stop).join("\n"));
-        self.say("console", &details);
-        self.plan = None;
+        self.chosen_frame = None;
         self.nodes.clear();
         let previous = self.stop.replace((stop.clone(), context, cycle));
-        let raised_before =
-            matches!(previous, Some((Stop::Exception(_), _, then)) if then == cycle);
+        let seen_before = matches!(
+            previous,
+            Some((StopReason::Exception(_) | StopReason::Finished(_), _, then)) if then == cycle
+        );
         let (reason, hit) = match &stop {
-            Stop::Finished(report) => return self.exit(report.passed()),
+            StopReason::Finished(report) if report.mismatches.is_empty() => {
+                return self.exit(report.passed());
+            }
             // As in other debuggers, going on from a fatal exception ends the program.
-            Stop::Exception(_) if raised_before => return self.exit(false),
+            StopReason::Exception(_) | StopReason::Finished(_) if seen_before => {
+                return self.exit(false);
+            }
             _ if self.settings.no_debug => return self.exit(false),
-            Stop::Arrived | Stop::Exited => ("step", None),
-            Stop::Breakpoint { id, .. } => self.hit(*id, "breakpoint"),
-            Stop::Watchpoint { id, .. } => self.hit(*id, "data breakpoint"),
-            Stop::Exception(_) | Stop::Findings(_) | Stop::CycleLimit(_) => ("exception", None),
-            Stop::Start => ("entry", None),
-            Stop::Paused => ("pause", None),
+            StopReason::Arrived | StopReason::Exited => ("step", None),
+            StopReason::Breakpoint { id, .. } => self.hit(*id, "breakpoint"),
+            StopReason::Watchpoint { id, .. } => self.hit(*id, "data breakpoint"),
+            StopReason::Exception(_)
+            | StopReason::Findings(_)
+            | StopReason::CycleLimit(_)
+            | StopReason::Finished(_) => ("exception", None),
+            StopReason::Culprit(_) => ("goto", None),
+            StopReason::Start => ("entry", None),
+            StopReason::Paused => ("pause", None),
         };
         let mut body =
             json!({"reason": reason, "threadId": thread_id(context), "allThreadsStopped": true});
         if let Some(id) = hit {
             body["hitBreakpointIds"] = json!([id]);
         }
-        if let Some(finding) = finding_of(&stop) {
-            body["text"] = finding.message.clone().into();
+        if let Some([_, message, _]) = failure(&stop) {
+            body["text"] = message.into();
         }
         self.event("stopped", body);
     }
 
     pub(super) fn exception_info(&self) -> Result<Json> {
-        let Some(finding) = self.stop.as_ref().and_then(|(stop, ..)| finding_of(stop)) else {
+        let Some([id, message, whole]) = self.stop.as_ref().and_then(|(stop, ..)| failure(stop))
+        else {
             refuse!("the program has not stopped at an exception")
         };
         Ok(json!({
-            "exceptionId": finding.kind,
-            "description": finding.message,
+            "exceptionId": id,
+            "description": message,
             "breakMode": "always",
-            "details": {"message": finding.message, "stackTrace": finding.render(false)},
+            "details": {"message": message, "stackTrace": whole},
         }))
     }
 }
 
-fn finding_of(stop: &Stop) -> Option<&Finding> {
+/// What went wrong: its kind, one line, and the whole text.
+fn failure(stop: &StopReason) -> Option<[String; 3]> {
     match stop {
-        Stop::Exception(findings) | Stop::CycleLimit(findings) | Stop::Findings(findings) => {
-            findings.last()
+        StopReason::Exception(findings)
+        | StopReason::CycleLimit(findings)
+        | StopReason::Findings(findings) => {
+            findings.last().map(|it| [it.kind.to_string(), it.message.clone(), it.render(false)])
+        }
+        StopReason::Finished(report) => {
+            let whole = report.mismatches.first()?.to_string();
+            let advice = "`culprit` at the debug console goes to the store";
+            Some(["mismatch".into(), format!("{}; {advice}", whole.lines().next()?), whole])
         }
         _ => None,
     }

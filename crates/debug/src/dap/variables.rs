@@ -1,14 +1,13 @@
-//! Scopes, variables and the debug console. Every variable is an expression.
+//! Scopes and variables. Every variable is an expression.
 
 use ipusim_isa::{Register, csr::Csr};
 use ipusim_run::DType;
 use ipusim_tile::Context;
 use serde_json::{Value as Json, json};
 
-use super::{Adapter, frame_id, page, text, thread_id};
+use super::{Adapter, frame_id, page, text};
 use crate::{
     PrintFormat, Session, TypedPlace,
-    console::Command,
     error::{Error, Result, quote, refuse},
     expression::is_in_word,
     place::{Bank, describe_type},
@@ -36,6 +35,7 @@ type Child = (String, String);
 
 impl Adapter {
     pub(super) fn scopes(&mut self, arguments: &Json) -> Result<Json> {
+        self.note_frame(arguments);
         let is_worker = self.focus(arguments)?.context() != Context::SUPERVISOR;
         let scopes = [
             ("MRF", Parent::MainFile, true),
@@ -75,8 +75,15 @@ impl Adapter {
         let name = text(arguments, "expression").or_else(|_| text(arguments, "name"))?;
         let target = self.named(arguments, name)?;
         let value = text(arguments, "value")?;
-        let warning = self.session()?.bits_warning(&target, value);
-        self.session()?.assign(&target, value)?;
+        // A value is given as it was shown.
+        let session = self.session()?;
+        let lanes = session.as_lanes(&session.operand(&target)?.place()?);
+        let typed = match lanes.filter(|_| arguments["format"]["hex"] != true) {
+            Some(lanes) => format!("{target}.{}", lanes.dtype),
+            None => target.clone(),
+        };
+        let warning = session.bits_warning(&typed, value);
+        session.assign(&typed, value)?;
         self.say("important", &warning.unwrap_or_default());
         self.note_edit();
         self.describe(&target, "value", arguments)
@@ -87,51 +94,6 @@ impl Adapter {
         if let Some((_, _, cycle)) = &mut self.stop {
             *cycle = u64::MAX;
         }
-    }
-
-    /// At the debug console, what is not an expression is a command.
-    pub(super) fn evaluate(&mut self, arguments: &Json) -> Result<Json> {
-        let line = text(arguments, "expression")?;
-        let context = self.focus(arguments)?.context();
-        let refused = match self.describe(line, "result", arguments) {
-            Err(error) if arguments["context"] == "repl" => error,
-            described => return described,
-        };
-        let result = match Command::parse(line)
-            .map_err(|error| if line.contains(' ') { error } else { refused })?
-        {
-            Command::Move(motion) => {
-                self.set_off(motion)?;
-                self.event(
-                    "continued",
-                    json!({"threadId": thread_id(context), "allThreadsContinued": true}),
-                );
-                String::new()
-            }
-            Command::ContinuePast(_) | Command::Quit => {
-                refuse!("the editor's own controls do that")
-            }
-            command => {
-                if matches!(command, Command::Set(..)) {
-                    self.note_edit();
-                    self.event("invalidated", json!({"areas": ["stacks", "variables"]}));
-                }
-                self.console()?.run(command, &mut || false)?.plain()
-            }
-        };
-        Ok(json!({"result": result, "variablesReference": 0}))
-    }
-
-    pub(super) fn completions(&mut self, arguments: &Json) -> Result<Json> {
-        self.focus(arguments)?;
-        let typed = arguments["column"]
-            .as_u64()
-            .unwrap_or(u64::MAX)
-            .saturating_sub((!self.zero_based.1).into());
-        let line: String = text(arguments, "text")?.chars().take(typed as usize).collect();
-        let (start, words) = self.console()?.complete(&line);
-        let target = |word| json!({"label": word, "length": line[start..].chars().count()});
-        Ok(json!({"targets": words.into_iter().map(target).collect::<Vec<_>>()}))
     }
 
     /// The expression for a child of the request's `variablesReference`, or else `name` itself.
@@ -182,15 +144,30 @@ impl Adapter {
     }
 
     /// The value goes under `key`, which the protocol varies.
-    fn describe(&mut self, expression: &str, key: &str, arguments: &Json) -> Result<Json> {
-        let value = self.session()?.evaluate(expression)?;
+    pub(super) fn describe(
+        &mut self,
+        expression: &str,
+        key: &str,
+        arguments: &Json,
+    ) -> Result<Json> {
+        let session = self.session()?;
+        let value = session.evaluate(expression)?;
         let format = if arguments["format"]["hex"] == true {
             PrintFormat::HEX
         } else {
             PrintFormat::default()
         };
-        let dtype = describe_type(value.data.dtype(), value.data.shape()).to_string();
-        let mut object = json!({key: format.show(&value)?, "type": dtype, "variablesReference": 0});
+        let is_natural = format == PrintFormat::default();
+        let lanes = value.place.as_ref().and_then(|it| session.as_lanes(it)).filter(|_| is_natural);
+        let dtype = match &lanes {
+            Some(lanes) => describe_type(lanes.dtype, &lanes.shape).to_string(),
+            None => describe_type(value.data.dtype(), value.data.shape()).to_string(),
+        };
+        let shown = match session.interpret(&value).filter(|_| is_natural) {
+            Some(meaning) => meaning,
+            None => format.show(&value)?,
+        };
+        let mut object = json!({key: shown, "type": dtype, "variablesReference": 0});
         let pointer = value.data.bits().next().filter(|_| value.data.dtype() == DType::I32);
         let pointer =
             pointer.map(|bits| bits as u32).filter(|&it| ipusim_isa::memory::contains(it));

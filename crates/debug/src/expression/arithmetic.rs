@@ -38,7 +38,7 @@ impl Scalar {
         self.bits(DType::U32).map(|bits| bits as u32)
     }
 
-    fn float(self) -> f64 {
+    pub fn float(self) -> f64 {
         match self {
             Integer(value) => value as f64,
             Float(value) => value,

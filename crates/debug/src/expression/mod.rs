@@ -16,7 +16,7 @@ use crate::{
 
 pub(crate) use self::{
     arithmetic::Scalar,
-    parse::is_in_word,
+    parse::{first_expression, is_in_word},
     scope::{Scope, register_group},
 };
 
@@ -31,6 +31,8 @@ enum Term {
     Unary(Unary),
     Binary(&'static Operator),
     Index,
+    /// Whether it has an end.
+    Slice(bool),
     Member(String),
     Repeat,
     Address,
@@ -162,6 +164,11 @@ fn apply(
         Term::Index => {
             let (index, array) = (pop(), pop());
             LazyValue::Place(array?.place()?.index(number(index)?.integer()?)?)
+        }
+        Term::Slice(has_end) => {
+            let (end, start, array) = (has_end.then(&mut pop), pop(), pop());
+            let bound = |operand| number(operand)?.integer();
+            LazyValue::Place(array?.place()?.slice(bound(start)?, end.map(bound).transpose()?)?)
         }
         Term::Repeat => {
             let (count, first) = (pop(), pop());

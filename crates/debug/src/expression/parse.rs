@@ -7,8 +7,8 @@ use nom::{
     IResult, Parser,
     branch::alt,
     bytes::complete::{tag, take_until, take_while, take_while1},
-    character::complete::{char, digit1, space0},
-    combinator::{map_opt, opt, recognize},
+    character::complete::{char, digit1, one_of, space0},
+    combinator::{cond, map_opt, opt, peek, recognize},
     number::complete::recognize_float,
     sequence::{delimited, preceded},
 };
@@ -26,7 +26,7 @@ const DEEPEST: usize = 256;
 pub(super) const MOST_TERMS: usize = 4096;
 
 pub(super) fn parse(text: &str) -> Result<Vec<Term>> {
-    let mut reader = Reader { rest: text, terms: Vec::new() };
+    let mut reader = Reader::new(text);
     reader.binary(0, 0)?;
     match reader.rest.trim_start() {
         "" => Ok(reader.terms),
@@ -35,14 +35,27 @@ pub(super) fn parse(text: &str) -> Result<Vec<Term>> {
     }
 }
 
+/// The expression that `text` starts with, and the rest.
+pub(crate) fn first_expression(text: &str) -> Result<(&str, &str)> {
+    let mut reader = Reader::new(text);
+    reader.binary(0, 0)?;
+    Ok((text[..text.len() - reader.rest.len()].trim(), reader.rest.trim_start()))
+}
+
 struct Reader<'a> {
     rest: &'a str,
     terms: Vec<Term>,
+    /// Whether this is within `[]`, where a colon makes a slice.
+    in_index: bool,
 }
 
 type Parsed<'a, T> = IResult<&'a str, T, ()>;
 
 impl<'a> Reader<'a> {
+    fn new(text: &'a str) -> Self {
+        Self { rest: text, terms: Vec::new(), in_index: false }
+    }
+
     fn take<T>(&mut self, mut token: impl Parser<&'a str, Output = T, Error = ()>) -> Option<T> {
         let (rest, output) = token.parse(self.rest.trim_start()).ok()?;
         self.rest = rest;
@@ -101,7 +114,9 @@ impl<'a> Reader<'a> {
             if let Some(name) = self.take(preceded(char('.'), word)) {
                 self.terms.push(Term::Member(name.into()));
             } else if self.eat("[") {
+                let outer = std::mem::replace(&mut self.in_index, true);
                 self.indices(depth)?;
+                self.in_index = outer;
             } else {
                 return Ok(());
             }
@@ -110,7 +125,14 @@ impl<'a> Reader<'a> {
 
     fn indices(&mut self, depth: usize) -> Result<()> {
         loop {
-            self.binary(0, depth + 1)?;
+            if self.rest.trim_start().starts_with(':') {
+                self.terms.push(Term::Number(Scalar::Integer(0)));
+            } else {
+                self.binary(0, depth + 1)?;
+            }
+            if self.eat(":") {
+                return self.slice_end(depth);
+            }
             self.terms.push(Term::Index);
             if !self.eat(",") {
                 return self.close("]");
@@ -118,16 +140,31 @@ impl<'a> Reader<'a> {
         }
     }
 
+    fn slice_end(&mut self, depth: usize) -> Result<()> {
+        let has_end = !self.rest.trim_start().starts_with([']', ',']);
+        if has_end {
+            self.binary(0, depth + 1)?;
+        }
+        self.terms.push(Term::Slice(has_end));
+        // Taking all of the later axes changes nothing.
+        while self.take((char(','), space0, char(':'), space0, peek(one_of(",]")))).is_some() {}
+        if self.eat(",") {
+            refuse!("a slice must be the last index, so that its elements lie together");
+        }
+        self.close("]")
+    }
+
     fn primary(&mut self, depth: usize) -> Result<()> {
         if self.eat("(") {
             self.binary(0, depth + 1)?;
             return self.close(")");
         }
+        let in_index = self.in_index;
         let term = if let Some(text) = self.take(numeral) {
             Term::Number(number(text).ok_or_else(|| {
                 Error::new(format!("{} is not a number of up to 64 bits", quote(text)))
             })?)
-        } else if let Some(name) = self.take(name) {
+        } else if let Some(name) = self.take(|input| name(input, in_index)) {
             Term::Name(name.into())
         } else {
             return Err(self.expected("a number, a `$register` or a name"));
@@ -165,9 +202,11 @@ fn word(input: &str) -> Parsed<'_, &str> {
     take_while1(is_in_word).parse(input)
 }
 
-/// `out`, `.Lloop`, `$a0:1`, or anything in single quotes.
-fn name(input: &str) -> Parsed<'_, &str> {
-    let plain = recognize((opt(alt((char('$'), char('.')))), word, opt((char(':'), digit1))));
+/// `out`, `.Lloop`, `$a0:1`, a macro's `\pair`, or anything in single quotes.
+fn name(input: &str, in_index: bool) -> Parsed<'_, &str> {
+    let group = (char(':'), digit1, cond(in_index, peek(one_of("[."))));
+    let sigil = (opt(one_of("$.")), opt(char('\\')));
+    let plain = recognize((sigil, word, opt(group)));
     alt((plain, delimited(char('\''), take_until("'"), char('\'')))).parse(input)
 }
 

@@ -1,7 +1,7 @@
 //! What names mean at one spot in the program.
 
 use ipusim_isa::{Mode, Register, csr::Csr};
-use ipusim_program::{Defines, SectionKind, Symbol};
+use ipusim_program::{Defines, SectionKind, Segment, Symbol};
 use ipusim_run::{DType, Loaded};
 use ipusim_tile::Context;
 
@@ -9,6 +9,8 @@ use super::{BoundExpression, Expression, Scalar, Term, parse};
 use crate::{
     TypedPlace,
     error::{Error, Result, quote, refuse},
+    expectation::expectations,
+    frame::levels,
     place::lanes,
 };
 
@@ -23,6 +25,10 @@ pub(crate) struct Scope<'a> {
     pub loaded: &'a Loaded,
     pub context: Context,
     pub pc: u32,
+    /// The macro level, whose arguments come first.
+    pub level: usize,
+    /// The number of the case's call, from 0.
+    pub step: usize,
 }
 
 impl<'a> Scope<'a> {
@@ -45,6 +51,7 @@ impl<'a> Scope<'a> {
         let mut names: Vec<_> = numbered
             .chain(others.map(|name| format!("${name}")))
             .chain(self.data_names().cloned())
+            .chain(self.arguments().map(|(name, _)| name.clone()))
             .collect();
         names.sort();
         names.dedup();
@@ -54,24 +61,46 @@ impl<'a> Scope<'a> {
     /// The names that [`data`](Self::data) may know.
     pub fn data_names(self) -> impl Iterator<Item = &'a String> {
         (self.loaded.map.buffers.iter().map(|it| &it.name))
-            .chain(self.loaded.case.expect.iter().map(|it| &it.name))
+            .chain(self.loaded.expectations().map(|(it, _)| &it.name))
             .chain(self.loaded.linked().symbols().iter().map(|it| &it.name))
     }
 
     /// A buffer, an expectation's part of one, or a symbol.
     pub fn data(self, name: &str) -> Option<TypedPlace> {
-        let Loaded { map, case, .. } = self.loaded;
-        if let Some(buffer) = map.buffer(name) {
+        if let Some(buffer) = self.loaded.map.buffer(name) {
             let data = &buffer.data;
             return Some(TypedPlace::memory(buffer.range.start, data.dtype(), data.shape()));
         }
-        if let Some((it, range)) =
-            case.expect.iter().zip(&map.expected).find(|it| it.0.name == name)
-        {
-            let shape = &it.data.shape()[usize::from(it.per_tile)..];
-            return Some(TypedPlace::memory(range.start, it.data.dtype(), shape));
+        match expectations(self.loaded, self.step).find(|it| it.expectation.name == name) {
+            Some(expected) => Some(expected.place()),
+            None => self.own_symbol(name).and_then(|symbol| self.data_symbol(symbol)),
         }
-        self.loaded.linked().symbol(name).and_then(|symbol| self.data_symbol(symbol))
+    }
+
+    /// The build of the code here, or else of the step.
+    pub fn build(self) -> Option<usize> {
+        let mut addresses = [self.pc, self.loaded.calls[self.step].entry].into_iter();
+        addresses.find_map(|it| self.loaded.linked().segment_at(it)).map(Segment::build)
+    }
+
+    /// Each step's build may define the name, and then this one's counts.
+    fn own_symbol(self, name: &str) -> Option<&'a Symbol> {
+        let (program, build) = (self.loaded.linked(), self.build());
+        let named = program.symbols().iter().rev().filter(|it| it.name == name);
+        named.max_by_key(|it| (Some(program.segments()[it.segment].build()) == build, it.binding))
+    }
+
+    /// Those of the macro at this level, of the macros around it, and then of those within it.
+    fn arguments(self) -> impl Iterator<Item = &'a (String, String)> {
+        let mut sites = levels(self.loaded.linked(), self.pc);
+        let outer = sites.len().min(self.level.saturating_add(1));
+        sites[..outer].reverse();
+        let uses = sites.into_iter().flat_map(|it| it.expansions());
+        uses.flat_map(|it| &it.arguments)
+    }
+
+    fn argument(self, name: &str) -> Option<&'a str> {
+        self.arguments().find(|it| it.0 == name).map(|it| &*it.1)
     }
 
     /// Symbols have no types, so the widest element that fits will do, up to a word.
@@ -105,7 +134,18 @@ impl<'a> Scope<'a> {
             refuse!("the `#define`s behind {} expand too far", quote(name));
         }
         let bare = name.strip_prefix('$').unwrap_or(name);
+        let parameter = bare.strip_prefix('\\');
         let known = if bare == name { self.symbol(name) } else { self.register(bare)? };
+        // `\x` is the argument even if there is a buffer `x`. Its text does not name arguments again.
+        let argument =
+            self.argument(parameter.unwrap_or(bare)).filter(|_| depth == 0 && known.is_none());
+        if let Some(text) = argument {
+            let within = |error| Error::new(format!("{} is {}: {error}", quote(name), quote(text)));
+            let terms = parse::parse(&text.replace(' ', "")).map_err(within)?;
+            return self.bind_into(terms, bound, depth + 1);
+        } else if parameter.is_some() {
+            refuse!("no macro here has the parameter {}", quote(bare));
+        }
         if let Some(term) = known {
             bound.push(term);
         } else if let Some(body) = self.define(bare) {
@@ -130,8 +170,7 @@ impl<'a> Scope<'a> {
     }
 
     fn symbol(self, name: &str) -> Option<Term> {
-        let label =
-            || self.loaded.linked().symbol(name).map(|it| Scalar::Integer(it.address.into()));
+        let label = || self.own_symbol(name).map(|it| Scalar::Integer(it.address.into()));
         let float =
             || ["inf", "nan"].contains(&name).then(|| name.parse().ok())?.map(Scalar::Float);
         self.data(name).map(Term::Place).or_else(|| label().or_else(float).map(Term::Number))
@@ -143,8 +182,9 @@ impl<'a> Scope<'a> {
         let here = program.defines_at(self.pc);
         let held = here.iter().flat_map(Defines::iter).find(|(it, _)| *it == name);
         let body = held.map(|(_, body)| body.to_owned()).or_else(|| {
-            let mut units =
-                program.segments().iter().filter_map(|it| program.defines_at(it.address()));
+            let mut segments = Vec::from_iter(program.segments());
+            segments.sort_by_key(|it| Some(it.build()) != self.build());
+            let mut units = segments.into_iter().filter_map(|it| program.defines_at(it.address()));
             units.find_map(|unit| {
                 Some(unit.history.iter().rfind(|it| &*it.name == name)?.body.clone())
             })

@@ -45,6 +45,8 @@ pub(super) struct Goal {
     /// The context's issue groups so far.
     groups: u64,
     in_repeat: bool,
+    /// The call of the case that it starts in.
+    pub step: usize,
 }
 
 /// A goal has been reached. This is the macro level to show.
@@ -53,7 +55,7 @@ pub(super) type Level = usize;
 impl Goal {
     pub fn new(now: &Moment, context: Context, from: Frame, aim: Aim) -> Self {
         let (groups, in_repeat) = (now.run.tile.issue_groups(context), in_repeat(now, context));
-        Self { context, aim, from, groups, in_repeat }
+        Self { context, aim, from, groups, in_repeat, step: now.step }
     }
 
     /// Whether the context is still where it was, so that nothing there is news.

@@ -1,5 +1,6 @@
 //! The debugging core: a run, a selected context and frame, and the state as expressions see it.
 
+mod culprit;
 mod goal;
 mod motion;
 mod writer;
@@ -23,7 +24,7 @@ use crate::{
 
 pub use self::{
     goal::StepSize,
-    motion::{Motion, Plan},
+    motion::{Motion, PlannedMotion},
     writer::{LastWrite, Writer},
 };
 
@@ -32,7 +33,7 @@ pub type Pause<'a> = &'a mut dyn FnMut() -> bool;
 
 /// Why a motion ended. The context that caused it is now selected.
 #[derive(Clone, Debug)]
-pub enum Stop {
+pub enum StopReason {
     /// The motion did what it was asked.
     Arrived,
     /// The selected worker exited, or the supervisor returned, while others go on.
@@ -59,6 +60,9 @@ pub enum Stop {
     /// Going on allows as many cycles again.
     CycleLimit(Vec<Finding>),
     Finished(Box<Report>),
+    /// Before the last store to a wrong element, or where it was compared if nothing stored it.
+    /// The text says which.
+    Culprit(String),
     /// There is nothing before this.
     Start,
     Paused,
@@ -80,6 +84,11 @@ pub struct Session {
     checked: Option<u64>,
     /// Likewise for the sanitizers' findings.
     reported: Option<u64>,
+    /// Likewise for the points that print.
+    printed_at: Option<u64>,
+    printed: String,
+    /// The command lists of the points that ended the last motion.
+    pub(crate) due_commands: Vec<Vec<String>>,
 }
 
 impl Session {
@@ -100,8 +109,28 @@ impl Session {
             level: None,
             checked: None,
             reported: None,
+            printed_at: None,
+            printed: String::new(),
+            due_commands: Vec::new(),
             loaded,
         })
+    }
+
+    /// Starts afresh on a new build, with the same points. Tells why any is dropped.
+    pub(crate) fn reload(&mut self, loaded: Loaded) -> Result<Vec<String>> {
+        let fresh = Self::new(loaded, self.now().run.id, &self.options)?;
+        let earlier = std::mem::replace(self, fresh);
+        Ok(self.adopt_points(&earlier.points))
+    }
+
+    /// What points have written since this was last called. While there is any, a motion pauses
+    /// now and then.
+    pub fn take_printed(&mut self) -> String {
+        std::mem::take(&mut self.printed)
+    }
+
+    pub(crate) fn now(&self) -> &Moment {
+        self.history.now()
     }
 
     pub fn loaded(&self) -> &Loaded {
@@ -184,6 +213,12 @@ impl Session {
     pub(crate) fn assign_to(&mut self, place: TypedPlace, value: &str) -> Result<()> {
         let count = place.size() / place.dtype.size();
         let list = value.trim().strip_prefix('{').and_then(|rest| rest.strip_suffix('}'));
+        // Aux registers take a list of lanes, as they are shown.
+        if list.is_some_and(|it| it.split(',').count() != count)
+            && let Some(lanes) = self.as_lanes(&place)
+        {
+            return self.assign_to(lanes, value);
+        }
         let element = |text| {
             let number = self.operand(text)?.number(self.tile())?;
             let holds_floats = place.bank == Bank::Registers && place.dtype == DType::U32;
@@ -234,16 +269,19 @@ impl Session {
     }
 
     pub(crate) fn scope_of(&self, context: Context) -> Scope<'_> {
-        let pc = if context == self.context { self.frame().pc } else { self.shown_pc(context) };
-        Scope { loaded: &self.loaded, context, pc }
+        let Frame { pc, level, .. } = if context == self.context {
+            self.frame()
+        } else {
+            self.frames(context).swap_remove(0)
+        };
+        Scope { loaded: &self.loaded, context, pc, level, step: self.now().step }
     }
 
-    /// A context that waits or has exited is shown on the instruction that made it so.
+    /// A context that waits or has ended is shown on the instruction that made it so.
     fn shown_pc(&self, context: Context) -> u32 {
-        let tile = self.tile();
-        let exited =
-            tile.state(context) == ContextState::Idle && tile.exit_status(context).is_some();
-        let past = exited || tile.state(context) == ContextState::Syncing;
-        tile.pc(context).saturating_sub(if past { 4 } else { 0 })
+        match self.tile().state(context) {
+            ContextState::Running => self.tile().pc(context),
+            _ => self.now().last_pc(context),
+        }
     }
 }

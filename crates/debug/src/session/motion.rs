@@ -4,14 +4,15 @@ use ipusim_run::{Array, Finding, Report};
 use ipusim_tile::{self as tile, Context, ContextState, Fault, Retired, Tile, Turn};
 
 use super::{
-    Pause, Session, Stop,
+    Pause, Session, StopReason,
     goal::{Aim, Goal, Level, StepSize},
 };
 use crate::{
     CodeLocation, Point,
     error::{Result, refuse},
+    expectation::WrongElement,
     frame::{INNERMOST, levels},
-    history::Search,
+    history::Lookback,
 };
 
 /// Turns between two questions whether to pause.
@@ -34,20 +35,25 @@ pub enum Motion {
     ReverseStep(StepSize, u64),
     /// Back to the `call` of the selected frame.
     ReverseFinish,
+    /// Past all points to the end, and back to the last store to the first wrong element: of this
+    /// buffer, or of any.
+    Culprit(Option<String>),
 }
 
-/// A motion under way. It can be pursued again after [`Stop::Paused`].
+/// A motion under way. It can be pursued again after [`StopReason::Paused`].
 #[derive(Clone, Debug)]
-pub struct Plan {
+pub struct PlannedMotion {
     motion: Motion,
     goal: Option<Goal>,
     /// Steps to take after the one that `goal` is for.
     remaining: u64,
     /// The cycle at which to give up.
     deadline: u64,
+    /// What [`Motion::Culprit`] has found, and is now going back for.
+    wrong: Option<WrongElement>,
 }
 
-impl Plan {
+impl PlannedMotion {
     fn is_forwards(&self) -> bool {
         !matches!(
             self.motion,
@@ -61,28 +67,29 @@ impl Plan {
 }
 
 /// A stop, with the context that caused it and the macro level to show it at.
-struct Arrival(Stop, Option<Context>, Option<Level>);
+pub(super) struct Arrival(pub StopReason, pub Option<Context>, pub Option<Level>);
 
-impl From<Stop> for Arrival {
-    fn from(stop: Stop) -> Self {
+impl From<StopReason> for Arrival {
+    fn from(stop: StopReason) -> Self {
         let cause =
-            if let Stop::Watchpoint { turn, .. } = stop { Some(turn.context) } else { None };
+            if let StopReason::Watchpoint { turn, .. } = stop { Some(turn.context) } else { None };
         Self(stop, cause, None)
     }
 }
 
 impl Session {
     /// Moves until something stops the run.
-    pub fn resume(&mut self, motion: Motion, pause: Pause) -> Result<Stop> {
+    pub fn resume(&mut self, motion: Motion, pause: Pause) -> Result<StopReason> {
         let mut plan = self.plan(motion)?;
         Ok(self.pursue(&mut plan, pause))
     }
 
-    pub fn plan(&mut self, motion: Motion) -> Result<Plan> {
+    pub fn plan(&mut self, motion: Motion) -> Result<PlannedMotion> {
         if matches!(motion, Motion::Run | Motion::Start) {
             self.history.restart();
             self.select(self.loaded.calls[0].contexts()[0]);
             (self.level, self.checked, self.reported) = (None, None, None);
+            self.printed_at = None;
             self.points.list.iter_mut().for_each(|point| point.hits = 0);
         }
         let remaining = match motion {
@@ -90,27 +97,30 @@ impl Session {
             Motion::Step(_, count) | Motion::ReverseStep(_, count) => count.saturating_sub(1),
             _ => 0,
         };
-        let (now, limit) = (self.history.cycle(), self.cycle_limit);
+        let (now, limit) = (self.now().run.cycles(), self.cycle_limit);
         let deadline = if now < limit { limit } else { now.saturating_add(limit) };
-        Ok(Plan { goal: self.goal(&motion)?, motion, remaining, deadline })
+        Ok(PlannedMotion { goal: self.goal(&motion)?, motion, remaining, deadline, wrong: None })
     }
 
-    pub fn pursue(&mut self, plan: &mut Plan, pause: Pause) -> Stop {
+    pub fn pursue(&mut self, plan: &mut PlannedMotion, pause: Pause) -> StopReason {
+        self.due_commands.clear();
         loop {
-            let Arrival(stop, cause, level) = if plan.is_forwards() {
+            let Arrival(stop, cause, level) = if matches!(plan.motion, Motion::Culprit(_)) {
+                self.culprit(plan, pause)
+            } else if plan.is_forwards() {
                 self.forwards(plan, pause)
             } else {
                 self.backwards(plan, pause)
             };
             self.select(cause.unwrap_or(self.context));
             self.level = level.map(|level| (self.context, level));
-            if !matches!(stop, Stop::Arrived) || plan.remaining == 0 {
+            if !matches!(stop, StopReason::Arrived) || plan.remaining == 0 {
                 return stop;
             }
             plan.remaining -= 1;
             plan.goal = self.goal(&plan.motion).expect("steps are never refused");
             if pause() {
-                return Stop::Paused;
+                return StopReason::Paused;
             }
         }
     }
@@ -121,6 +131,7 @@ impl Session {
             Motion::Run | Motion::Start | Motion::Continue | Motion::ReverseContinue => {
                 return Ok(None);
             }
+            Motion::Culprit(ref buffer) => return self.expected(buffer.as_deref()).map(|_| None),
             Motion::Step(..) if self.tile().state(context) != ContextState::Running => Aim::Turn,
             Motion::ReverseStep(StepSize::Group, count) => Aim::GroupsBack(count.min(u64::MAX / 2)),
             Motion::Step(stride, _) | Motion::ReverseStep(stride, _) => Aim::Step(stride),
@@ -131,42 +142,66 @@ impl Session {
         Ok(Some(Goal::new(self.history.now(), context, frame, aim)))
     }
 
-    fn forwards(&mut self, plan: &Plan, pause: Pause) -> Arrival {
+    fn culprit(&mut self, plan: &mut PlannedMotion, pause: Pause) -> Arrival {
+        if let (Motion::Culprit(buffer), None) = (&plan.motion, &plan.wrong) {
+            let points = std::mem::take(&mut self.points.list);
+            let mut ends = std::iter::repeat_with(|| self.forwards(plan, pause));
+            let end = ends
+                .find(|it| !matches!(it.0, StopReason::Findings(_)))
+                .expect("it never runs out");
+            self.points.list = points;
+            let Some(wrong) = self.first_wrong(buffer.as_deref()) else { return end };
+            self.history.go_back(wrong.cycle);
+            plan.wrong = Some(wrong);
+        }
+        let arrival = self.go_to_store(plan.wrong.as_ref().expect("it has been found"), pause);
+        self.note_going_back();
+        arrival
+    }
+
+    fn note_going_back(&mut self) {
+        (self.checked, self.reported, self.printed_at) = (Some(self.history.cycle()), None, None);
+    }
+
+    fn forwards(&mut self, plan: &PlannedMotion, pause: Pause) -> Arrival {
         if let Some(arrival) = self.without_moving(plan) {
             return arrival;
         }
         let mut samples = Vec::new();
         loop {
             for _ in 0..POLL {
-                let Some(turn) = self.tile().upcoming() else { return self.finished().into() };
+                let Some(turn) = self.tile().upcoming() else { return self.finished() };
                 let before = self.before_turn(plan, turn);
                 if let Some(arrival) = before.or_else(|| self.take_turn(plan, turn, &mut samples)) {
                     return arrival;
                 }
             }
-            if pause() {
-                return Arrival(Stop::Paused, Some(self.active_context()), None);
+            if pause() || !self.printed.is_empty() {
+                return Arrival(StopReason::Paused, Some(self.active_context()), None);
             }
         }
     }
 
     /// `start` goes no further than the entry, and a step into a macro executes nothing.
-    fn without_moving(&mut self, plan: &Plan) -> Option<Arrival> {
+    fn without_moving(&mut self, plan: &PlannedMotion) -> Option<Arrival> {
         let Some(goal) = &plan.goal else {
             let starts = plan.motion == Motion::Start;
             return starts.then(|| {
                 self.checked = Some(self.history.cycle());
-                Stop::Start.into()
+                StopReason::Start.into()
             });
         };
         let frame = self.frames(goal.context).swap_remove(0);
         let enters = matches!(goal.aim, Aim::Step(StepSize::Line))
             && goal.is_at_origin(self.history.now())
             && frame.level + 1 < levels(self.program(), frame.pc).len();
-        enters.then(|| Arrival(Stop::Arrived, Some(goal.context), Some(frame.level + 1)))
+        enters.then(|| Arrival(StopReason::Arrived, Some(goal.context), Some(frame.level + 1)))
     }
 
-    fn before_turn(&mut self, plan: &Plan, turn: Turn) -> Option<Arrival> {
+    fn before_turn(&mut self, plan: &PlannedMotion, turn: Turn) -> Option<Arrival> {
+        if self.printed_at.replace(turn.cycle) != Some(turn.cycle) {
+            self.print_at(turn);
+        }
         let own = plan.goal.as_ref().filter(|goal| goal.context == turn.context);
         let is_news = self.checked.replace(turn.cycle) != Some(turn.cycle)
             && plan.heeds(turn.context)
@@ -174,18 +209,42 @@ impl Session {
         if is_news && let Some(arrival) = self.hit_breakpoint(turn) {
             return Some(arrival);
         }
+        if let Some(context) = plan.goal.as_ref().and_then(|goal| self.heir_of(goal)) {
+            let arrival = Arrival(StopReason::Arrived, Some(context), None);
+            return (turn.context == context).then_some(arrival);
+        }
         if let Some(arrival) = own.and_then(|goal| self.arrival_at(goal)) {
             return Some(arrival);
         }
-        (turn.cycle >= plan.deadline).then(|| {
+        (turn.cycle >= plan.deadline && self.now().run.cycles() >= plan.deadline).then(|| {
             let findings = self.explain(&tile::Stop::CycleLimit);
-            Arrival(Stop::CycleLimit(findings), Some(self.active_context()), None)
+            Arrival(StopReason::CycleLimit(findings), Some(self.active_context()), None)
         })
+    }
+
+    fn print_at(&mut self, turn: Turn) {
+        // Backwards, because a hit may delete its point.
+        let mut texts = Vec::new();
+        for index in (0..self.points.list.len()).rev() {
+            if let Some(text) = self.points.list[index].prints(self, turn) {
+                texts.extend(self.count_hits(vec![(index, text)]));
+            }
+        }
+        self.printed.extend(texts.into_iter().rev());
+    }
+
+    /// If the case's next call has begun since a step did, the context at whose entry that ends.
+    fn heir_of(&self, goal: &Goal) -> Option<Context> {
+        if self.now().step == goal.step || matches!(goal.aim, Aim::Spots(_)) {
+            return None;
+        }
+        let entered = self.loaded.calls[self.now().step].contexts();
+        Some(if entered.contains(&goal.context) { goal.context } else { entered[0] })
     }
 
     fn arrival_at(&self, goal: &Goal) -> Option<Arrival> {
         let level = goal.reached(self.program(), self.history.now(), true)?;
-        Some(Arrival(Stop::Arrived, Some(goal.context), Some(level)))
+        Some(Arrival(StopReason::Arrived, Some(goal.context), Some(level)))
     }
 
     fn hit_breakpoint(&mut self, turn: Turn) -> Option<Arrival> {
@@ -205,7 +264,10 @@ impl Session {
             if point.filter.ignore > 0 {
                 point.filter.ignore -= 1;
                 continue;
-            } else if point.filter.temporary {
+            } else if !point.commands.is_empty() {
+                self.due_commands.insert(0, point.commands.clone());
+            }
+            if point.filter.temporary {
                 self.points.list.remove(index);
             }
             first = Some(hit);
@@ -213,7 +275,12 @@ impl Session {
         first
     }
 
-    fn take_turn(&mut self, plan: &Plan, turn: Turn, samples: &mut Samples) -> Option<Arrival> {
+    fn take_turn(
+        &mut self,
+        plan: &PlannedMotion,
+        turn: Turn,
+        samples: &mut Samples,
+    ) -> Option<Arrival> {
         let (points, known) = (&self.points.list, self.history.now().run.findings().len());
         sample(points, &self.history.now().run.tile, turn, samples);
         let fired = match self
@@ -237,8 +304,10 @@ impl Session {
     /// Ends a step of a context that will not get another turn soon.
     fn after_turn(&self, goal: &Goal) -> Option<Arrival> {
         let tile = self.tile();
-        if tile.state(goal.context) == ContextState::Idle {
-            return tile.upcoming().map(|_| Arrival(Stop::Exited, Some(goal.context), None));
+        if self.heir_of(goal).is_some() {
+            return None;
+        } else if tile.state(goal.context) == ContextState::Idle {
+            return tile.upcoming().map(|_| Arrival(StopReason::Exited, Some(goal.context), None));
         }
         // After `runall` the supervisor has no slot until a worker exits, and its user would
         // rather see the workers at their entry.
@@ -247,8 +316,9 @@ impl Session {
         crowded_out.then(|| self.arrival_at(goal))?
     }
 
-    fn backwards(&mut self, plan: &Plan, pause: Pause) -> Arrival {
+    fn backwards(&mut self, plan: &PlannedMotion, pause: Pause) -> Arrival {
         let (points, program, mut samples) = (&self.points.list, self.loaded.linked(), Vec::new());
+        let calls = &self.loaded.calls;
         let search = self.history.search(pause, |history| {
             let now = history.now();
             let turn = now.run.tile.upcoming().expect("it is in the past");
@@ -256,18 +326,23 @@ impl Session {
             let hit = heeded.filter_map(|point| breakpoint(point, &now.run.tile, turn)).next();
             let own = plan.goal.as_ref().filter(|goal| goal.context == turn.context);
             let level = own.and_then(|goal| goal.reached(program, now, false));
+            // A step back out of a call ends in the one before, whoever runs that.
+            let has_left = plan.goal.as_ref().is_some_and(|goal| {
+                now.step < goal.step && !calls[now.step].contexts().contains(&goal.context)
+            });
+            let level = level.or(has_left.then_some(INNERMOST));
             let arrived =
-                level.map(|level| Arrival(Stop::Arrived, Some(turn.context), Some(level)));
+                level.map(|level| Arrival(StopReason::Arrived, Some(turn.context), Some(level)));
             sample(points, &now.run.tile, turn, &mut samples);
             let fired =
                 history.replay(|now, retired| fired(points, &now.run.tile, retired, &samples));
             fired.into_iter().next().map(|(_, stop)| stop.into()).or(hit).or(arrived)
         });
-        (self.checked, self.reported) = (Some(self.history.cycle()), None);
+        self.note_going_back();
         match search {
-            Search::Found(arrival) => arrival,
-            Search::Nothing => Arrival(Stop::Start, Some(self.active_context()), None),
-            Search::Paused => Stop::Paused.into(),
+            Lookback::Found(arrival) => arrival,
+            Lookback::Nothing => Arrival(StopReason::Start, Some(self.active_context()), None),
+            Lookback::Paused => StopReason::Paused.into(),
         }
     }
 
@@ -296,26 +371,30 @@ impl Session {
     fn exception(&self, fault: Fault) -> Arrival {
         let context = fault.context;
         Arrival(
-            Stop::Exception(self.explain(&tile::Stop::Fault(fault))),
+            StopReason::Exception(self.explain(&tile::Stop::Fault(fault))),
             Some(context),
             Some(INNERMOST),
         )
     }
 
     fn findings(&mut self, known: usize, turn: Turn) -> Arrival {
-        let stop = Stop::Findings(self.history.now().run.findings()[known..].to_vec());
+        let stop = StopReason::Findings(self.history.now().run.findings()[known..].to_vec());
         self.history.go_back(turn.cycle);
         Arrival(stop, Some(turn.context), Some(INNERMOST))
     }
 
-    fn finished(&self) -> Stop {
-        Stop::Finished(Box::new(self.report(&tile::Stop::Finished)))
+    /// The selection stays if it had a part in the last call.
+    fn finished(&self) -> Arrival {
+        let stays = self.tile().exit_status(self.context).is_some();
+        let first = self.loaded.calls[self.now().step].contexts()[0];
+        let report = Box::new(self.report(&tile::Stop::Finished));
+        Arrival(StopReason::Finished(report), (!stays).then_some(first), None)
     }
 }
 
 fn breakpoint(point: &Point, tile: &Tile, turn: Turn) -> Option<Arrival> {
     let (spot, problem) = point.breaks(tile, turn)?;
-    Some(Arrival(Stop::Breakpoint { id: point.id, problem }, Some(turn.context), spot.level))
+    Some(Arrival(StopReason::Breakpoint { id: point.id, problem }, Some(turn.context), spot.level))
 }
 
 /// For each point, what it watches, before a turn.
@@ -332,7 +411,7 @@ fn fired(
     tile: &Tile,
     retired: &Retired,
     samples: &Samples,
-) -> Vec<(usize, Stop)> {
+) -> Vec<(usize, StopReason)> {
     let watched = points.iter().zip(samples).enumerate();
     watched
         .filter_map(|(index, (point, before))| {

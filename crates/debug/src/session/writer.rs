@@ -8,7 +8,7 @@ use super::{Pause, Session};
 use crate::{
     Trigger, TypedPlace,
     error::{Result, refuse},
-    history::{History, Search},
+    history::{History, Lookback},
     point::{accessed, before_store},
 };
 
@@ -16,6 +16,8 @@ use crate::{
 pub enum Writer {
     /// It is as it was at the entry.
     Nobody,
+    /// The case gave it to this step, counted from 0.
+    Step(usize),
     /// With `set`, at this cycle.
     User(u64),
     Instruction(Box<LastWrite>),
@@ -23,6 +25,7 @@ pub enum Writer {
 
 #[derive(Clone, Debug)]
 pub struct LastWrite {
+    /// In a bundle, its `pc` is that of the half that wrote.
     pub turn: Turn,
     pub old: Array,
     pub new: Array,
@@ -39,20 +42,32 @@ impl Session {
         let (now, edited) = (self.history.cycle(), self.history.last_edit(&place));
         let search = self.history.search(pause, |history| {
             let edited = edited.filter(|&cycle| history.cycle() < cycle).map(Writer::User);
+            let step = history.now().step;
             let written = replay_write(history, &place);
-            edited.or(written.map(|write| Writer::Instruction(Box::new(write))))
+            let next = history.now().step;
+            let is_given =
+                next != step && is_given(&self.loaded.calls[next], &place, written.is_some());
+            let given = is_given.then_some(Writer::Step(next));
+            edited.or(given).or(written.map(|write| Writer::Instruction(Box::new(write))))
         });
         self.history.go_back(now);
         Ok(match search {
-            Search::Found(writer) => writer,
-            Search::Nothing => edited.map_or(Writer::Nobody, Writer::User),
-            Search::Paused => refuse!("interrupted"),
+            Lookback::Found(writer) => writer,
+            Lookback::Nothing => edited.map_or(Writer::Nobody, Writer::User),
+            Lookback::Paused => refuse!("interrupted"),
         })
     }
 }
 
+/// Whether the start of a call set a place. `changed` is whether the turn before it seemed to.
+fn is_given(call: &ipusim_run::Call, place: &TypedPlace, changed: bool) -> bool {
+    let registers = call.given_registers() & place.register_set();
+    call.contexts().contains(&place.context) && !registers.is_empty()
+        || changed && place.address().is_none()
+}
+
 /// Replays one turn, and tells what it wrote to `place`.
-fn replay_write(history: &mut History, place: &TypedPlace) -> Option<LastWrite> {
+pub(super) fn replay_write(history: &mut History, place: &TypedPlace) -> Option<LastWrite> {
     let tile = &history.now().run.tile;
     if place.address().is_some() {
         return history.replay(|now, retired| {
@@ -66,7 +81,8 @@ fn replay_write(history: &mut History, place: &TypedPlace) -> Option<LastWrite> 
     let old = could_write.then(|| place.read(tile).ok()).flatten();
     history.replay(|now, retired| {
         let (old, new) = (old?, place.read(&now.run.tile).ok()?);
-        (old != new || names(retired, place)).then_some(LastWrite { turn: retired.turn, old, new })
+        let turn = Turn { pc: place.writer_in(retired), ..retired.turn };
+        (old != new || names(retired, place)).then_some(LastWrite { turn, old, new })
     })
 }
 

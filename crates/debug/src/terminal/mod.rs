@@ -12,3 +12,8 @@ pub use self::screen::screen;
 pub use self::{interrupt::Interrupt, prompt::prompt};
 
 const PROMPT: &str = "(ipusim) ";
+
+/// A list of `commands` has a prompt of its own.
+fn prompt_of(console: &crate::Console) -> &'static str {
+    if console.is_recording() { "> " } else { PROMPT }
+}

@@ -11,11 +11,11 @@ use ratatui::{
     widgets::{Block, Borders, Paragraph},
 };
 
-use super::{PROMPT, screen::Screen};
+use super::{PROMPT, prompt_of, screen::Screen};
 use crate::{
     Console, PrintFormat, Session, TypedPlace, format,
     text::{file_name, printable, table},
-    view::{brief, halves, registers_of},
+    view::{brief, registers_of},
 };
 
 /// The function keys, with their commands.
@@ -116,15 +116,19 @@ fn contexts(session: &Session) -> Pane {
 fn registers(console: &Console, height: usize) -> Pane {
     let (session, context) = (&console.session, console.session.context());
     let (all, aliases): (Vec<_>, _) = (registers_of(context).collect(), session.aliases(context));
+    let file = session.register_file(context);
     let row = |&register: &Register| {
         let bits = session.tile().register(context, register);
         let meaning = match register {
             _ if all.len() > height => String::new(),
-            Register::M(_) => session.symbolic(bits).unwrap_or_default(),
-            Register::A(_) => halves(bits),
+            _ => session.meaning(&file, register).unwrap_or_default(),
         };
         let name = if all.len() > height { register.to_string() } else { aliases.label(register) };
-        vec![name, brief(register, bits), meaning]
+        // Lanes are wide, and say all that the bits do.
+        match register {
+            Register::A(_) if !meaning.is_empty() => vec![name, String::new(), meaning],
+            _ => vec![name, brief(register, bits), meaning],
+        }
     };
     let mut lines = vec![Line::default(); height.min(all.len())];
     for (column, registers) in all.chunks(height.max(1)).enumerate().filter(|_| height > 0) {
@@ -188,11 +192,11 @@ fn command_line(frame: &mut Frame, screen: &Screen, area: Rect) {
     rows.reverse();
     frame.render_widget(Paragraph::new(rows), log);
 
-    let (before, after) = &screen.input;
+    let ((before, after), prompt) = (&screen.input, prompt_of(&screen.console));
     let cursor =
-        u16::try_from(Line::from(format!("{PROMPT}{before}")).width()).unwrap_or(u16::MAX / 2);
+        u16::try_from(Line::from(format!("{prompt}{before}")).width()).unwrap_or(u16::MAX / 2);
     let hidden = cursor.saturating_sub(input.width.saturating_sub(1));
-    let line = Line::from(vec![PROMPT.bold(), before.into(), after.into()]);
+    let line = Line::from(vec![prompt.bold(), before.into(), after.into()]);
     frame.render_widget(Paragraph::new(line).scroll((0, hidden)), input);
     frame.set_cursor_position((input.x + cursor - hidden, input.y));
 }

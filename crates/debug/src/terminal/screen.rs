@@ -7,7 +7,7 @@ use ratatui::{
     crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers},
 };
 
-use super::{PROMPT, panes};
+use super::{panes, prompt_of};
 use crate::Console;
 
 /// Lines of output that are kept.
@@ -59,7 +59,7 @@ impl Screen {
                 None => event::read()?.as_key_press_event(),
             };
             let Some(line) = key.and_then(|key| self.press(key)) else { continue };
-            self.record([format!("{PROMPT}{line}")]);
+            self.record([format!("{}{line}", prompt_of(&self.console))]);
             terminal.draw(|frame| panes::draw(frame, &self))?;
             let typed_ahead = &mut self.typed_ahead;
             match self.console.execute_typed(&line, &mut || wants_pause(typed_ahead)) {

@@ -1,0 +1,65 @@
+//! `ipusim run --print`: values on the way, with no debugger to drive and no edit to the source.
+
+use std::io::Write;
+
+use ipusim_debug::{CodeLocation, Message, Motion, Session, StopReason, parse_hit_filter};
+use ipusim_run::{Error, Loaded, Options};
+
+use crate::{Failure, output};
+
+#[derive(clap::Args)]
+#[group(skip)]
+pub struct Args {
+    /// Show values whenever a context reaches a label or FILE:LINE, as in '.Lrow worker 0: $m4, x[0:4]'
+    #[arg(long = "print", value_name = "WHERE: EXPR...", help_heading = "Tracing")]
+    requests: Vec<String>,
+}
+
+impl Args {
+    /// Makes a run of its own for each tile. With `--json`, standard output is the report's alone.
+    pub fn run(&self, loaded: &Loaded, options: &Options, json: bool) -> Result<(), Failure> {
+        if self.requests.is_empty() {
+            return Ok(());
+        }
+        let (mut unchecked, mut hits) = (Options::default(), vec![0; self.requests.len()]);
+        unchecked.max_cycles = options.max_cycles;
+        let tiles = options.tiles.unwrap_or_else(|| loaded.tiles());
+        for tile in 0..tiles {
+            let mut session = Session::new(loaded.clone(), tile, &unchecked)?;
+            for request in &self.requests {
+                add(&mut session, request)
+                    .map_err(|error| Error::new(format!("`--print {request}`: {error}")))?;
+            }
+            let mut heading = (tiles > 1).then(|| format!("tile {tile}:\n"));
+            let mut plan = session.plan(Motion::Run).expect("a run is never refused");
+            loop {
+                let stop = session.pursue(&mut plan, &mut || false);
+                let text = session.take_printed();
+                let text = heading.take_if(|_| !text.is_empty()).unwrap_or_default() + &text;
+                if json {
+                    anstream::stderr().write_all(text.as_bytes())
+                } else {
+                    output::write(&text)
+                }?;
+                if !matches!(stop, StopReason::Paused) {
+                    break;
+                }
+            }
+            hits.iter_mut().zip(session.points()).for_each(|(sum, point)| *sum += point.hits);
+        }
+        for (request, _) in self.requests.iter().zip(hits).filter(|&(_, hits)| hits == 0) {
+            output::diagnose(format!("warning: `--print {request}` was never reached"));
+        }
+        Ok(())
+    }
+}
+
+/// The colon that ends WHERE is the first with no digit after it, unlike those of `k.S:12` and `$a0:1`.
+fn add(session: &mut Session, request: &str) -> Result<usize, ipusim_debug::Error> {
+    let ends_place =
+        |&at: &usize| !request[at + 1..].starts_with(|it: char| it.is_ascii_digit() || it == '\\');
+    let colon = request.match_indices(':').map(|(at, _)| at).find(ends_place);
+    let (place, values) = colon.map_or((request, ""), |at| (&request[..at], &request[at + 1..]));
+    let (location, filter) = parse_hit_filter(place.trim())?;
+    session.add_code_point(&CodeLocation::parse(location), filter, Some(Message::parse(values)?))
+}
