@@ -10,7 +10,7 @@ use crate::{
     command_line::{ipusim, spawn},
 };
 
-fn framed(requests: &[(&str, Value)]) -> Vec<u8> {
+pub fn framed(requests: &[(&str, Value)]) -> Vec<u8> {
     let mut bytes = Vec::new();
     for (seq, (command, arguments)) in (1..).zip(requests) {
         let request =

@@ -115,6 +115,8 @@ withEditor("a variable that is set changes the outcome", async (editor) => {
   const [{ variablesReference }] = (await editor.ask("scopes", { frameId: await editor.runTo(38) })).scopes;
   const { value } = await editor.ask("setVariable", { variablesReference, name: "$m6 ($total)", value: "0x10" });
   assert.equal(value, "16");
+  assert.equal((await editor.until("stopped", "continue", { threadId: 1 })).reason, "exception");
+  assert.equal((await editor.ask("exceptionInfo", { threadId: 1 })).exceptionId, "mismatch");
   assert.equal((await editor.until("exited", "continue", { threadId: 1 })).exitCode, 1);
 });
 

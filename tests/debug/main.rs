@@ -3,7 +3,10 @@
 mod adapter;
 mod behaviour;
 mod command_line;
+mod editor;
+mod printing;
 mod properties;
+mod steps;
 mod transcripts;
 
 use std::path::PathBuf;

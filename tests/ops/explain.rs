@@ -53,7 +53,8 @@ fn a_control_register_shows_its_fields() {
 #[test]
 fn a_near_miss_gets_a_suggestion() {
     assert_says("f16v4mx", 2, &["`f16v4mx`", "did you mean `f16v4max`?"]);
-    assert_says("gina", 2, &["did you mean `f16v2gina`, `f32v2gina`?"]);
+    assert_says("rsqrt", 0, &["f32oorx"]);
+    assert_says("v2gin", 2, &["did you mean `f16v2gina`, `f32v2gina`?"]);
     for nonsense in ["", "$", "élan", "divide_everything"] {
         assert_says(nonsense, 2, &["`ipusim explain` lists"]);
     }

@@ -111,3 +111,13 @@ def test_ctrl_c_pauses_the_debugger():
     signal.signal(signal.SIGINT, earlier)
     assert 0 < debugger.cycle
     assert debugger.step().reason == "step"
+
+
+def test_the_debugger_prints_on_the_way_and_finds_a_wrong_store():
+    debugger = ipusim.debug_case(Path(__file__).parents[1] / "debug/steps.toml")
+    debugger.command(r'dprintf second, "%d ", y[0]')
+    assert debugger.resume().output == "11 111 "
+    stop = debugger.culprit()
+    assert (stop.reason, stop.location.line, debugger["$m1"]) == ("culprit", 6, 21)
+    assert "early[1] should be 22" in stop.output
+    assert "step 1 of 3" in debugger.command("reload")

@@ -1,12 +1,14 @@
 //! What a register's bits stand for, judged by the instruction that last wrote them.
 
+use std::ops::Range;
+
 use ipusim_isa::{
     Family, Instruction, LaneType, Mode, Register,
     csr::Csr,
     memory::{self, ADDRESS_MASK},
     pace,
 };
-use ipusim_run::{Array, DType, Loaded};
+use ipusim_run::{Array, DType, Loaded, Owner};
 use ipusim_tile::{Context, Direction, Retired, Tile};
 
 use crate::{
@@ -102,11 +104,26 @@ impl Session {
             return None;
         }
         let Loaded { map, .. } = self.loaded();
-        let past = || {
-            let buffer = map.buffers.iter().find(|it| it.range.end == address)?;
-            Some(format!("{}+{}", buffer.name, buffer.range.len()))
+        let region = || {
+            let holds = |range: &Range<u32>| {
+                !range.is_empty() && (range.start..=range.end).contains(&address)
+            };
+            let (owner, range) = map.regions().find(|(_, range)| holds(range))?;
+            let name = match owner {
+                Owner::Buffer(name) => name.into(),
+                Owner::Vertex => "vertex".into(),
+                Owner::VertexTable => "table".into(),
+                Owner::SupervisorStack => "stack".into(),
+                Owner::WorkerStack(worker) => format!("stack{worker}"),
+                Owner::WorkerScratch(worker) => format!("scratch{worker}"),
+            };
+            Some(if address == range.start {
+                name
+            } else {
+                format!("{name}+{}", address - range.start)
+            })
         };
-        self.symbolic(address).or_else(past).or_else(|| self.loaded().describe_address(address))
+        self.symbolic(address).or_else(region)
     }
 
     /// An address by its name, or else in hexadecimal.

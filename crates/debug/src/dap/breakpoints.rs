@@ -79,6 +79,10 @@ impl Adapter {
 
     /// Tells the client of the points that commands have made, moved, turned off or deleted.
     pub(super) fn announce_points(&mut self) {
+        let reloads = self.console.as_ref().map_or(0, |console| console.reloads);
+        if std::mem::replace(&mut self.reloads, reloads) != reloads {
+            self.install_pending();
+        }
         let Some(console) = &self.console else { return };
         let ids: Vec<_> = console.session.points().iter().map(|it| it.id).collect();
         for mut known in std::mem::take(&mut self.breakpoints) {
@@ -115,9 +119,9 @@ impl Adapter {
         }
     }
 
-    /// Sets those that came before `launch`.
+    /// Sets those that came before `launch`, or that an earlier build had no place for.
     pub(super) fn install_pending(&mut self) {
-        for requested in std::mem::take(&mut self.breakpoints) {
+        for requested in Vec::from_iter(self.breakpoints.extract_if(.., |it| it.point.is_none())) {
             let breakpoint = self.install(requested);
             self.event("breakpoint", json!({"reason": "changed", "breakpoint": breakpoint}));
         }

@@ -103,6 +103,8 @@ struct Adapter {
     stop: Option<(StopReason, Context, u64)>,
     breakpoints: Vec<Requested>,
     last_breakpoint: u64,
+    /// How many reloads the breakpoints have been brought up to date with.
+    reloads: usize,
     /// What each `variablesReference` stands for, from 1, until the program moves.
     nodes: Vec<VariableNode>,
     /// Whether the client takes the `invalidated` event.

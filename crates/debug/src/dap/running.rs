@@ -45,8 +45,14 @@ impl Adapter {
     }
 
     pub(super) fn run_slice(&mut self) {
-        let (Some(console), Some(plan)) = (&mut self.console, &mut self.plan) else { return };
         let started = Instant::now();
+        while self.plan.is_some() && started.elapsed() <= SLICE {
+            self.pursue(started);
+        }
+    }
+
+    fn pursue(&mut self, started: Instant) {
+        let (Some(console), Some(plan)) = (&mut self.console, &mut self.plan) else { return };
         let stop = console.session.pursue(plan, &mut || started.elapsed() > SLICE);
         let printed = console.session.take_printed();
         if !printed.is_empty() {

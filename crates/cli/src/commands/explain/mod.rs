@@ -6,6 +6,7 @@ mod family;
 mod finding;
 #[cfg(test)]
 mod manual;
+mod search;
 
 use ipusim_isa::{Family, Operation, csr};
 use ipusim_program::{Diagnostic, nearest};
@@ -18,15 +19,16 @@ use crate::{Outcome, Verdict, output};
 #[derive(clap::Args)]
 pub struct Args {
     /// An instruction, an alias such as `ldconst`, a control register such as `FP_CTL`, or a kind of
-    /// finding such as `write-race`. Without one, they are listed
+    /// finding such as `write-race`. Other words, such as `rsqrt`, find instructions by their meaning.
+    /// Without any, all are listed
     #[arg(value_name = "MNEMONIC")]
-    name: Option<String>,
+    words: Vec<String>,
 }
 
 pub fn execute(args: Args) -> Outcome {
-    let text = match args.name {
-        Some(name) => explain(&name).ok_or_else(|| unknown(&name))?,
-        None => index(),
+    let text = match &*args.words.join(" ") {
+        _ if args.words.is_empty() => index(),
+        name => explain(name).or_else(|| search::search(name)).ok_or_else(|| unknown(name))?,
     };
     output::print(text.trim_end())?;
     Ok(Verdict::Held)
