@@ -106,7 +106,7 @@ fn a_source_gives_the_same_object_however_it_was_saved() {
         format!("\u{feff}{IDIOMS}").into(),
         utf16(u16::to_le_bytes),
         utf16(u16::to_be_bytes),
-        [b"// caf\xe9 \x93au lait\x94\n", IDIOMS.trim_end().as_bytes()].concat(),
+        [IDIOMS.as_bytes(), b"// caf\xe9 \x93au lait\x94"].concat(),
         IDIOMS.replace("setzi", "SETZI").replace(".endm", ".ENDM").replace(".if", ".IF").into(),
         IDIOMS.replace("        ", "\t").replace('\n', " \n").into(),
     ];

@@ -11,6 +11,7 @@
 //! Stages 2 to 5 are one pass, because `.if` can read the location counter. `disassemble` goes the
 //! other way.
 
+mod binary;
 mod disassemble;
 mod encode;
 mod files;
@@ -32,9 +33,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use ipusim_isa::{Arch, memory};
-use ipusim_program::{
-    Define, Diagnostic, Diagnostics, Mentions, Object, SourceFile, is_elf, read_elf,
-};
+use ipusim_program::{Define, Diagnostic, Diagnostics, Mentions, Object, SourceFile};
 
 pub use disassemble::{CodeLine, disassemble, disassemble_with};
 pub use encode::{FNOP, NOP, mnemonics, syntaxes};
@@ -66,6 +65,9 @@ struct Session<'a> {
     defines: Vec<Define>,
     mentions: Mentions,
     index: Option<Index>,
+    locations: unit::Locations,
+    /// Whether the unit leaves it to us to tell supervisor code from worker code.
+    infers_context: bool,
 }
 
 impl<'a> Session<'a> {
@@ -77,6 +79,8 @@ impl<'a> Session<'a> {
             report: Default::default(),
             defines: Vec::new(),
             mentions: Mentions::default(),
+            locations: Default::default(),
+            infers_context: options.defines.iter().any(|(name, _)| name == sdk::INFER_CONTEXT),
             index: None,
         }
     }
@@ -108,26 +112,35 @@ pub fn assemble(
         unit::assemble(text, &mut session)
     };
     let warnings = session.report.finish()?;
-    Ok(Object {
-        name,
-        arch: options.arch,
+    if options.defines.iter().any(|(name, _)| name == sdk::INFER_CONTEXT) {
+        session.mentions.indirect.insert(sdk::INFER_CONTEXT.into());
+    }
+    let mut object = Object {
         sections,
         symbols,
         defines: session.defines.into(),
         mentions: session.mentions,
         warnings,
-    })
+        ..Object::new(name, options.arch)
+    };
+    if session.infers_context {
+        object.infer_modes();
+    }
+    session.locations.add_to(&mut object);
+    binary::find_sources(&mut object, options, files);
+    Ok(object)
 }
 
-/// Reads an ELF object, or reads a source and assembles it.
+/// Reads an object, an archive or a `.gp` file, or reads a source and assembles it.
 pub fn load(path: &Path, options: &Options, files: &dyn Files) -> Result<Object, Diagnostics> {
-    load_with(path, files, |bytes| {
+    load_with(path, options, files, |bytes| {
         let help = "if it is a raw binary of tile code, `ipusim disasm` turns it into a source";
         assemble(
             files::source_file(path, &bytes).map_err(|error| error.help(help))?,
             options,
             files,
         )
+        .map_err(|errors| binary::needs_compiling(path, options.arch).map_or(errors, Into::into))
     })
 }
 
@@ -137,10 +150,10 @@ pub fn load_binary(
     options: &Options,
     files: &dyn Files,
 ) -> Result<Object, Diagnostics> {
-    if has_extension(path, "s") {
+    if has_extension(path, "s") || binary::needs_compiling(path, options.arch).is_some() {
         return load(path, options, files);
     }
-    load_with(path, files, |bytes| match bytes.len() > memory::BYTES as usize {
+    load_with(path, options, files, |bytes| match bytes.len() > memory::BYTES as usize {
         true => {
             Err(files::unreadable(path, "it is no object, and is larger than a tile's memory")
                 .into())
@@ -152,15 +165,15 @@ pub fn load_binary(
 /// `other` gets the bytes of a file that is no object.
 fn load_with(
     path: &Path,
+    options: &Options,
     files: &dyn Files,
     other: impl FnOnce(Vec<u8>) -> Result<Object, Diagnostics>,
 ) -> Result<Object, Diagnostics> {
     let bytes = files.read_input(path).map_err(|error| files::unreadable(path, error))?;
-    if is_elf(&bytes) || has_extension(path, "o") {
-        Ok(read_elf(&path.display().to_string(), &bytes)?)
-    } else {
-        other(bytes)
-    }
+    let Some(object) = binary::read(path, &bytes, options.arch) else { return other(bytes) };
+    let mut object = object?;
+    binary::find_sources(&mut object, options, files);
+    Ok(object)
 }
 
 fn has_extension(path: &Path, wanted: &str) -> bool {

@@ -1,4 +1,4 @@
-//! What the Poplar SDK would supply: predefined macros, four headers and the tile's constants.
+//! What the Poplar SDK would supply: predefined macros, headers and the tile's constants.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -14,12 +14,21 @@ pub const HEADERS: [&str; 4] = [
     "poplar/AvailableVTypes.h",
 ];
 
-/// The real macros record stack sizes for Poplar's linker, and emit no code.
+/// Old PopLibs files include these, at the top or under `colossus/`. The constants that they held
+/// need no header here.
+const EMPTY_HEADERS: [&str; 3] = ["tilearch.h", "tileimplconsts.h", "tileimplconsts_tommy.h"];
+
+/// The define for sources from before `.supervisor` existed.
+pub const INFER_CONTEXT: &str = "IPUSIM_INFER_CONTEXT";
+
+/// Bit 31 says that a size includes all that the function calls.
 const STACK_SIZES: &str = "\
 #define FUNCTION_IS_WORKER \"ax\"
 .macro DEF_STACK_USAGE size, name:vararg
+.stack_usage (\\size) + 0x80000000, \\name
 .endm
 .macro DEF_STACK_SIZE_OWN size, name:vararg
+.stack_usage \\size, \\name
 .endm
 ";
 
@@ -64,12 +73,14 @@ pub fn predefined(arch: Arch) -> Arc<SourceFile> {
 
 pub fn header(name: &str, arch: Arch) -> Option<Arc<SourceFile>> {
     let mut text = String::from("#pragma once\n");
-    match HEADERS.iter().position(|&header| header == name)? {
-        0 | 1 => constants(arch).iter().for_each(|(name, value)| {
+    match HEADERS.iter().position(|&header| header == name) {
+        Some(0 | 1) => constants(arch).iter().for_each(|(name, value)| {
             let _ = writeln!(text, "#define {name} {value}");
         }),
-        2 => text += STACK_SIZES,
-        _ => text += VECTOR_TYPES,
+        Some(2) => text += STACK_SIZES,
+        Some(_) => text += VECTOR_TYPES,
+        None if EMPTY_HEADERS.contains(&name.strip_prefix("colossus/").unwrap_or(name)) => {}
+        None => return None,
     }
     Some(SourceFile::new(format!("<built-in>/{name}"), text))
 }

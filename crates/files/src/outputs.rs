@@ -30,7 +30,7 @@ impl FileKind {
             "s" | "sx" | "asm" | "inc" | "def" | "h" | "hpp" => Self::Source,
             "c" | "cc" | "cpp" | "cu" | "ptx" | "wat" | "py" | "rs" => Self::Source,
             "npy" | "npz" | "safetensors" => Self::Array,
-            "o" => Self::Object,
+            "o" | "gp" | "a" => Self::Object,
             _ => return None,
         })
     }

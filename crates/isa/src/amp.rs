@@ -4,6 +4,8 @@
 //! accumulators `2u` (even) and `2u + 1` (odd) and weight registers `4u` to `4u + 3`. Partial sums
 //! enter at the last engine that takes part, move down one engine at a time, and leave from the first.
 
+use crate::{LaneType, Operation};
+
 const EVEN: usize = 0;
 const ODD: usize = 1;
 
@@ -22,8 +24,9 @@ pub enum Scheme {
     Slic,
 }
 
-/// The last operand. Graphcore publishes its fields but not their positions, so this layout is
-/// ours. The assembler and the tile share it, which is enough for source that uses the SDK's names.
+/// The last operand. Graphcore publishes its fields but not their positions. Compiler output shows
+/// that `TAMP_F32_E4_P0` to `P7` are 48 to 55, so the engines less one are taken to be in bits 5:4
+/// and the phase in the lowest. The place of SLIC's weights, bits 2:1, is a guess.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct MatrixMode {
     /// How many engines of each set take part: 1 to 4.
@@ -38,18 +41,30 @@ impl MatrixMode {
     #[inline]
     pub const fn of_amp(bits: u32) -> Self {
         let bits = bits as usize;
-        Self { engines: (bits >> 3 & 3) + 1, phase: bits & 7, weights: 0 }
+        Self { engines: (bits >> 4 & 3) + 1, phase: bits & 7, weights: 0 }
     }
 
     #[inline]
     pub const fn of_slic(bits: u32) -> Self {
         let bits = bits as usize;
-        Self { engines: (bits >> 3 & 3) + 1, phase: bits & 1, weights: bits >> 1 & 3 }
+        Self { engines: (bits >> 4 & 3) + 1, phase: bits & 1, weights: bits >> 1 & 3 }
     }
 
     pub const fn bits(self) -> u32 {
-        ((self.engines - 1) << 3 | self.weights << 1 | self.phase) as u32
+        ((self.engines - 1) << 4 | self.weights << 1 | self.phase) as u32
     }
+}
+
+/// Whether one of the names for an AMP or SLIC instruction has this number.
+pub fn is_known_mode(operation: Operation, mode: u32) -> bool {
+    let attributes = operation.attributes();
+    let takes_singles = attributes.takes.is_some_and(|lanes| lanes.of == LaneType::F32);
+    let unused = match attributes.matrix.map(|matrix| matrix.scheme) {
+        _ if takes_singles => 0b1000,
+        Some(Scheme::Slic) => 0b1001,
+        _ => 0b1100,
+    };
+    mode & unused == 0
 }
 
 /// How sums move through one set during one instruction.

@@ -47,8 +47,10 @@ caveats! {
          simulator adds them exactly and rounds once, so the two can differ when the products' \
          exponents are far apart.";
     MATRIX_MODE_BITS = 2, Assumed, "AMP and SLIC mode bits",
-        "The layout of the last operand is not public. Source that uses the `TAMP_` and `TSLIC_` \
-         names is unaffected; a plain number or an object built by the SDK may mean something else.";
+        "The layout of the last operand is not public. Compiler output shows the numbers for f32 AMP \
+         on four engines, 48 to 55, and the others are inferred. Source that uses the `TAMP_` and \
+         `TSLIC_` names is unaffected; another number, or an object built by the SDK, may mean \
+         something else.";
     CLASS_CODES = 3, Assumed, "float class codes",
         "Only the codes of NaNs and of negative zero are public. The others are a guess.";
     GINA_SET_BIT = 4, Assumed, "gina set bit",

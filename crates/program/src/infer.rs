@@ -2,13 +2,16 @@
 //!
 //! Code is cut into runs at jumps and at functions. A run that holds an instruction for only one
 //! kind of context is of that kind, and passes it on to the runs it is joined to by a branch or by
-//! falling through. What is left is worker code, unless a symbol's name says otherwise.
+//! falling through. A compiler's stack check is as good as such an instruction. What is left is worker code, unless a symbol's name says otherwise.
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 
 use ipusim_isa::{Instruction, Mode, Operation, Pipeline};
 
 use crate::{Binding, Definition, Object, RelocationKind, Section, SectionKind, SymbolKind};
+
+/// In one function. Functions may overlap, so the work needs a bound.
+const MOST_RUNS: usize = 1024;
 
 /// A section's index and an offset in it.
 type Position = (usize, u32);
@@ -54,9 +57,18 @@ impl Runs {
 }
 
 impl Object {
-    pub(crate) fn infer_modes(&mut self) {
+    /// Replaces whatever the sections say of their modes.
+    pub fn infer_modes(&mut self) {
         let mut runs = self.runs();
         for (index, section) in self.sections.iter().enumerate() {
+            for used in &section.relocations {
+                let symbol = &self.symbols[used.symbol];
+                let mode = runtime_mode(&symbol.name)
+                    .filter(|_| symbol.definition == Definition::Undefined);
+                if let Some((_, run)) = runs.holding((index, used.offset)) {
+                    run.mode = run.mode.or(mode);
+                }
+            }
             for branch in
                 section.relocations.iter().filter(|each| each.kind == RelocationKind::Abs19S2)
             {
@@ -79,6 +91,19 @@ impl Object {
             }
         }
         runs.spread();
+        // Jump tables and calls through pointers leave parts of a function with no branch to them.
+        for symbol in self.symbols.iter().filter(|it| it.kind == SymbolKind::Function) {
+            if let Definition::InSection { section, offset } = symbol.definition {
+                let body = (section, offset)..(section, offset.saturating_add(symbol.size));
+                let mut mode = None;
+                for (_, run) in runs.0.range_mut(body).take(MOST_RUNS) {
+                    mode = run.mode.or(mode);
+                    run.mode = mode;
+                }
+            }
+        }
+        runs.spread();
+        self.sections.iter_mut().for_each(|section| section.modes.clear());
         for ((section, offset), run) in runs.0 {
             self.sections[section].set_mode(offset, run.mode.unwrap_or(Mode::Worker));
         }
@@ -132,6 +157,12 @@ fn ends_run(section: &Section, offset: u32, instruction: Option<Instruction>) ->
     };
     let operation = main.map(Instruction::operation);
     operation.is_some_and(Operation::never_falls_through)
+}
+
+/// Who uses a symbol of the SDK's runtime, if only one kind of context does.
+fn runtime_mode(name: &str) -> Option<Mode> {
+    let prefixes = [("__supervisor_", Mode::Supervisor), ("__worker_", Mode::Worker)];
+    prefixes.into_iter().find(|(prefix, _)| name.starts_with(prefix)).map(|(_, mode)| mode)
 }
 
 /// A worker's codelet would have reached an `exit`, so one with no sign either way is the supervisor's.

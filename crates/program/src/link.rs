@@ -6,11 +6,13 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use ipusim_isa::{Arch, memory};
+use ipusim_isa::{Arch, Mode, memory};
 
+use crate::demangle::is_mangled;
+use crate::matrix_modes::unknown_modes;
 use crate::{
     Binding, Definition, Diagnostic, Diagnostics, Object, ObjectSymbol, Program, Refusal,
-    Relocation, Section, SectionKind, Segment, Symbol,
+    Relocation, Section, SectionKind, Segment, Symbol, SymbolKind,
 };
 
 /// Instruction fetch runs this far past the last instruction.
@@ -42,16 +44,14 @@ pub fn link_builds(
     if !linker.errors.is_empty() {
         return Err(Diagnostics(linker.errors));
     }
-    let warnings = objects.iter().flat_map(|object| object.warnings.iter().cloned()).collect();
+    linker.read_stack_notes();
+    let warnings = objects.iter().flat_map(|object| object.warnings.iter().cloned());
+    let warnings = warnings.chain(unknown_modes(&linker.segments)).collect();
+    let vertices = objects.iter().flat_map(|object| object.vertices.iter().cloned()).collect();
+    let symbols = linker.symbols();
+    linker.find_functions(&symbols);
     let mentions = objects.iter().map(|object| object.mentions.clone()).collect();
-    Ok(Program {
-        arch,
-        symbols: linker.symbols(),
-        segments: linker.segments,
-        warnings,
-        mentions,
-        free,
-    })
+    Ok(Program { arch, symbols, segments: linker.segments, warnings, mentions, vertices, free })
 }
 
 #[derive(Default)]
@@ -59,8 +59,6 @@ struct Linker<'a> {
     objects: &'a [Object],
     builds: &'a [usize],
     segments: Vec<Segment>,
-    /// The object that each segment came from.
-    owners: Vec<usize>,
     /// The segment of each loaded section, by object and section.
     placed: HashMap<(usize, usize), usize>,
     /// By build and name.
@@ -79,7 +77,9 @@ impl<'a> Linker<'a> {
                 .extend(numbered.map(|(index, section)| (section, (owner, index), name.clone())));
         }
         sections.retain(|(section, ..)| section.kind != SectionKind::Unloaded);
-        sections.sort_by_key(|(section, ..)| (section.kind, section.name != Section::TEXT));
+        sections.sort_by_key(|(section, ..)| {
+            (section.kind, section.stand_in.is_some(), section.name != Section::TEXT)
+        });
 
         let (mut next, mut data_start) = (u64::from(memory::BASE), after_code(memory::BASE.into()));
         for (section, key @ (owner, _), object) in sections {
@@ -97,6 +97,16 @@ impl<'a> Linker<'a> {
                 defines: Arc::clone(&self.objects[owner].defines),
                 references: Vec::new(),
                 undefined: Vec::new(),
+                origin: key,
+                indirect_calls: Vec::new(),
+                stack: Default::default(),
+                has_frame: false,
+                function: None,
+                caller: section.stand_in.as_ref().and_then(|it| it.caller).and_then(
+                    |(index, offset)| {
+                        Some(self.segments[*self.placed.get(&(owner, index))?].address + offset)
+                    },
+                ),
             };
             if next > limit.into() {
                 return Err(overflow(&segment, next, limit).into());
@@ -104,7 +114,6 @@ impl<'a> Linker<'a> {
                 data_start = after_code(next);
             }
             self.placed.insert(key, self.segments.len());
-            self.owners.push(owner);
             self.segments.push(segment);
         }
         Ok(next.max(data_start) as u32)
@@ -162,7 +171,8 @@ impl<'a> Linker<'a> {
             object.symbols.iter().map(|symbol| self.target(owner, symbol)).collect()
         };
         let targets: Vec<_> = self.objects.iter().enumerate().map(targets_of).collect();
-        for (segment, &owner) in self.segments.iter_mut().zip(&self.owners) {
+        for segment in &mut self.segments {
+            let (owner, _) = segment.origin;
             for relocation in std::mem::take(&mut segment.section.relocations) {
                 if self.errors.len() == Diagnostics::MAX_ERRORS {
                     return;
@@ -171,6 +181,47 @@ impl<'a> Linker<'a> {
                 self.errors.extend(
                     fill(segment, relocation, name, &targets[owner][relocation.symbol]).err(),
                 );
+            }
+        }
+    }
+
+    fn read_stack_notes(&mut self) {
+        for (owner, object) in self.objects.iter().enumerate() {
+            for note in object.sections.iter().filter(|it| it.kind == SectionKind::Unloaded) {
+                let is_sizes = note.name.starts_with(Section::STACK_SIZES);
+                if !is_sizes && !note.name.starts_with(Section::INDIRECT_CALLS) {
+                    continue;
+                }
+                let mut caller = None;
+                for used in &note.relocations {
+                    let target = self.target(owner, &object.symbols[used.symbol]);
+                    let Target::Value(address, Some(index)) = target else { continue };
+                    if is_sizes {
+                        let segment = &mut self.segments[index];
+                        let offset =
+                            address.wrapping_add_signed(used.addend).wrapping_sub(segment.address);
+                        let mode = segment.section.mode_at(offset).unwrap_or(Mode::Worker);
+                        let size = note.bytes.get(used.offset as usize + 4..).unwrap_or_default();
+                        segment.stack[mode as usize].add(size);
+                        segment.has_frame |= note.name == Section::STACK_SIZES;
+                    } else {
+                        self.segments[*caller.get_or_insert(index)].indirect_calls.push(index);
+                    }
+                }
+            }
+        }
+    }
+
+    /// A compiler gives each function a section of its own.
+    fn find_functions(&mut self, symbols: &[Symbol]) {
+        for (index, symbol) in symbols.iter().enumerate() {
+            let segment = &mut self.segments[symbol.segment];
+            let is_compiled =
+                segment.has_frame || segment.stand_in().is_some() || is_mangled(&symbol.name);
+            let is_whole =
+                segment.range() == (symbol.address..symbol.address.wrapping_add(symbol.size));
+            if is_compiled && is_whole && symbol.kind == SymbolKind::Function {
+                segment.function = Some(index);
             }
         }
     }

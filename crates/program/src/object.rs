@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ipusim_isa::{Arch, Mode};
 
-use crate::{Define, Diagnostic, Mentions, Relocation, Site};
+use crate::{Define, Diagnostic, Mentions, Relocation, Site, StandIn, Vertex};
 
 #[derive(Clone, Debug)]
 pub struct Object {
@@ -16,15 +16,19 @@ pub struct Object {
     pub defines: Arc<[Define]>,
     pub mentions: Mentions,
     pub warnings: Vec<Diagnostic>,
+    /// Only a `.gp` file describes them.
+    pub vertices: Vec<Vertex>,
 }
 
 impl Object {
     /// The most bytes that the sections of one object hold together: many times a tile's memory.
     pub const MAX_BYTES: usize = 16 << 20;
+    /// Names, relocations and notes may overlap in a file, so its size is no bound on theirs.
+    pub(crate) const MAX_TABLE_BYTES: usize = 64 << 20;
 
     pub fn new(name: impl Into<String>, arch: Arch) -> Self {
-        let (sections, symbols, defines, mentions, warnings) = Default::default();
-        Self { name: name.into(), arch, sections, symbols, defines, mentions, warnings }
+        let (sections, symbols, defines, mentions, warnings, vertices) = Default::default();
+        Self { name: name.into(), arch, sections, symbols, defines, mentions, warnings, vertices }
     }
 }
 
@@ -49,8 +53,9 @@ pub struct Section {
     pub relocations: Vec<Relocation>,
     /// The offsets, in order, from which instructions were assembled for each mode.
     pub modes: Vec<(u32, Mode)>,
-    /// In order of offset. An object read from a file has none.
+    /// In order of offset. An object read from a file has only those of its line tables.
     pub origins: Vec<Origin>,
+    pub stand_in: Option<StandIn>,
 }
 
 impl Section {
@@ -66,6 +71,7 @@ impl Section {
             relocations: Vec::new(),
             modes: Vec::new(),
             origins: Vec::new(),
+            stand_in: None,
         }
     }
 

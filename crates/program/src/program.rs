@@ -7,9 +7,10 @@ use std::sync::Arc;
 
 use ipusim_isa::{Arch, Mode};
 
+use crate::stack::StackUse;
 use crate::{
     Binding, Define, Defines, Diagnostic, Diagnostics, Mentions, Origin, Relocation, Section,
-    SectionKind, Site, SourceFile, SymbolKind,
+    SectionKind, Site, SourceFile, SymbolKind, Vertex, demangle,
 };
 
 #[derive(Clone, Debug)]
@@ -19,6 +20,7 @@ pub struct Program {
     pub(crate) symbols: Vec<Symbol>,
     pub(crate) warnings: Vec<Diagnostic>,
     pub(crate) mentions: Vec<Mentions>,
+    pub(crate) vertices: Vec<Vertex>,
     pub(crate) free: u32,
 }
 
@@ -35,6 +37,17 @@ pub struct Segment {
     pub(crate) references: Vec<usize>,
     /// The names that it uses and nothing defines, each with a use.
     pub(crate) undefined: Vec<(Arc<str>, Relocation)>,
+    /// The numbers of its object, and of its section there.
+    pub(crate) origin: (usize, usize),
+    /// The segments that it may call through pointers.
+    pub(crate) indirect_calls: Vec<usize>,
+    /// By mode.
+    pub(crate) stack: [StackUse; 2],
+    /// Whether a compiler's `.stack_sizes` lists it.
+    pub(crate) has_frame: bool,
+    /// Its symbol, if it is one compiled function or a stand-in.
+    pub(crate) function: Option<usize>,
+    pub(crate) caller: Option<u32>,
 }
 
 impl Segment {
@@ -62,6 +75,16 @@ impl Segment {
 
     pub fn range(&self) -> Range<u32> {
         self.address..self.address + self.section.bytes.len() as u32
+    }
+
+    /// The library routine that it is a copy of.
+    pub fn stand_in(&self) -> Option<&str> {
+        self.section.stand_in.as_ref().map(|it| it.routine.as_str())
+    }
+
+    /// The only instruction that calls this stand-in.
+    pub fn caller(&self) -> Option<u32> {
+        self.caller
     }
 
     /// Starts a message about the bytes at `offset`, naming the section if they have no source.
@@ -127,6 +150,21 @@ impl Program {
         &self.mentions
     }
 
+    /// Those that `.gp` files describe.
+    pub fn vertices(&self) -> &[Vertex] {
+        &self.vertices
+    }
+
+    /// Whether any code came from a compiler, or stands in for its library.
+    pub fn has_functions(&self) -> bool {
+        self.segments.iter().any(|segment| segment.function.is_some())
+    }
+
+    /// The compiled function, or the stand-in, that holds `address`.
+    pub fn function_at(&self, address: u32) -> Option<&Symbol> {
+        Some(&self.symbols[self.segment_at(address)?.function?])
+    }
+
     /// In order of address.
     pub fn symbols(&self) -> &[Symbol] {
         &self.symbols
@@ -137,8 +175,12 @@ impl Program {
         self.symbols.iter().rev().filter(|each| each.name == name).max_by_key(|each| each.binding)
     }
 
-    /// The last symbol at or before `address` in its segment, `.L` labels included.
+    /// The last symbol at or before `address` in its segment, `.L` labels included. In compiled
+    /// code, whose labels mean nothing to its author, it is the function.
     pub fn symbol_before(&self, address: u32) -> Option<&Symbol> {
+        if let Some(function) = self.function_at(address) {
+            return Some(function);
+        }
         let start = self.segment_at(address)?.address;
         let before = &self.symbols[..self.symbols.partition_point(|each| each.address <= address)];
         let nearest = before.last().filter(|last| last.address >= start)?.address;
@@ -169,10 +211,10 @@ impl Program {
     }
 
     /// Each statement in a code section, in order, with the addresses that it fills. The halves of
-    /// a bundle are two statements.
+    /// a bundle are two statements. Stand-ins have none.
     pub fn statements(&self) -> impl Iterator<Item = (Range<u32>, &Site)> {
         let code = self.segments.iter().filter(|segment| segment.kind() == SectionKind::Code);
-        code.flat_map(|segment| {
+        code.filter(|segment| segment.stand_in().is_none()).flat_map(|segment| {
             segment.section.origins.iter().map(|origin| {
                 let start = segment.address + origin.offset;
                 (start..start + origin.size, &origin.site)
@@ -220,12 +262,15 @@ impl Program {
         self.entry_in(0, name)
     }
 
+    /// The symbol that [`entry_in`](Self::entry_in) would start at.
+    pub fn symbol_in(&self, build: usize, name: &str) -> Option<&Symbol> {
+        let named = self.symbols.iter().rev().filter(|each| each.name == name);
+        named.filter(|it| self.segments[it.segment].build == build).max_by_key(|it| it.binding)
+    }
+
     /// As [`entry`](Self::entry), in one of the builds that were linked side by side.
     pub fn entry_in(&self, build: usize, name: &str) -> Result<Entry, Diagnostics> {
-        let named = self.symbols.iter().rev().filter(|each| each.name == name);
-        let own = named.filter(|each| self.segments[each.segment].build == build);
-        let symbol =
-            own.max_by_key(|each| each.binding).ok_or_else(|| self.unknown_entry(build, name))?;
+        let symbol = self.symbol_in(build, name).ok_or_else(|| self.unknown_entry(build, name))?;
         let segment = &self.segments[symbol.segment];
         if segment.kind() != SectionKind::Code || !segment.range().contains(&symbol.address) {
             let error = Diagnostic::error(format!("the entry `{name}` has no code after it"))
@@ -233,7 +278,7 @@ impl Program {
                 .note("code goes in `.text`, or in a section whose name starts with `.text.`");
             return Err(error.into());
         }
-        self.check_defined(self.reachable_from(symbol.segment))?;
+        self.check_defined(self.reachable_from(&[symbol.segment]))?;
         // Padding or raw words may come before the section's first instruction.
         let first = segment.section.modes.first().map(|&(_, mode)| mode);
         let mode = self.mode_at(symbol.address).or(first).unwrap_or(Mode::Worker);
@@ -249,6 +294,11 @@ impl Program {
         let code = || self.symbols.iter().filter(in_code);
         let error = Diagnostic::error(format!("the entry `{name}` is not defined"))
             .suggest(name, code().map(|symbol| &symbol.name));
+        let codelet = format!("__runCodelet_{name}");
+        let error = match self.symbol_in(build, &codelet) {
+            Some(_) => error.help(format!("the entry of that vertex is `{codelet}`")),
+            None => error,
+        };
         let strongest = code().map(|symbol| symbol.binding.min(Binding::Weak)).max();
         let mut entries: Vec<&str> = code()
             .filter(|symbol| Some(symbol.binding) >= strongest && !symbol.name.starts_with(".L"))
@@ -265,9 +315,12 @@ impl Program {
         error.note(format!("the program defines:\n  {list}"))
     }
 
-    fn reachable_from(&self, start: usize) -> impl Iterator<Item = &Segment> {
+    pub(crate) fn reachable_from<'a>(
+        &'a self,
+        starts: &[usize],
+    ) -> impl Iterator<Item = &'a Segment> + use<'a> {
         let mut reached = vec![false; self.segments.len()];
-        let mut pending = vec![start];
+        let mut pending = starts.to_vec();
         std::iter::from_fn(move || {
             let mut unseen = std::iter::from_fn(|| pending.pop());
             let index = unseen.find(|&index| !std::mem::replace(&mut reached[index], true))?;
@@ -294,7 +347,10 @@ impl Program {
     }
 
     fn undefined_symbol(&self, name: &str, segment: &Segment, offset: u32) -> Diagnostic {
-        let error = segment.error_at(offset, format!("undefined symbol `{name}`"), "used here");
+        let mut error = segment.error_at(offset, format!("undefined symbol `{name}`"), "used here");
+        if demangle(name) != name {
+            error = error.note(format!("that is `{}`", demangle(name)));
+        }
         if let Some(local) = self.symbol(name) {
             let object = &self.segments[local.segment].object;
             return error.help(format!("{object} defines it, but without `.globl {name}`"));

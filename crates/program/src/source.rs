@@ -162,6 +162,8 @@ pub enum ExpansionKind {
     Macro,
     /// One pass, counted from 1, of a `.rept`, `.irp` or `.irpc`.
     Repeat(u32),
+    /// A function that the compiler put in place of its call.
+    Inlined,
 }
 
 impl fmt::Display for Expansion {
@@ -169,6 +171,7 @@ impl fmt::Display for Expansion {
         match self.kind {
             ExpansionKind::Define => write!(f, "`#define {}`", self.name),
             ExpansionKind::Macro => write!(f, "macro `{}`", self.name),
+            ExpansionKind::Inlined => write!(f, "`{}`, inlined", self.name),
             ExpansionKind::Repeat(pass) => write!(f, "pass {pass} of `{}`", self.name),
         }
     }

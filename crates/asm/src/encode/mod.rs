@@ -10,9 +10,9 @@ use ipusim_program::{Diagnostic, RelocationKind};
 pub use self::explain::Misfit;
 pub use self::fit::relocation_for;
 pub use self::pseudo::{FNOP, NOP, is_mnemonic, mnemonics, syntaxes};
-use crate::Result;
 use crate::symbols::{Expression, Unknown};
 use crate::syntax::Group;
+use crate::{Result, sdk};
 
 /// An operand as written.
 #[derive(Clone)]
@@ -46,11 +46,25 @@ impl Written {
 pub struct Rules {
     pub arch: Arch,
     pub mode: Mode,
+    /// Whether a directive has set the mode.
+    pub mode_is_stated: bool,
     pub any_mode: bool,
     pub any_operands: bool,
 }
 
 impl Rules {
+    /// The error for something that only code for the other mode may use.
+    pub fn wrong_mode(self, message: String, only: Mode) -> Diagnostic {
+        let error = Diagnostic::error(message).help(format!("write `.{only}` above {only} code"));
+        match self.mode_is_stated {
+            true => error,
+            false => error.help(format!(
+                "for a source from before that directive, give `-D {}`",
+                sdk::INFER_CONTEXT
+            )),
+        }
+    }
+
     /// The error for something that came with a later architecture.
     pub fn lacks(self, name: &str, since: Arch) -> Diagnostic {
         Diagnostic::error(format!("`{name}` needs {since}, but the architecture is {}", self.arch))
@@ -118,11 +132,9 @@ fn choose<'a>(
         Some(only) if only != rules.mode && !rules.any_mode => {
             let is_shared = request.forms().any(|other| other.runs_in(rules.mode));
             let what = if is_shared { "with aux registers " } else { "" };
-            Diagnostic::error(format!(
-                "`{mnemonic}` {what}is for {only} code, and this is {} code",
-                rules.mode
-            ))
-            .help(format!("write `.{only}` above {only} code"))
+            let message =
+                format!("`{mnemonic}` {what}is for {only} code, and this is {} code", rules.mode);
+            rules.wrong_mode(message, only)
         }
         _ => return Ok(encoded),
     };

@@ -16,11 +16,13 @@ enum Action {
     Run(fn(&mut Unit, Statement, &str) -> Result),
     /// It takes no operands and cannot fail.
     Set(fn(&mut Unit)),
+    /// It gets the text after the directive's name, and cannot fail.
+    Note(fn(&mut Unit, &str)),
     /// It means nothing to a simulated tile.
     Ignore,
 }
 
-use Action::{Ignore, Run, Set};
+use Action::{Ignore, Note, Run, Set};
 
 /// Each action, under all its names.
 const DIRECTIVES: &[(&[&str], Action)] = &[
@@ -51,13 +53,19 @@ const DIRECTIVES: &[(&[&str], Action)] = &[
     (&[".align", ".balign"], Run(|unit, at, rest| unit.align(at, rest, false))),
     (&[".p2align"], Run(|unit, at, rest| unit.align(at, rest, true))),
     (&[".org"], Run(|unit, at, rest| unit.origin(at, rest))),
-    (&[".byte"], Run(|unit, at, rest| unit.integers(at, rest, 1))),
-    (&[".short", ".2byte", ".hword", ".value"], Run(|unit, at, rest| unit.integers(at, rest, 2))),
-    (&[".long", ".int", ".4byte", ".word"], Run(|unit, at, rest| unit.integers(at, rest, 4))),
+    (&[".byte", ".dc.b"], Run(|unit, at, rest| unit.integers(at, rest, 1))),
+    (
+        &[".short", ".2byte", ".hword", ".value", ".dc", ".dc.w"],
+        Run(|unit, at, rest| unit.integers(at, rest, 2)),
+    ),
+    (
+        &[".long", ".int", ".4byte", ".word", ".dc.l", ".dc.a"],
+        Run(|unit, at, rest| unit.integers(at, rest, 4)),
+    ),
     (&[".quad", ".8byte"], Run(|unit, at, rest| unit.integers(at, rest, 8))),
     (&[".half"], Run(|unit, at, rest| unit.halves(at, rest))),
-    (&[".float", ".single"], Run(|unit, at, rest| unit.reals(at, rest, f32::to_le_bytes))),
-    (&[".double"], Run(|unit, at, rest| unit.reals(at, rest, f64::to_le_bytes))),
+    (&[".float", ".single", ".dc.s"], Run(|unit, at, rest| unit.reals(at, rest, f32::to_le_bytes))),
+    (&[".double", ".dc.d"], Run(|unit, at, rest| unit.reals(at, rest, f64::to_le_bytes))),
     (&[".uleb128"], Run(|unit, at, rest| unit.leb128(at, rest, false))),
     (&[".sleb128"], Run(|unit, at, rest| unit.leb128(at, rest, true))),
     (&[".ascii"], Run(|unit, at, rest| unit.strings(at, rest, b""))),
@@ -69,8 +77,8 @@ const DIRECTIVES: &[(&[&str], Action)] = &[
     (&[".error", ".err", ".abort"], Run(|unit, at, rest| unit.say(at, rest, Severity::Error))),
     (&[".warning"], Run(|unit, at, rest| unit.say(at, rest, Severity::Warning))),
     (&[".print"], Run(|unit, at, rest| unit.say(at, rest, Severity::Note))),
-    (&[".worker"], Set(|unit| unit.rules.mode = Mode::Worker)),
-    (&[".supervisor"], Set(|unit| unit.rules.mode = Mode::Supervisor)),
+    (&[".worker"], Set(|unit| unit.state_mode(Mode::Worker))),
+    (&[".supervisor"], Set(|unit| unit.state_mode(Mode::Supervisor))),
     (&[".allow_optimizations"], Set(|unit| unit.switches.optimize = true)),
     (&[".allow_invalid_repeat"], Set(|unit| unit.switches.any_repeat = true)),
     (&[".warn_on_invalid_bundles"], Set(|unit| unit.switches.any_bundle = true)),
@@ -80,7 +88,10 @@ const DIRECTIVES: &[(&[&str], Action)] = &[
     (&[".allow_invalid_execution_mode"], Set(|unit| unit.rules.any_mode = true)),
     (&[".error_on_invalid_execution_mode"], Set(|unit| unit.rules.any_mode = false)),
     (&[".extern", ".hidden", ".protected", ".internal", ".addrsig", ".addrsig_sym"], Ignore),
-    (&[".file", ".loc", ".ident"], Ignore),
+    (&[".file"], Note(|unit, rest| unit.number_file(rest))),
+    (&[".loc"], Note(|unit, rest| unit.locate(rest))),
+    (&[".stack_usage"], Run(|unit, at, rest| unit.declare_stack(at, rest))),
+    (&[".ident"], Ignore),
 ];
 
 /// The name of every directive.
@@ -94,6 +105,10 @@ impl Unit<'_, '_> {
         match DIRECTIVES.iter().find(|(names, _)| names.contains(&name.as_str())) {
             Some((_, Run(action))) => action(self, statement, rest),
             Some((_, Set(action))) => nothing_after(statement, word, rest).map(|()| action(self)),
+            Some((_, Note(action))) => {
+                action(self, rest);
+                Ok(())
+            }
             Some((_, Ignore)) => Ok(()),
             None if name.starts_with(".cfi_") => Ok(()),
             None => {
@@ -104,6 +119,11 @@ impl Unit<'_, '_> {
                 })
             }
         }
+    }
+
+    fn state_mode(&mut self, mode: Mode) {
+        (self.rules.mode, self.rules.mode_is_stated) = (mode, true);
+        self.session.infers_context = false;
     }
 
     fn set(&mut self, statement: Statement, text: &str, again: bool) -> Result {

@@ -1,8 +1,12 @@
 //! The end of a unit: values that had to wait are filled in or left to the linker.
 
-use ipusim_program::{Binding, Definition, Diagnostic, ObjectSymbol, Relocation, Section, Site};
+use ipusim_program::{
+    Binding, Definition, Diagnostic, ObjectSymbol, Relocation, RelocationKind, Section,
+    SectionKind, Site,
+};
 
 use super::Unit;
+use super::debug::StackUsage;
 use super::deferred::{FIELDS, Fixup, Reference, Size, fits};
 use crate::Result;
 use crate::report::locate;
@@ -25,6 +29,7 @@ impl Unit<'_, '_> {
                 Diagnostic::error("this conditional has no `.endif`").at(conditional.site, ""),
             );
         }
+        self.settle_bindings();
         let mut table = Exports::default();
         for id in 0..self.symbols.all.len() {
             let symbol = &self.symbols.all[id];
@@ -43,7 +48,46 @@ impl Unit<'_, '_> {
         if !self.session.report.has_errors() {
             self.check_repeats();
         }
-        (self.sections.all.into_iter().map(|draft| draft.section).collect(), table.symbols)
+        let stack_sizes = self.stack_sizes(&mut table);
+        let sections = self.sections.all.into_iter().map(|draft| draft.section);
+        (sections.chain(stack_sizes).collect(), table.symbols)
+    }
+
+    /// A section's name stands for its start, and what a group defines may be defined again.
+    fn settle_bindings(&mut self) {
+        for symbol in &mut self.symbols.all {
+            match symbol.state {
+                State::Undefined if symbol.binding == Binding::Local => {
+                    if let Some(section) = self.sections.find(&symbol.name) {
+                        symbol.state = State::Label { section, offset: 0 };
+                        symbol.binding = Binding::Anonymous;
+                    }
+                }
+                State::Label { section, .. } if self.sections.all[section].is_grouped => {
+                    symbol.binding = symbol.binding.min(Binding::Weak);
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// A record for each `.stack_usage` whose function and size have turned out to be defined.
+    fn stack_sizes(&mut self, table: &mut Exports) -> Option<Section> {
+        let name = format!("{}.declared", Section::STACK_SIZES);
+        let mut section = Section::new(name, SectionKind::Unloaded);
+        for StackUsage { function, size } in std::mem::take(&mut self.stack_usages) {
+            if let State::Label { .. } = self.symbols.all[function].state
+                && let Ok(Ok(size)) = self.symbols.constant(&size).map(u32::try_from)
+                && let Some(symbol) = self.export(function, table)
+            {
+                let (offset, kind) = (section.bytes.len() as u32, RelocationKind::Abs32);
+                section.relocations.push(Relocation { offset, kind, symbol, addend: 0 });
+                let leb128 =
+                    (0..5).map(|byte| (size >> (7 * byte)) as u8 & 0x7f | u8::from(byte < 4) << 7);
+                section.bytes.extend([0; 4].into_iter().chain(leb128));
+            }
+        }
+        (!section.bytes.is_empty()).then_some(section)
     }
 
     fn settle(&mut self, site: &Site, action: impl FnOnce(&mut Self) -> Result) {

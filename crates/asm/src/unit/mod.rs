@@ -4,6 +4,7 @@ mod blocks;
 mod bundles;
 mod conditionals;
 mod data;
+mod debug;
 mod deferred;
 mod directives;
 mod finish;
@@ -21,6 +22,8 @@ use ipusim_program::{Diagnostic, ObjectSymbol, Section, Site};
 
 use self::bundles::{Bundle, Repeat};
 use self::conditionals::Conditional;
+pub use self::debug::Locations;
+use self::debug::StackUsage;
 pub use self::deferred::FIELDS;
 use self::deferred::{Fixup, Size};
 pub use self::directives::directives;
@@ -39,7 +42,8 @@ pub fn assemble(text: Text, session: &mut Session) -> (Vec<Section>, Vec<ObjectS
     let rules = Rules {
         arch: session.options.arch,
         mode: Mode::Worker,
-        any_mode: false,
+        mode_is_stated: false,
+        any_mode: session.infers_context,
         any_operands: false,
     };
     let mut unit = Unit {
@@ -57,6 +61,7 @@ pub fn assemble(text: Text, session: &mut Session) -> (Vec<Section>, Vec<ObjectS
         repeats: Vec::new(),
         fixups: Vec::new(),
         sizes: Vec::new(),
+        stack_usages: Vec::new(),
     };
     if let Err(error) = unit.reader.enter_file(text) {
         unit.report(error);
@@ -91,6 +96,7 @@ struct Unit<'s, 'o> {
     repeats: Vec<Repeat>,
     fixups: Vec<Fixup>,
     sizes: Vec<Size>,
+    stack_usages: Vec<StackUsage>,
 }
 
 impl Unit<'_, '_> {

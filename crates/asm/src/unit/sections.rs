@@ -20,6 +20,8 @@ pub struct Draft {
     pub alignments: Vec<u32>,
     /// Where the padding that ends it starts. Padding takes the mode of the code after it.
     unpadded: u32,
+    /// Whether it is in a COMDAT group, which other units may hold too.
+    pub is_grouped: bool,
 }
 
 pub struct Sections {
@@ -47,6 +49,7 @@ impl Sections {
                 section: Section::new(name, kind),
                 alignments: Vec::new(),
                 unpadded: 0,
+                is_grouped: false,
             });
             self.all.len() - 1
         })
@@ -57,6 +60,10 @@ impl Sections {
         self.previous = self.current;
         self.current = self.find_or_add(name, unique, kind);
         SECTIONS.check(self.all.len())
+    }
+
+    pub fn find(&self, name: &str) -> Option<usize> {
+        self.by_name.get(&(name.into(), None)).copied()
     }
 
     pub fn go_back(&mut self) {
@@ -179,7 +186,7 @@ impl Unit<'_, '_> {
         Ok(())
     }
 
-    /// An entry size or a group may follow the type; they change nothing here.
+    /// An entry size or the name of a group may follow the type; they change nothing here.
     pub(super) fn section(&mut self, statement: Statement, text: &str) -> Result {
         let mut items = items(text);
         let name = match items.next().unwrap_or(text) {
@@ -213,7 +220,9 @@ impl Unit<'_, '_> {
         }
         let unique = items.skip_while(|&item| item != "unique").nth(1);
         let unique = unique.map(|number| self.constant(statement, number)).transpose()?;
-        self.sections.enter(name, unique, kind_of(&flags))
+        self.sections.enter(name, unique, kind_of(&flags))?;
+        self.sections.all[self.sections.current].is_grouped |= flags.contains('G');
+        Ok(())
     }
 
     pub(super) fn standard_section(&mut self, statement: Statement, text: &str) -> Result {

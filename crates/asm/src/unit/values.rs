@@ -155,7 +155,7 @@ impl Unit<'_, '_> {
             Some(only) if only != self.rules.mode && !self.rules.any_mode => {
                 let message =
                     format!("`${name}` is a {only} CSR, and this is {} code", self.rules.mode);
-                Err(Diagnostic::error(message).help(format!("write `.{only}` above {only} code")))
+                Err(self.rules.wrong_mode(message, only))
             }
             _ => Ok(Some(index)),
         }

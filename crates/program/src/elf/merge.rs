@@ -3,16 +3,10 @@
 use std::collections::HashMap;
 
 use crate::link::duplicate;
-use crate::{Binding, Definition, Diagnostic, Object, ObjectSymbol, Section};
+use crate::{Binding, Definition, Diagnostic, Object, ObjectSymbol};
 
-#[derive(Default)]
-pub struct Merged {
-    pub sections: Vec<Section>,
-    pub symbols: Vec<ObjectSymbol>,
-}
-
-pub fn merge(objects: &[Object]) -> Result<Merged, Diagnostic> {
-    let mut merged = Merged::default();
+pub fn merge(objects: &[Object]) -> Result<Object, Diagnostic> {
+    let mut merged = Object::new("", objects.iter().map(|it| it.arch).max().unwrap_or_default());
     // The place of each shared name, and the object whose symbol stands there.
     let mut shared: HashMap<&str, (usize, &Object)> = HashMap::new();
     for object in objects {

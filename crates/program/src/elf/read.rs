@@ -1,6 +1,6 @@
 //! ELF to an object. Nothing in the file is trusted.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use ipusim_isa::{Arch, Mode};
 use object::read::elf::{
@@ -8,16 +8,14 @@ use object::read::elf::{
 };
 use object::{LittleEndian as Little, SectionIndex, SymbolIndex, elf};
 
-use super::{MACHINE, MAX_SECTIONS, flags, mark};
+use super::{FORMAT, FORMAT_SYMBOL, MACHINE, MAX_SECTIONS, flags, mark};
+use crate::lines::is_debug_section;
 use crate::{
     Binding, Definition, Diagnostic, Object, ObjectSymbol, Relocation, RelocationKind, Section,
     SectionKind, SymbolKind,
 };
 
 type Header = elf::FileHeader32<Little>;
-
-/// Names and tables of relocations may overlap in a file, so its size is no bound on theirs.
-const MAX_TABLE_BYTES: usize = 64 << 20;
 
 #[derive(Debug, thiserror::Error)]
 enum Fault {
@@ -29,6 +27,8 @@ enum Fault {
     OtherMachine,
     #[error("it is for an IPU other than ipu2 or ipu21 (flags {0:#x})")]
     OtherArch(u32),
+    #[error("a later ipusim wrote it, in format {0}; assemble it again")]
+    LaterFormat(u32),
     #[error("it has already been linked; only relocatable objects are read")]
     Linked,
     #[error("it has a relocation of the unknown type {0}")]
@@ -41,7 +41,7 @@ pub fn is_elf(bytes: &[u8]) -> bool {
     bytes.starts_with(&elf::ELFMAG)
 }
 
-/// `name` is what messages call the file. Sections that take no tile memory are left empty.
+/// `name` is what messages call the file. Notes that no tool here reads are left empty.
 pub fn read_elf(name: &str, file: &[u8]) -> Result<Object, Diagnostic> {
     read(name, file)
         .map_err(|fault| Diagnostic::error(format!("cannot read the object {name}: {fault}")))
@@ -59,18 +59,24 @@ fn read(name: &str, file: &[u8]) -> Result<Object, Fault> {
         return Err(Fault::Linked);
     }
     let found = header.e_flags(Little).0 & 0xff;
-    let arch =
-        Arch::ALL.into_iter().find(|&arch| flags(arch) == found).ok_or(Fault::OtherArch(found))?;
+    // Flags of 0 link with any architecture, as the earliest does.
+    let arch = Arch::ALL.into_iter().find(|&arch| found == 0 || flags(arch) == found);
+    let arch = arch.ok_or(Fault::OtherArch(found))?;
     let headers = header.sections(Little, file)?;
     let symbols = headers.symbols(Little, file, elf::SHT_SYMTAB)?;
     let object = Object::new(name, arch);
+    let (placed, grouped, format, bytes, table_bytes) = Default::default();
     let mut reader =
-        Reader { file, headers, symbols, object, placed: HashMap::new(), bytes: 0, table_bytes: 0 };
+        Reader { file, headers, symbols, object, placed, grouped, format, bytes, table_bytes };
     reader.sections()?;
     reader.symbols()?;
     reader.relocations()?;
-    if reader.object.sections.iter().all(|section| section.modes.is_empty()) {
-        reader.object.infer_modes();
+    let has_marks = reader.object.sections.iter().any(|section| !section.modes.is_empty());
+    match (reader.format, has_marks) {
+        (Some(format), _) if format > FORMAT => return Err(Fault::LaterFormat(format)),
+        (_, false) => reader.object.infer_modes(),
+        (None, true) => reader.object.convert_first_format_modes(),
+        (Some(_), true) => {}
     }
     Ok(reader.object)
 }
@@ -82,6 +88,9 @@ struct Reader<'a> {
     /// Its symbols are numbered as the file's are.
     object: Object,
     placed: HashMap<SectionIndex, usize>,
+    /// The sections of COMDAT groups, which other objects may hold too.
+    grouped: HashSet<SectionIndex>,
+    format: Option<u32>,
     bytes: usize,
     table_bytes: usize,
 }
@@ -89,8 +98,9 @@ struct Reader<'a> {
 impl Reader<'_> {
     fn spend(&mut self, table_bytes: usize) -> Result<(), Fault> {
         self.table_bytes += table_bytes;
-        let too_large = Fault::TooLarge(MAX_TABLE_BYTES, "bytes of names, symbols and relocations");
-        if self.table_bytes > MAX_TABLE_BYTES { Err(too_large) } else { Ok(()) }
+        let too_large =
+            Fault::TooLarge(Object::MAX_TABLE_BYTES, "bytes of names, symbols and relocations");
+        if self.table_bytes > Object::MAX_TABLE_BYTES { Err(too_large) } else { Ok(()) }
     }
 
     fn name(&mut self, bytes: &[u8]) -> Result<String, Fault> {
@@ -137,10 +147,17 @@ impl Reader<'_> {
             };
             let name = self.name(self.headers.section_name(Little, header)?)?;
             let size = if kind == SectionKind::Unloaded { 0 } else { header.sh_size(Little) };
+            let is_wanted_note = is_debug_section(&name)
+                || [Section::STACK_SIZES, Section::INDIRECT_CALLS]
+                    .iter()
+                    .any(|it| name.starts_with(it));
             let placed = self.add_section(name, kind, size, header.sh_addralign(Little))?;
-            if size > 0 && kind != SectionKind::Bss {
-                self.object.sections[placed].bytes = header.data(Little, self.file)?.to_vec();
+            if kind != SectionKind::Bss && (size > 0 || is_wanted_note) {
+                let bytes = header.data(Little, self.file)?;
+                self.spend(bytes.len() - size as usize)?;
+                self.object.sections[placed].bytes = bytes.to_vec();
             }
+            self.grouped.extend(has(elf::SHF_GROUP).then_some(index));
             self.placed.insert(index, placed);
         }
         Ok(())
@@ -158,6 +175,11 @@ impl Reader<'_> {
             {
                 marks.push((section, offset, mode));
                 symbol.binding = Binding::Anonymous;
+            }
+            if let (FORMAT_SYMBOL, Definition::Absolute(format)) =
+                (&*symbol.name, symbol.definition)
+            {
+                (self.format, symbol.binding) = (Some(format), Binding::Anonymous);
             }
             self.object.symbols.push(symbol);
         }
@@ -185,6 +207,9 @@ impl Reader<'_> {
         };
         let definition = match self.symbols.symbol_section(Little, entry, index)? {
             Some(section) => {
+                if self.grouped.contains(&section) {
+                    binding = binding.min(Binding::Weak);
+                }
                 let &section = self
                     .placed
                     .get(&section)
@@ -221,7 +246,8 @@ impl Reader<'_> {
             let target = self.placed.get(&header.info_link(Little));
             let section = &mut self.object.sections
                 [*target.ok_or(Fault::Inconsistent("relocations are for no section"))?];
-            if section.kind == SectionKind::Unloaded {
+            let is_note = section.kind == SectionKind::Unloaded;
+            if is_note && section.bytes.is_empty() {
                 continue;
             }
             for entry in entries.iter().filter(|entry| entry.r_type(Little).0 != 0) {
@@ -229,6 +255,9 @@ impl Reader<'_> {
                     (entry.r_type(Little).0, entry.r_offset(Little), entry.r_sym(Little) as usize);
                 let known =
                     RelocationKind::ALL.into_iter().find(|&(kind, _)| kind as u32 == number);
+                if is_note && known.is_none() {
+                    continue;
+                }
                 let (kind, _) = known.ok_or(Fault::UnknownRelocation(number))?;
                 if section.kind == SectionKind::Bss
                     || offset as usize + kind.size() > section.bytes.len()

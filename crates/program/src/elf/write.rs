@@ -6,18 +6,18 @@ use object::write::StringId;
 use object::write::elf::{FileHeader, Rel, SectionHeader, SectionIndex, Sym, Writer};
 use object::{Endianness, elf};
 
-use super::merge::{Merged, merge};
-use super::{MACHINE, MAX_SECTIONS, OS_ABI, flags, mark};
+use super::{FORMAT, FORMAT_SYMBOL, MACHINE, MAX_SECTIONS, OS_ABI, flags, mark, merge};
 use crate::{
     Binding, Definition, Diagnostic, Object, ObjectSymbol, Section, SectionKind, SymbolKind,
 };
 
-/// One relocatable file that holds all the objects. Source locations and `.L` labels are left out.
+/// One relocatable file that holds all the objects, with a line table. `.L` labels are left out.
 pub fn write_elf(objects: &[Object]) -> Result<Vec<u8>, Diagnostic> {
     let refuse = |reason: &dyn std::fmt::Display| {
         Diagnostic::error(format!("cannot make an object: {reason}"))
     };
-    let merged = merge(objects)?;
+    let mut merged = merge(objects)?;
+    merged.record_origins();
     if merged.sections.len() > MAX_SECTIONS {
         return Err(refuse(&format!("it would have more than {MAX_SECTIONS} sections")));
     }
@@ -27,9 +27,7 @@ pub fn write_elf(objects: &[Object]) -> Result<Vec<u8>, Diagnostic> {
         e_type: elf::ET_REL,
         e_machine: MACHINE,
         e_entry: 0,
-        e_flags: elf::FileFlags(flags(
-            objects.iter().map(|object| object.arch).max().unwrap_or_default(),
-        )),
+        e_flags: elf::FileFlags(flags(merged.arch)),
     };
     write(&header, &merged.sections, &Table::new(&merged)).map_err(|error| refuse(&error))
 }
@@ -41,12 +39,16 @@ struct Table {
 }
 
 impl Table {
-    fn new(Merged { sections, symbols: all }: &Merged) -> Self {
+    fn new(Object { sections, symbols: all, .. }: &Object) -> Self {
         let at = |name, section, offset| {
             ObjectSymbol::new(name, Definition::InSection { section, offset })
         };
         let mut symbols: Vec<_> =
             (0..sections.len()).map(|index| (at("", index, 0), elf::STT_SECTION)).collect();
+        symbols.push((
+            ObjectSymbol::new(FORMAT_SYMBOL, Definition::Absolute(FORMAT)),
+            elf::STT_NOTYPE,
+        ));
         for (index, section) in sections.iter().enumerate() {
             symbols.extend(
                 section
