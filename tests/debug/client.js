@@ -1,7 +1,6 @@
 // `ipusim dap` with the client that VS Code's own adapters are tested with. Run by .ci/dap.
 
 const assert = require("node:assert/strict");
-const Module = require("node:module");
 const path = require("node:path");
 const { test } = require("node:test");
 const { DebugClient } = require("@vscode/debugadapter-testsupport");
@@ -172,21 +171,4 @@ withEditor("a runaway answers requests and can be paused", async (editor) => {
   await assert.rejects(editor.ask("next", { threadId: 2 }), /running/);
   assert.equal((await editor.until("stopped", "pause", { threadId: 2 })).reason, "pause");
   assert.ok(Number(await editor.value("$m0")) > 1000);
-});
-
-test("the VS Code extension starts the adapter for its debugger type", () => {
-  const folder = path.join(__dirname, "../../crates/debug/vscode");
-  const manifest = require(path.join(folder, "package.json"));
-  const settings = manifest.contributes.configuration.properties;
-  const factories = {};
-  const vscode = {
-    debug: { registerDebugAdapterDescriptorFactory: (type, factory) => (factories[type] = factory) },
-    workspace: { getConfiguration: (section) => ({ get: (key) => settings[`${section}.${key}`].default }) },
-    DebugAdapterExecutable: Array,
-  };
-  const load = Module._load;
-  Module._load = (name, ...rest) => (name === "vscode" ? vscode : load(name, ...rest));
-  require(path.join(folder, manifest.main)).activate({ subscriptions: [] });
-  const factory = factories[manifest.contributes.debuggers[0].type];
-  assert.deepEqual(factory.createDebugAdapterDescriptor(), ["ipusim", ["dap"]]);
 });

@@ -9,6 +9,7 @@ mod disasm;
 mod example;
 mod explain;
 mod init;
+mod lsp;
 #[cfg_attr(not(feature = "paths"), path = "paths_left_out.rs")]
 mod paths;
 mod profile;
@@ -31,6 +32,8 @@ pub enum Command {
     Debug(debug::Args),
     /// Serve the Debug Adapter Protocol on standard input and output
     Dap(dap::Args),
+    /// Serve the Language Server Protocol on standard input and output
+    Lsp(lsp::Args),
     /// Check the SME2, WASM and CUDA kernels against the cases' expected arrays
     Paths(paths::Args),
     /// Assemble sources into an object or a raw binary
@@ -61,6 +64,7 @@ impl Command {
             Command::Profile(args) => profile::execute(args),
             Command::Debug(args) => debug::execute(args),
             Command::Dap(args) => dap::execute(args),
+            Command::Lsp(args) => lsp::execute(args),
             Command::Paths(args) => paths::execute(args),
             Command::Asm(args) => asm::execute(args),
             Command::Disasm(args) => disasm::execute(args),

@@ -34,7 +34,7 @@ pub fn availability(mode: Option<Mode>, since: Arch) -> String {
 }
 
 /// Constants are named too, since summaries refer to them.
-fn syntax(form: &Form) -> String {
+pub fn syntax(form: &Form) -> String {
     let operand = |operand: &Operand| match operand.kind {
         OperandKind::Signed | OperandKind::Unsigned | OperandKind::High => {
             format!("{}:{operand}", operand.name)
@@ -56,7 +56,7 @@ pub fn forms(operation: Operation) -> Vec<String> {
 }
 
 /// Its lanes, and the state that it may touch beside the registers that it names.
-fn data_flow(operation: Operation) -> impl Iterator<Item = (&'static str, String)> {
+pub fn data_flow(operation: Operation) -> impl Iterator<Item = (&'static str, String)> {
     let it = operation.attributes();
     let lanes = |lanes: &[Option<Lanes>]| {
         lanes.iter().flatten().map(Lanes::to_string).collect::<Vec<_>>().join(", then ")

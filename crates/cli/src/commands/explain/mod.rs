@@ -6,6 +6,7 @@ mod family;
 mod finding;
 #[cfg(test)]
 mod manual;
+pub mod markdown;
 mod search;
 
 use ipusim_isa::{Family, Operation, csr};
