@@ -96,7 +96,7 @@ fn the_vertex_is_drafted_from_loads_and_the_case_passes_at_every_size() {
         }
         assert_eq!(case.contains("\ncontext = \"all-workers\""), entry == "scale");
         assert!(!case.contains("m0 ="), "{case}");
-        sandbox.ipusim(&format!("test {entry}.toml")).exits(0);
+        sandbox.ipusim(&format!("test {entry}.toml")).exits(0).prints("32 passed");
     }
 }
 

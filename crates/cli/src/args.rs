@@ -47,7 +47,7 @@ pub struct CaseArgs {
     build: BuildArgs,
 }
 
-fn param(text: &str) -> Result<(String, i64), String> {
+pub fn param(text: &str) -> Result<(String, i64), String> {
     let (name, value) = text.split_once('=').ok_or("expected NAME=VALUE")?;
     let no_names =
         |name: &str| Err(ipusim_program::Diagnostic::error(format!("`{name}` is not an integer")));

@@ -40,6 +40,7 @@ pub use report::{
     Caveat, Difference, Finding, IssueGroups, Location, Mismatch, Report, Severity, Status,
     StepOutcome, TileOutcome,
     compare::{compare, mismatch_table, ulp_distance},
+    without_buffers,
 };
 pub use run::{Options, Progress, uncancel};
 pub use sanitize::Sanitizer;

@@ -1,6 +1,7 @@
 //! Runs a loaded case, on one tile or on many.
 
 use std::{
+    cell::Cell,
     sync::{
         Arc,
         atomic::{AtomicBool, AtomicUsize, Ordering},
@@ -98,12 +99,16 @@ pub fn uncancel(progress: &Progress) {
     progress.0.cancelled.store(false, Ordering::Relaxed);
 }
 
+thread_local! {
+    /// What this thread's last run used. Making them afresh is much of the cost of a short run.
+    static SPARE: Cell<Option<Box<(Option<RunState>, Engine)>>> = const { Cell::new(None) };
+}
+
 /// What one thread needs to run tile after tile.
 pub(crate) struct Runner<'a> {
     loaded: &'a Loaded,
     options: &'a Options,
-    state: Option<RunState>,
-    engine: Engine,
+    parts: Option<Box<(Option<RunState>, Engine)>>,
 }
 
 impl Loaded {
@@ -135,9 +140,15 @@ impl Loaded {
     }
 }
 
+impl Drop for Runner<'_> {
+    fn drop(&mut self) {
+        SPARE.set(self.parts.take());
+    }
+}
+
 impl<'a> Runner<'a> {
     pub fn new(loaded: &'a Loaded, options: &'a Options) -> Self {
-        Self { loaded, options, state: None, engine: Engine::new() }
+        Self { loaded, options, parts: SPARE.take() }
     }
 
     pub fn run(
@@ -147,13 +158,14 @@ impl<'a> Runner<'a> {
     ) -> Result<Report, Error> {
         let (loaded, options) = (self.loaded, self.options);
         let (mut seconds, mut instructions, mut runs) = (0.0, 0, 0);
+        let (state, engine) = &mut **self.parts.get_or_insert_default();
         loop {
-            let state = match &mut self.state {
+            let state = match &mut *state {
                 Some(state) => state.restart(loaded, id, options.is_checked()).map(|()| state)?,
                 none => none.insert(RunState::new(loaded, id, options.is_checked())?),
             };
             let driver = Driver {
-                engine: (!options.exact).then_some(&mut self.engine),
+                engine: (!options.exact).then_some(&mut *engine),
                 observer: observer.as_deref_mut().map(|it| it as _),
                 progress: Some(&options.progress),
             };

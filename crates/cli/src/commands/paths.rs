@@ -26,6 +26,9 @@ pub struct Args {
     /// Check your own kernels instead: .wasm, .wat, .ptx, .cu or an aarch64 Linux program
     #[arg(long, value_name = "FILE")]
     kernel: Option<PathBuf>,
+    /// Set one of the cases' [params]; the others take their defaults
+    #[arg(short, long = "param", value_name = "NAME=VALUE", value_parser = crate::args::param)]
+    params: Vec<(String, i64)>,
     /// Interpret the PTX even if there is a GPU
     #[arg(long)]
     no_gpu: bool,
@@ -80,7 +83,7 @@ impl Args {
                 files.push(path);
             }
         }
-        files.iter().map(|file| Workload::read(file)).collect()
+        files.iter().map(|file| Workload::read_with(file, &self.params)).collect()
     }
 
     fn runners(&self) -> Result<Vec<PathRunner>, Error> {

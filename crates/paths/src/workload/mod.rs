@@ -62,8 +62,13 @@ pub(crate) enum CastFormat {
 
 impl Workload {
     pub fn read(path: &Path) -> Result<Self, Error> {
+        Self::read_with(path, &[])
+    }
+
+    pub fn read_with(path: &Path, params: &[(String, i64)]) -> Result<Self, Error> {
         let name = path.display().to_string();
-        recognise::workload(&name, &Case::read(path)?).map_err(|mut diagnostic| {
+        let params: Vec<_> = params.iter().map(|(name, value)| (&name[..], *value)).collect();
+        recognise::workload(&name, &Case::read_with(path, &params)?).map_err(|mut diagnostic| {
             diagnostic.message = format!("{name}: {}", diagnostic.message);
             Error::from(diagnostic)
         })

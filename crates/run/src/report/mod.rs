@@ -264,6 +264,11 @@ impl RunState {
     }
 }
 
+/// For keeping many reports: the buffers are most of their size.
+pub fn without_buffers(report: Report) -> Report {
+    Report { buffers: Vec::new(), ..report }
+}
+
 impl Loaded {
     /// Whether the run that gave `report` changed a buffer, on any tile.
     pub fn changed(&self, report: &Report, name: &str) -> bool {

@@ -2,6 +2,7 @@
 //!
 //! Nothing is written unless the run, with the new expectations, passes. No array is written outside
 //! the case's folder, over a file that anything else reads, or over one of another type or shape.
+//! A reference is an independent model, so it is never replaced.
 
 use std::{
     collections::HashMap,
@@ -11,13 +12,14 @@ use std::{
 };
 
 use ipusim_files::paths;
+use ipusim_program::Diagnostic;
 use ipusim_run::{
-    Array, DType, Document, Entry, Error, Expectation, Loaded, Mismatch, Options, Report, Status,
-    Value, refusal,
+    Array, Case, DType, Document, Entry, Error, Expectation, Loaded, Mismatch, Node, Options, Report, Status,
+    Value, has_reference, refusal,
 };
 use serde::Serialize;
 
-use super::{CaseFile, array_file, case_text::CaseText, child, readers};
+use super::{CaseFile, Test, case_text::CaseText, plan::array_file, readers};
 use crate::memory::{self, Snapshot, Usage};
 
 /// One expectation that was recorded.
@@ -33,7 +35,9 @@ pub struct Blessing {
 }
 
 /// An expectation whose file does not exist yet, or that gives no contents at all.
+#[derive(Clone)]
 pub struct Blank {
+    step: Option<usize>,
     name: String,
     typed: bool,
     sized: bool,
@@ -41,26 +45,118 @@ pub struct Blank {
 
 /// Gives each blank expectation stand-in contents, so that the case can be read and checked.
 pub fn fill_blanks(document: &mut Document) -> Vec<Blank> {
+    let Document { root, folder, .. } = document;
     let mut blanks = Vec::new();
-    let Value::Table(root) = &mut document.root.value else { return blanks };
-    let expect = root.iter_mut().find(|entry| entry.key == "expect");
-    let Some(Value::Table(entries)) = expect.map(|it| &mut it.node.value) else { return blanks };
+    if let Some(Value::List(steps)) = child_mut(root, "steps") {
+        blanks.extend(steps.iter_mut().enumerate().flat_map(|(at, it)| fill(it, Some(at), folder)));
+    }
+    blanks.extend(fill(root, None, folder));
+    blanks
+}
+
+fn child_mut<'a>(table: &'a mut Node, key: &str) -> Option<&'a mut Value> {
+    let Value::Table(entries) = &mut table.value else { return None };
+    entries.iter_mut().find(|entry| entry.key == key).map(|entry| &mut entry.node.value)
+}
+
+fn fill(owner: &mut Node, step: Option<usize>, folder: &Path) -> Vec<Blank> {
+    let mut blanks = Vec::new();
+    let Some(Value::Table(entries)) = child_mut(owner, "expect") else { return blanks };
     for Entry { key: name, node, .. } in entries {
-        let has = |keys: &[&str]| keys.iter().any(|key| child(node, key).is_some());
-        let is_blank = match array_file(node, &document.folder) {
+        let has = |keys: &[&str]| keys.iter().any(|key| node.child(key).is_some());
+        let is_blank = match array_file(node, folder) {
             Some(path) => path.try_exists().is_ok_and(|exists| !exists),
             None => !has(&["file"]),
-        } && !has(&["values", "fill"]);
+        } && !has(&["values", "fill", "reference"]);
         let (typed, sized) = (has(&["dtype"]), has(&["len", "shape"]));
         if let (true, Value::Table(keys)) = (is_blank, &mut node.value) {
             keys.retain(|entry| !matches!(&entry.key[..], "file" | "member"));
             keys.push(Entry::new("fill", Value::Integer(0)));
             keys.extend((!typed).then(|| Entry::new("dtype", Value::Text("u8".into()))));
             keys.extend((!sized).then(|| Entry::new("len", Value::Integer(0))));
-            blanks.push(Blank { name: name.clone(), typed, sized });
+            blanks.push(Blank { step, name: name.clone(), typed, sized });
         }
     }
     blanks
+}
+
+/// Runs a case of many shapes, for which no one array would be right, with a warning if there would
+/// have been something to record.
+pub fn decline(
+    file: &CaseFile,
+    loaded: &Loaded,
+    options: &Options,
+    blanks: &[Blank],
+) -> Result<(Report, Option<Diagnostic>), Error> {
+    let message = format!("{} has parameters that vary, so `--bless` records nothing", file.name());
+    let help = "expect a `reference`, or bless a copy of the case that has one shape";
+    if !blanks.is_empty() {
+        return Err(refusal(message, help));
+    }
+    let report = loaded.run(options)?;
+    let is_stale = report.status == Status::Mismatch || loaded.expectations().next().is_none();
+    Ok((report, is_stale.then(|| Diagnostic::warning(message).help(help))))
+}
+
+/// An expectation with its new contents.
+struct Renewal {
+    step: Option<usize>,
+    new: Expectation,
+    old: Option<Array>,
+    was: Option<Mismatch>,
+}
+
+fn expectations_mut(case: &mut Case, step: Option<usize>) -> &mut Vec<Expectation> {
+    match step {
+        Some(step) => &mut case.steps[step].expect,
+        None => &mut case.expect,
+    }
+}
+
+fn replace(expectations: &mut Vec<Expectation>, new: Expectation) {
+    expectations.retain(|old| old.name != new.name);
+    expectations.push(new);
+}
+
+/// What is missing or has changed among the expectations of one step, or of the top level.
+fn renewals(
+    whole: &Loaded,
+    step: Option<usize>,
+    options: &Options,
+    blanks: &[Blank],
+) -> Result<Vec<Renewal>, Error> {
+    // The case is cut short after the step, whose expectations become its only ones.
+    let mut case = whole.case.clone();
+    case.expect = std::mem::take(expectations_mut(&mut case, step));
+    case.steps.truncate(step.map_or(usize::MAX, |step| step + 1));
+    case.steps.iter_mut().for_each(|it| it.expect.clear());
+    case.expect.retain(|it| !has_reference(it));
+    let expects_nothing = step.is_none() && whole.expectations().next().is_none();
+    if case.expect.is_empty() && !expects_nothing {
+        return Ok(Vec::new());
+    }
+    let (loaded, max_cycles) = (Loaded::new(&whole.program, &case)?, whole.cycle_limit(options));
+    let blanks: Vec<Blank> = blanks.iter().filter(|it| it.step == step).cloned().collect();
+    let mut mismatches = loaded.run(options)?.mismatches;
+    mismatches.retain(|it| blanks.iter().all(|blank| blank.name != it.name));
+    let mut stale: Vec<String> = mismatches.iter().map(|it| it.name.clone()).collect();
+    if expects_nothing || !blanks.is_empty() {
+        for expectation in Outline::new(&loaded, max_cycles)?.missing(&blanks)? {
+            stale.push(expectation.name.clone());
+            replace(&mut case.expect, expectation);
+        }
+    }
+    case.expect.retain(|it| stale.contains(&it.name));
+    let outlined = Loaded::new(&whole.program, &case)?;
+    let snapshot = Snapshot::take(&outlined, &outlined.map.expected, max_cycles)?;
+    let renew = |(mut new, bytes): (Expectation, _)| {
+        take_contents(&mut new, bytes, whole.tiles())?;
+        let old = loaded.case.expect.iter().find(|it| it.name == new.name).map(|it| it.data.clone());
+        let old = old.filter(|old| old.shape() == new.data.shape());
+        let was = mismatches.iter().find(|it| it.name == new.name).cloned();
+        Ok(Renewal { step, new, old, was })
+    };
+    case.expect.into_iter().zip(snapshot.contents).map(renew).collect()
 }
 
 pub struct Blesser {
@@ -70,8 +166,8 @@ pub struct Blesser {
 }
 
 impl Blesser {
-    pub fn new(cases: &[CaseFile], chosen_from: &[PathBuf]) -> Self {
-        Self { uses: Mutex::new(readers::count(cases, chosen_from)) }
+    pub fn new(tests: &[Test], chosen_from: &[PathBuf]) -> Self {
+        Self { uses: Mutex::new(readers::count(tests, chosen_from)) }
     }
 
     /// Runs the case at `path`, and records what is missing or has changed.
@@ -87,51 +183,29 @@ impl Blesser {
         if !matches!(before.status, Status::Passed | Status::Mismatch) {
             return Ok((before, Vec::new()));
         }
-        let max_cycles = loaded.cycle_limit(options);
-        let mut case = loaded.case.clone();
-        let mut stale: Vec<String> = before.mismatches.iter().map(|it| it.name.clone()).collect();
-        if case.expect.is_empty() || !blanks.is_empty() {
-            let outline = Outline::new(loaded, max_cycles)?;
-            for expectation in outline.missing(blanks)? {
-                stale.push(expectation.name.clone());
-                case.expect.retain(|old| old.name != expectation.name);
-                case.expect.push(expectation);
-            }
-        }
-        if stale.is_empty() {
+        if before.passed() && blanks.is_empty() && loaded.expectations().next().is_some() {
             return Ok((before, Vec::new()));
         }
-
-        let outlined = Loaded::new(&loaded.program, &case)?;
-        let snapshot = Snapshot::take(&outlined, &outlined.map.expected, max_cycles)?;
-        for (expectation, bytes) in case.expect.iter_mut().zip(snapshot.contents) {
-            if stale.contains(&expectation.name) {
-                take_contents(expectation, bytes, loaded.tiles())?;
-            }
+        let (mut case, mut renewed) = (loaded.case.clone(), Vec::new());
+        for step in (0..case.steps.len()).map(Some).chain([None]) {
+            renewed.extend(renewals(loaded, step, options, blanks)?);
         }
+        renewed.iter().for_each(|it| replace(expectations_mut(&mut case, it.step), it.new.clone()));
         let after = loaded.program.run(&case, options)?;
-        if !after.passed() {
+        if !after.passed() || renewed.is_empty() {
             return Ok((after, Vec::new()));
         }
-        case.expect.retain(|it| stale.contains(&it.name));
-        Ok((after, self.write(path, &loaded.case.expect, &case.expect, &before.mismatches)?))
+        Ok((after, self.write(path, &renewed)?))
     }
 
     /// Arrays go first, so that an interruption never leaves the case naming one that is not there.
-    fn write(
-        &self,
-        path: &Path,
-        earlier: &[Expectation],
-        recorded: &[Expectation],
-        mismatches: &[Mismatch],
-    ) -> Result<Vec<Blessing>, Error> {
+    fn write(&self, path: &Path, renewed: &[Renewal]) -> Result<Vec<Blessing>, Error> {
         let uses = self.uses.lock().expect("no holder panics");
         let (mut text, mut blessings) = (CaseText::read(path)?, Vec::new());
-        for Expectation { name, data, per_tile, .. } in recorded {
-            let old = earlier.iter().find(|old| old.name == *name).map(|old| &old.data);
-            let old = old.filter(|old| old.shape() == data.shape());
+        for Renewal { step, new: Expectation { name, data, per_tile, .. }, old, was } in renewed {
+            text.step = *step;
             let mut written = path.to_owned();
-            if !old.is_some_and(|old| text.replace_values(name, old, data)) {
+            if !old.as_ref().is_some_and(|old| text.replace_values(name, old, data)) {
                 let file = array_name(path, name, text.file(name), data, &uses);
                 written.set_file_name(&file);
                 data.write(&written)?;
@@ -147,7 +221,7 @@ impl Blesser {
             blessings.push(Blessing {
                 name: name.clone(),
                 file: written.to_string_lossy().into(),
-                was: mismatches.iter().find(|it| it.name == *name).cloned(),
+                was: was.clone(),
                 contents: data.clone(),
             });
         }

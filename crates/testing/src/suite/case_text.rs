@@ -1,4 +1,4 @@
-//! Edits the `[expect]` table of a case file, and leaves the rest as the user wrote it.
+//! Edits the `expect` tables of a case file, and leaves the rest as the user wrote it.
 
 use std::{fs, path::Path};
 
@@ -14,13 +14,15 @@ pub struct CaseText<'a> {
     document: DocumentMut,
     bytes: Vec<u8>,
     edited: bool,
+    /// The step whose expectations are meant, or else the top level.
+    pub step: Option<usize>,
 }
 
 impl<'a> CaseText<'a> {
     pub fn read(path: &'a Path) -> Result<Self, Error> {
         let read = || -> Result<Self, Box<dyn std::error::Error>> {
             let bytes = fs::read(path)?;
-            Ok(Self { path, document: decode_text(&bytes)?.parse()?, bytes, edited: false })
+            Ok(Self { path, document: decode_text(&bytes)?.parse()?, bytes, edited: false, step: None })
         };
         read().map_err(|error| Error::new(format!("cannot edit `{}`: {error}", path.display())))
     }
@@ -46,7 +48,11 @@ impl<'a> CaseText<'a> {
     }
 
     fn get(&self, name: &str, key: &str) -> Option<&Item> {
-        self.document.get("expect")?.get(name)?.get(key)
+        let owner = match self.step {
+            Some(step) => self.document.get("steps")?.get(step)?,
+            None => self.document.as_item(),
+        };
+        owner.get("expect")?.get(name)?.get(key)
     }
 
     /// Changes those of an expectation's inline `values` that differ from `new`. Does nothing and
@@ -103,15 +109,22 @@ impl<'a> CaseText<'a> {
 
     /// The space before the `}` belongs to the last value, so a one-line table is spaced afresh.
     fn respace(&mut self, name: &str) {
-        let table = self.document["expect"][name].as_inline_table_mut();
+        let table = self.table()[name].as_inline_table_mut();
         if let Some(table) = table.filter(|table| !table.to_string().contains('\n')) {
             table.fmt();
         }
     }
 
+    fn table(&mut self) -> &mut Item {
+        match self.step {
+            Some(step) => &mut self.document["steps"][step]["expect"],
+            None => &mut self.document["expect"],
+        }
+    }
+
     fn entry(&mut self, name: &str) -> &mut dyn TableLike {
         self.edited = true;
-        if !self.document.contains_key("expect") {
+        if self.step.is_none() && !self.document.contains_key("expect") {
             // Comments at the end of the file stay above the new table, where they were.
             let trailing = self.document.trailing().as_str().unwrap_or_default().trim_end();
             let mut table = Table::new();
@@ -120,7 +133,7 @@ impl<'a> CaseText<'a> {
             self.document.set_trailing("");
             self.document.insert("expect", Item::Table(table));
         }
-        let entry = self.document["expect"][name].or_insert(InlineTable::new().into());
+        let entry = self.table()[name].or_insert(InlineTable::new().into());
         entry.as_table_like_mut().expect("the case has been read, so an expectation is a table")
     }
 }

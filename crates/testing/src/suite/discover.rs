@@ -98,14 +98,23 @@ impl Selection {
     }
 
     /// Applies the filters and the shard to what a [search](Self::search) found.
-    pub fn choose(&self, mut cases: Vec<CaseFile>) -> Result<Vec<CaseFile>, Error> {
+    pub fn choose(&self, cases: Vec<CaseFile>) -> Result<Vec<CaseFile>, Error> {
+        self.choose_by(cases, CaseFile::name)
+    }
+
+    /// Whether it leaves nothing out.
+    pub fn is_whole(&self) -> bool {
+        self.filters.is_empty() && self.skips.is_empty() && self.shard.is_none()
+    }
+
+    pub(super) fn choose_by<T>(&self, mut cases: Vec<T>, name: fn(&T) -> String) -> Result<Vec<T>, Error> {
         let found = cases.len();
         if found == 0 {
             let paths: Vec<_> = self.paths.iter().map(|it| format!("`{}`", it.display())).collect();
             let message = format!("there is no case under {}", paths.join(" or "));
             return Err(refusal(message, "`ipusim init SOURCE` writes one to start from"));
         }
-        cases.retain(|case| self.admits(&case.name()));
+        cases.retain(|case| self.admits(&name(case)));
         if cases.is_empty() {
             let message = format!("the filters leave no case of the {found} found");
             return Err(refusal(message, "`ipusim test --list` shows their names"));
@@ -182,7 +191,7 @@ pub(super) fn is_ignored(path: &Path) -> bool {
     name.starts_with('.') || name == "node_modules" || path.join("CACHEDIR.TAG").exists()
 }
 
-fn is_toml(path: &Path) -> bool {
+pub(super) fn is_toml(path: &Path) -> bool {
     path.extension().is_some_and(|it| it.eq_ignore_ascii_case("toml"))
 }
 

@@ -32,7 +32,7 @@ fn test_case(result: &CaseResult) -> String {
     };
     format!(
         "    <testcase name=\"{}\" classname=\"ipusim\" file=\"{}\" time=\"{:.3}\">\n      {body}\n    </testcase>\n",
-        escape(&result.file.name()),
+        escape(&result.name()),
         escape(&result.file.path.to_string_lossy()),
         result.seconds
     )

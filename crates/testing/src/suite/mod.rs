@@ -1,18 +1,22 @@
 //! Runs many cases in parallel. What is wrong with one of them never stops the others.
 
+mod baseline;
 mod bless;
 mod case_text;
+mod digest;
 mod discover;
 mod junit;
+mod pattern;
+mod plan;
 mod readers;
 mod result;
 mod watch;
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeSet, HashMap},
     path::{Path, PathBuf},
     sync::{
-        Arc, Mutex, OnceLock,
+        Arc, Mutex, MutexGuard, OnceLock,
         atomic::{AtomicBool, Ordering},
     },
     time::Instant,
@@ -20,20 +24,25 @@ use std::{
 
 use ipusim_files::paths;
 use ipusim_run::{
-    Build, Case, Document, Error, Loaded, Node, Options, Overrides, Program, Source, Template,
-    Value, refusal,
+    Build, Case, Document, Driver, Error, Loaded, Options, Overrides, Params, Program, RunState,
+    Source, Status, compute_references, is_ruled_out, linked, refusal,
 };
 use rayon::{ThreadPoolBuilder, prelude::*};
 
-use crate::sources;
+use crate::coverage::{Coverage, Visits};
+use plan::OpenCase;
 
+pub use baseline::{Baseline, Recorded};
 pub use bless::Blessing;
+pub use digest::{Digest, digests, failure_pattern};
 pub use discover::{CaseFile, Found, Selection, Shard, cases_under};
 pub use junit::junit;
+pub use plan::{Test, name_with_params};
 pub use result::{CaseOutcome, CaseResult, Skip, Tally};
 pub use watch::Watch;
 
 /// How to run cases.
+#[derive(Default)]
 pub struct Suite<'a> {
     /// Where the cases were found. Blessing spares the arrays of the other cases there.
     pub paths: &'a [PathBuf],
@@ -42,170 +51,206 @@ pub struct Suite<'a> {
     pub options: Options,
     pub bless: bool,
     pub fail_fast: bool,
+    pub coverage: bool,
 }
 
 /// The results of one pass over the cases.
 pub struct Results {
-    /// In the order of the cases.
+    /// In the order of the tests.
     pub cases: Vec<CaseResult>,
     pub seconds: f64,
     /// About the sources, the cases and the overrides, each once, as coloured text.
     pub warnings: BTreeSet<String>,
+    /// Empty unless it was asked for.
+    pub coverage: Coverage,
+}
+
+impl Results {
+    /// The results of each case file.
+    pub fn by_file(&self) -> impl Iterator<Item = &[CaseResult]> {
+        self.cases.chunk_by(|a, b| a.file == b.file)
+    }
 }
 
 /// A program that one thread assembles while any others that need it wait.
-type Assembly = Arc<OnceLock<Result<Program, Error>>>;
+#[derive(Default)]
+struct Assembly {
+    program: OnceLock<Result<Program, Error>>,
+    visits: Mutex<Visits>,
+}
 
 struct SuiteRun<'a> {
     suite: &'a Suite<'a>,
-    assemblies: Mutex<Vec<(Vec<Build>, Assembly)>>,
+    baseline: Option<&'a Baseline>,
+    assemblies: Mutex<HashMap<Vec<Build>, Arc<Assembly>>>,
+    /// Tidying asks the file system, so each path is tidied once.
+    tidied: Mutex<HashMap<PathBuf, PathBuf>>,
     blesser: Option<bless::Blesser>,
     failed: AtomicBool,
     warnings: Mutex<BTreeSet<String>>,
 }
 
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect("no holder panics")
+}
+
 impl Suite<'_> {
-    /// Runs the cases, and tells `finished` of each as it ends.
+    /// Runs the tests, and tells `finished` of each as it ends. One that takes more cycles than
+    /// `baseline` allows fails.
     pub fn run(
         &self,
-        cases: &[CaseFile],
+        tests: Vec<Test>,
+        baseline: Option<&Baseline>,
         finished: &(dyn Fn(&CaseResult) + Sync),
     ) -> Result<Results, Error> {
         let started = Instant::now();
-        let threads = self.options.jobs.map_or(0, |jobs| jobs.min(cases.len()));
+        let threads = self.options.jobs.map_or(0, |jobs| jobs.min(tests.len()));
         let pool = ThreadPoolBuilder::new().num_threads(threads).build();
         let pool = pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
         let pass = SuiteRun {
             suite: self,
+            baseline,
             assemblies: Mutex::default(),
+            tidied: Mutex::default(),
             warnings: Mutex::default(),
-            blesser: self.bless.then(|| bless::Blesser::new(cases, self.paths)),
+            blesser: self.bless.then(|| bless::Blesser::new(&tests, self.paths)),
             failed: AtomicBool::new(false),
         };
-        // Bridging hands the cases out in order, where splitting would start in the middle too.
-        let test = || cases.iter().par_bridge().map(|it| pass.test(it)).inspect(finished).collect();
-        let mut cases: Vec<CaseResult> = pool.install(test);
-        cases.sort_by(|a, b| a.file.cmp(&b.file));
-        let assemblies = pass.assemblies.into_inner().expect("no holder panics");
-        let programs: Vec<_> =
-            assemblies.iter().filter_map(|(_, it)| it.get()?.clone().ok()).collect();
-        let mut warnings = pass.warnings.into_inner().expect("no holder panics");
+        // Bridging hands the tests out in order, where splitting would start in the middle too. A
+        // case's arrays are freed with its last test.
+        let numbered = tests.into_iter().enumerate().par_bridge();
+        let results = numbered.map(|(at, it)| (at, pass.test(it))).inspect(|it| finished(&it.1));
+        let mut results: Vec<_> = pool.install(|| results.collect());
+        results.sort_by_key(|(at, _)| *at);
+
+        let (mut programs, mut coverage) = (Vec::new(), Coverage::default());
+        for assembly in locked(&pass.assemblies).values() {
+            let Some(Ok(program)) = assembly.program.get() else { continue };
+            if self.coverage {
+                coverage.add(linked(program), &locked(&assembly.visits));
+            }
+            programs.push(program.clone());
+        }
+        let mut warnings = std::mem::take(&mut *locked(&pass.warnings));
         if !programs.is_empty() {
             warnings.extend(
                 self.overrides.unmentioned_defines(&programs).iter().map(|it| it.render(true)),
             );
         }
-        Ok(Results { cases, seconds: started.elapsed().as_secs_f64(), warnings })
-    }
-
-    /// The cases' own files, their arrays, their sources and what those include. A case that is
-    /// refused still counts with its arrays.
-    pub fn files_read(&self, cases: &[CaseFile]) -> Vec<PathBuf> {
-        let (mut files, mut builds) = (BTreeSet::new(), Vec::new());
-        for CaseFile { path, .. } in cases {
-            files.insert(path.clone());
-            files.extend(array_files(path));
-            let Ok(mut document) = Document::read(path) else { continue };
-            bless::fill_blanks(&mut document);
-            if let Ok(case) = self.case(document)
-                && !builds.contains(&case.build)
-            {
-                files.extend(sources::dependencies(&case.build));
-                builds.push(case.build);
-            }
-        }
-        files.into_iter().collect()
-    }
-
-    fn case(&self, document: Document) -> Result<Case, Error> {
-        let mut case = Template::new(document, self.overrides.clone()).instance(&[])?;
-        // Cases in sibling folders then share one assembly of `../kernel.S`.
-        let tidied = sources::paths(&case.build).into_iter().map(|path| paths::tidy(&path));
-        case.build.sources = tidied.map(Source::File).collect();
-        Ok(case)
+        let cases = results.into_iter().map(|(_, result)| result).collect();
+        Ok(Results { cases, seconds: started.elapsed().as_secs_f64(), warnings, coverage })
     }
 }
 
 impl SuiteRun<'_> {
-    fn test(&self, file: &CaseFile) -> CaseResult {
+    fn test(&self, test: Test) -> CaseResult {
         let started = Instant::now();
-        let outcome = if self.suite.fail_fast && self.failed.load(Ordering::Relaxed) {
-            CaseOutcome::Skipped(Skip::FailedFast)
-        } else {
-            self.outcome(file).unwrap_or_else(CaseOutcome::Refused)
+        let has_failed = self.suite.fail_fast && self.failed.load(Ordering::Relaxed);
+        let outcome = match &test.case {
+            _ if has_failed || self.suite.options.progress.is_cancelled() => {
+                CaseOutcome::Skipped(Skip::FailedFast)
+            }
+            Ok(open) => self.outcome(&test, open).unwrap_or_else(|it| self.refused(it, open)),
+            Err(error) => CaseOutcome::Refused(error.clone()),
         };
-        let result =
-            CaseResult { file: file.clone(), outcome, seconds: started.elapsed().as_secs_f64() };
+        let is_sampled = test.case.is_ok_and(|it| it.combinations.is_sample);
+        let (file, params, seconds) = (test.file, test.params, started.elapsed().as_secs_f64());
+        let result = CaseResult { file, params, is_sampled, outcome, seconds };
         self.failed.fetch_or(result.failed(), Ordering::Relaxed);
         result
     }
 
-    fn outcome(&self, file: &CaseFile) -> Result<CaseOutcome, Error> {
-        let mut document = Document::read(&file.path)?;
-        let blanks = if self.suite.bless { bless::fill_blanks(&mut document) } else { Vec::new() };
-        let case = self.suite.case(document).map_err(|error| advise(error, &file.path))?;
+    /// A combination that does not fit is passed over, unless none does.
+    fn refused(&self, error: Error, open: &OpenCase) -> CaseOutcome {
+        let fits = |params: &Params| {
+            let load = |case: Case| Loaded::new(&self.assemble(&case).1?, &case);
+            !self.draft(open, params).and_then(load).is_err_and(|it| is_ruled_out(&it))
+        };
+        if is_ruled_out(&error) && *open.can_fit.get_or_init(|| open.combinations.list.iter().any(fits)) {
+            return CaseOutcome::Skipped(Skip::NoRoom);
+        }
+        CaseOutcome::Refused(error)
+    }
+
+    fn draft(&self, open: &OpenCase, params: &Params) -> Result<Case, Error> {
+        let mut case = open.template.draft(params)?;
+        // Cases in sibling folders then share one assembly of `../kernel.S`.
+        for source in &mut case.build.sources {
+            if let Source::File(path) = source {
+                let mut tidied = locked(&self.tidied);
+                *path = tidied.entry(path.clone()).or_insert_with(|| paths::tidy(path)).clone();
+            }
+        }
+        Ok(case)
+    }
+
+    fn outcome(&self, test: &Test, open: &OpenCase) -> Result<CaseOutcome, Error> {
+        let Test { file, params, .. } = test;
+        let mut case = self.draft(open, params).map_err(|it| advise(it, &file.path, open))?;
         if ipusim_run::builds(&case).iter().any(|build| build.sources.is_empty()) {
             if file.named {
                 return Err(refusal("the case names no source", "give one with `--source FILE`"));
             }
             return Ok(CaseOutcome::Skipped(Skip::NoSource));
         }
-        let loaded = Loaded::new(&self.assemble(&case)?, &case)?;
-        let warnings = loaded.all_warnings().0.into_iter().map(|it| it.render(true));
-        self.warnings.lock().expect("no holder panics").extend(warnings);
+        let (assembly, program) = self.assemble(&case);
+        let program = program?;
+        compute_references(&mut case)?;
+        let loaded = Loaded::new(&program, &case)?;
+        locked(&self.warnings).extend(loaded.all_warnings().0.iter().map(|it| it.render(true)));
         let options = &self.suite.options;
-        let (report, blessed) = match &self.blesser {
-            Some(blesser) => blesser.run(&file.path, &loaded, options, &blanks)?,
+        let (mut report, blessed) = match &self.blesser {
+            Some(blesser) if !open.has_many_shapes() => {
+                blesser.run(&file.path, &loaded, options, &open.blanks)?
+            }
+            Some(_) => {
+                let (report, warning) = bless::decline(file, &loaded, options, &open.blanks)?;
+                locked(&self.warnings).extend(warning.map(|it| it.render(true)));
+                (report, Vec::new())
+            }
             None => (loaded.run(options)?, Vec::new()),
         };
+        if self.suite.coverage {
+            let visits = visits(&loaded, options)?;
+            locked(&assembly.visits).merge(&visits);
+        }
+        let baseline = self.baseline.and_then(|it| it.recorded(file, params));
+        if report.passed() && baseline.is_some_and(|it| report.cycles > it.allowed) {
+            report.status = Status::CycleLimit;
+        }
         let expects = loaded.expectations().next().is_some() || !blessed.is_empty();
-        Ok(CaseOutcome::Ran { report: Box::new(report), expects, blessed })
+        let report = Box::new(ipusim_run::without_buffers(report));
+        Ok(CaseOutcome::Ran { report, expects, blessed, baseline })
     }
 
-    fn assemble(&self, case: &Case) -> Result<Program, Error> {
-        let builds = ipusim_run::builds(case);
-        let mut assemblies = self.assemblies.lock().expect("no holder panics");
-        let at = assemblies.iter().position(|(known, _)| *known == builds).unwrap_or_else(|| {
-            assemblies.push((builds, Assembly::default()));
-            assemblies.len() - 1
-        });
-        let assembly = Arc::clone(&assemblies[at].1);
-        drop(assemblies);
-        assembly.get_or_init(|| ipusim_run::assemble(case)).clone()
+    fn assemble(&self, case: &Case) -> (Arc<Assembly>, Result<Program, Error>) {
+        let assembly = Arc::clone(locked(&self.assemblies).entry(ipusim_run::builds(case)).or_default());
+        let program = assembly.program.get_or_init(|| ipusim_run::assemble(case)).clone();
+        (assembly, program)
     }
 }
 
+/// From a run of its own, so that the verdict is reached in the same way with or without coverage.
+fn visits(loaded: &Loaded, options: &Options) -> Result<Visits, Error> {
+    let mut visits = Visits::new(loaded.linked());
+    for id in 0..loaded.tiles() {
+        let progress = Some(&options.progress);
+        let driver = Driver { observer: Some(&mut visits), progress, ..Driver::default() };
+        RunState::new(loaded, id, false)?.run(loaded, loaded.cycle_limit(options), driver)?;
+    }
+    Ok(visits)
+}
+
 /// Mentions blessing if that is all that an unreadable case lacks.
-fn advise(error: Error, case: &Path) -> Error {
-    let Ok(mut document) = Document::read(case) else { return error };
-    if bless::fill_blanks(&mut document).is_empty() || document.into_case().is_err() {
+fn advise(error: Error, path: &Path, open: &OpenCase) -> Error {
+    let blanks_aside = |mut document: Document| {
+        !bless::fill_blanks(&mut document).is_empty() && document.into_case().is_ok()
+    };
+    if open.has_many_shapes() || !Document::read(path).is_ok_and(blanks_aside) {
         return error;
     }
     let mut errors = error.as_ref().clone();
     let help = "`--bless` records what the codelet produces";
     errors.0.iter_mut().for_each(|error| error.help.push(help.into()));
     Error::from(errors)
-}
-
-/// The array files that a case names, even if some of them cannot be read.
-fn array_files(case: &Path) -> Vec<PathBuf> {
-    let Ok(document) = Document::read(case) else { return Vec::new() };
-    let tables = ["buffers", "expect"].into_iter().filter_map(|key| child(&document.root, key));
-    let entries = tables.flat_map(|table| match &table.value {
-        Value::Table(entries) => &entries[..],
-        _ => &[],
-    });
-    entries.filter_map(|entry| array_file(&entry.node, &document.folder)).collect()
-}
-
-fn array_file(entry: &Node, folder: &Path) -> Option<PathBuf> {
-    match &child(entry, "file")?.value {
-        Value::Text(name) => Some(folder.join(name.replace('\\', "/"))),
-        _ => None,
-    }
-}
-
-fn child<'a>(table: &'a Node, key: &str) -> Option<&'a Node> {
-    let Value::Table(entries) = &table.value else { return None };
-    entries.iter().find(|entry| entry.key == key).map(|entry| &entry.node)
 }

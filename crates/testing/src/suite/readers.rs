@@ -8,15 +8,15 @@ use std::{
 
 use ipusim_files::paths;
 
-use super::{CaseFile, array_files, discover};
+use super::{Test, discover, plan::array_files};
 
 /// Outside a repository, how many levels above a case to look, and how many below its level.
 const REACH: usize = 2;
 
 /// How many buffers and expectations name each array file: in these cases, those around them, and
 /// any others under the paths that they were `chosen_from`.
-pub fn count(cases: &[CaseFile], chosen_from: &[PathBuf]) -> HashMap<PathBuf, usize> {
-    let mut all: BTreeSet<_> = cases.iter().map(|it| discover::identity(&it.path)).collect();
+pub fn count(tests: &[Test], chosen_from: &[PathBuf]) -> HashMap<PathBuf, usize> {
+    let mut all: BTreeSet<_> = tests.iter().map(|it| discover::identity(&it.file.path)).collect();
     let working = env::current_dir().unwrap_or_default();
     let around = all.iter().flat_map(|case| surroundings(paths::folder_of(case), &working));
     let areas: BTreeSet<_> =

@@ -1,10 +1,10 @@
 //! What came of one case of a suite.
 
-use ipusim_run::{Error, Report, Severity};
+use ipusim_run::{Error, Params, Report, Severity, Status};
 use serde::{Serialize, Serializer};
 use serde_json::json;
 
-use super::{Blessing, CaseFile};
+use super::{Blessing, CaseFile, Recorded, name_with_params};
 
 /// How many findings, and how many mismatches, the details of a case show.
 const SHOWN: usize = 8;
@@ -12,6 +12,9 @@ const SHOWN: usize = 8;
 /// It serialises to an element of the list that `ipusim test --json` prints.
 pub struct CaseResult {
     pub file: CaseFile,
+    pub params: Params,
+    /// Whether its case has more combinations than are tested.
+    pub is_sampled: bool,
     pub outcome: CaseOutcome,
     /// Host time, with reading and assembling.
     pub seconds: f64,
@@ -23,6 +26,7 @@ pub enum CaseOutcome {
         /// Whether the case has any expectation.
         expects: bool,
         blessed: Vec<Blessing>,
+        baseline: Option<Recorded>,
     },
     /// The case, an array or a source was refused.
     Refused(Error),
@@ -32,10 +36,37 @@ pub enum CaseOutcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Skip {
     NoSource,
+    /// This combination does not fit a tile, and another does.
+    NoRoom,
     FailedFast,
 }
 
 impl CaseResult {
+    pub fn name(&self) -> String {
+        name_with_params(&self.file.name(), &self.params)
+    }
+
+    pub fn report(&self) -> Option<&Report> {
+        if let CaseOutcome::Ran { report, .. } = &self.outcome { Some(report) } else { None }
+    }
+
+    pub fn passed(&self) -> bool {
+        self.report().is_some_and(Report::passed)
+    }
+
+    /// Its cycles, and what the baseline says of them.
+    pub fn against_baseline(&self) -> Option<(u64, Recorded)> {
+        let CaseOutcome::Ran { report, baseline, .. } = &self.outcome else { return None };
+        Some((report.cycles, (*baseline)?))
+    }
+
+    /// Whether it failed only by taking more cycles than the baseline allows.
+    pub fn is_slower(&self) -> bool {
+        let is_sound = |it: &Report| it.findings.iter().all(|it| it.severity != Severity::Error);
+        self.report().is_some_and(|it| it.status == Status::CycleLimit && is_sound(it))
+            && self.against_baseline().is_some()
+    }
+
     /// Whether it ran and failed, or was refused.
     pub fn failed(&self) -> bool {
         match &self.outcome {
@@ -55,13 +86,19 @@ impl CaseResult {
     /// The outcome in a few words.
     pub fn headline(&self) -> String {
         match &self.outcome {
-            CaseOutcome::Ran { report, expects, .. } if report.passed() => {
+            CaseOutcome::Ran { report, expects, .. } if report.passed() || self.is_slower() => {
                 let unchecked = if *expects { "" } else { ", nothing expected" };
-                format!("{} cycles{unchecked}", report.cycles)
+                let change = self.against_baseline().filter(|(now, was)| *now != was.cycles);
+                let change = change.map(|(now, Recorded { cycles, .. })| {
+                    let percent = 100.0 * (now as f64 / cycles as f64 - 1.0);
+                    format!(", {percent:+.1}% on the baseline's {cycles}")
+                });
+                format!("{} cycles{}{unchecked}", report.cycles, change.unwrap_or_default())
             }
             CaseOutcome::Ran { report, .. } => failure(report),
             CaseOutcome::Refused(error) => error.message().into(),
             CaseOutcome::Skipped(Skip::NoSource) => "names no source".into(),
+            CaseOutcome::Skipped(Skip::NoRoom) => "does not fit a tile".into(),
             CaseOutcome::Skipped(Skip::FailedFast) => "not run after a failure".into(),
         }
     }
@@ -80,12 +117,14 @@ impl CaseResult {
         let hidden =
             report.findings.len() + report.hazards.len() + report.mismatches.len() - parts.len();
         parts.extend((hidden > 0).then(|| format!("and {hidden} more")));
+        parts.extend(self.is_slower().then(|| self.headline()));
         parts.join("\n\n")
     }
 }
 
 fn failure(report: &Report) -> String {
     let first = report.findings.iter().find(|finding| finding.severity == Severity::Error);
+    let first = first.or(report.hazards.first().filter(|_| report.status == Status::Finding));
     match (first, report.mismatches.first()) {
         (Some(finding), _) => match (&finding.location.file, finding.location.line) {
             (Some(file), Some(line)) => format!("{} at {file}:{line}", finding.kind),
@@ -101,26 +140,34 @@ impl Serialize for CaseResult {
         #[derive(Serialize)]
         struct Run<'a> {
             case: &'a str,
+            case_file: &'a str,
             #[serde(flatten)]
             report: &'a Report,
             #[serde(skip_serializing_if = "<[_]>::is_empty")]
             blessed: &'a [Blessing],
+            #[serde(skip_serializing_if = "Option::is_none")]
+            baseline: Option<u64>,
         }
-        let case = &self.file.path.to_string_lossy();
+        let case_file = &self.file.path.to_string_lossy();
+        let case = &name_with_params(case_file, &self.params);
         let (status, error) = match &self.outcome {
-            CaseOutcome::Ran { report, blessed, .. } => {
-                return Run { case, report, blessed }.serialize(serializer);
+            CaseOutcome::Ran { report, blessed, baseline, .. } => {
+                let baseline = baseline.map(|it| it.cycles);
+                return Run { case, case_file, report, blessed, baseline }.serialize(serializer);
             }
             CaseOutcome::Refused(error) => ("refused", error.render(false)),
             CaseOutcome::Skipped(_) => ("skipped", self.headline()),
         };
         // With every key of a run, so that a script need not treat it apart.
-        let nothing = json!({
-            "case": case, "status": status, "error": error,
+        let mut nothing = json!({
+            "case": case, "case_file": case_file, "status": status, "error": error,
             "cycles": 0, "instructions": 0, "seconds": 0.0,
             "issue_groups": { "supervisor": 0, "workers": [0, 0, 0, 0, 0, 0] },
             "findings": [], "hazards": [], "exit_status": false, "mismatches": [], "caveats": [],
         });
+        if !self.params.is_empty() {
+            nothing["params"] = self.params.iter().cloned().collect();
+        }
         nothing.serialize(serializer)
     }
 }

@@ -27,7 +27,7 @@ pub struct Watch<'a> {
 impl<'a> Watch<'a> {
     /// Notes how things stand. Call it before a run, so that an edit during the run counts.
     pub fn new(suite: &Suite, selection: &'a Selection) -> Self {
-        let files = suite.files_read(&selection.cases().unwrap_or_default());
+        let files = suite.files_read(&selection.search().unwrap_or_default().cases, usize::MAX);
         let mut watch = Self { selection, files, state: FileStamps::default() };
         watch.state = watch.look();
         watch
@@ -50,6 +50,6 @@ impl<'a> Watch<'a> {
             let metadata = path.metadata().ok()?;
             Some((metadata.modified().ok()?, metadata.len()))
         };
-        (self.selection.cases().unwrap_or_default(), self.files.iter().map(stamp).collect())
+        (self.selection.search().unwrap_or_default().cases, self.files.iter().map(stamp).collect())
     }
 }
