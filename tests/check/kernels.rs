@@ -48,7 +48,11 @@ fn assert_silent_on_other_shapes(softmax: &Path, cast: &Path) {
 
 #[test]
 fn fixtures_are_silent() {
-    let cases = cases_under(&fixtures()).into_iter().map(|file| Case::read(file).unwrap());
+    let needs_numpy = |file: &Path| file.starts_with(fixtures().join("shapes"));
+    let cases = cases_under(&fixtures())
+        .into_iter()
+        .filter(|it| !needs_numpy(it))
+        .map(|file| Case::read(file).unwrap());
     cases.filter(|case| !case.build.sources.is_empty()).for_each(|case| assert_silent(&case));
 }
 

@@ -10,23 +10,16 @@ use crate::ipusim_run;
 fn idle_vertices(case: &str) -> String {
     let words = case.split(|c: char| c != '_' && !c.is_ascii_alphanumeric());
     let symbols = words.filter(|word| word.starts_with("__runCodelet_"));
-    let has_driver = case.contains("two_vertices.S");
-    let definitions = symbols.map(|symbol| {
-        let on_supervisor = has_driver && symbol.contains("Supervisor");
-        let body = if on_supervisor { "br $lr" } else { "exitz $mzero" };
-        format!(".globl {symbol}\n{symbol}: {body}\n")
-    });
-    definitions.collect()
+    symbols.map(|symbol| format!(".globl {symbol}\n{symbol}: exitz $mzero\n")).collect()
 }
 
 #[test]
 fn every_case_loads_and_fails_a_vertex_that_does_nothing() {
     let folder = tempfile::tempdir().unwrap();
     let idle = folder.path().join("idle.S");
-    let driver = fixtures().join("poplibs/drivers/two_vertices.S");
     for case in cases_under(&fixtures().join("poplibs")) {
         fs::write(&idle, idle_vertices(&fs::read_to_string(&case).unwrap())).unwrap();
-        let (report, transcript) = ipusim_run(&[], &[&case, &idle, &driver]);
+        let (report, transcript) = ipusim_run(&[], &[&case, &idle]);
         assert_eq!(report["status"], "mismatch", "{transcript}");
     }
 }

@@ -6,7 +6,7 @@ use crate::{Kernels, assert_passes};
 
 #[test]
 fn fixtures_pass_the_cases_beside_them() {
-    for kernel in ["softmax", "cast", "axpy", "matmul", "stochastic"] {
+    for kernel in ["softmax", "cast", "axpy", "matmul", "stochastic", "attention"] {
         for case in cases_under(&fixtures().join(kernel)) {
             assert_passes(&[&case]);
         }

@@ -3,7 +3,7 @@
 import json
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -18,7 +18,6 @@ Cases: TypeAlias = Iterator["Case"]
 
 WORKERS = 6
 TYPES: dict[str, np.dtype[Any]] = {"half": np.dtype(np.float16), "float": np.dtype(np.float32)}
-DRIVER = "drivers/two_vertices.S"
 
 
 @dataclass
@@ -37,19 +36,18 @@ class Case:
     """Whether this is a MultiVertex, which all six workers run."""
     variant: str = ""
     """Tells apart the cases of one vertex."""
-    driver: str = ""
-    registers: dict[str, str] = field(default_factory=dict)
+    before: "Case | None" = None
+    """A call that goes first, on the same buffers."""
 
-    def after(self, vertex: str, unit: str, state: list[Table], driver: str) -> "Case":
-        """This case with another vertex run first, by an entry point of the driver."""
-        return replace(
-            self,
-            units=[*self.units, unit],
-            state=[ptr(state), ptr(self.state)],
-            multi=False,
-            driver=driver,
-            registers={"m1": f"&{symbol(vertex)}", "m2": f"&{symbol(self.vertex)}"},
-        )
+    def after(self, vertex: str, unit: str, state: list[Table], multi: bool = False) -> "Case":
+        """This case with another vertex run first."""
+        first = Case(vertex, [unit], "", state, {}, {}, multi)
+        return replace(self, units=[*self.units, unit], before=first)
+
+    def call(self) -> list[str]:
+        context = ['context = "all-workers"'] if self.multi else []
+        fields = [f"  {toml(entry)}," for entry in self.state]
+        return [f'entry = "{symbol(self.vertex)}"', *context, "vertex = [", *fields, "]"]
 
     def write(self, root: Path) -> None:
         library = self.vertex.split("::")[0]
@@ -62,17 +60,10 @@ class Case:
     def text(self) -> str:
         sources = " ".join(f"{unit}.S" for unit in dict.fromkeys(self.units))
         lines = [f"# {self.vertex}", f"# {self.about}", f"# From PopLibs: {sources}"]
-        if self.driver:
-            lines.append(f"# From here: {DRIVER}")
-        lines.append(f'entry = "{self.driver or symbol(self.vertex)}"')
-        if self.multi:
-            lines.append('context = "all-workers"')
-        lines += ["vertex = [", *(f"  {toml(entry)}," for entry in self.state), "]"]
-        tables: dict[str, dict[str, Any]] = {
-            "registers": self.registers,
-            "buffers": self.buffers,
-            "expect": self.expect,
-        }
+        if self.before:
+            lines += ["", "[[steps]]", *self.before.call(), "", "[[steps]]"]
+        lines += self.call()
+        tables = {"buffers": self.buffers, "expect": self.expect}
         for title, table in tables.items():
             if table:
                 lines += ["", f"[{title}]", *(f"{key} = {toml(it)}" for key, it in table.items())]

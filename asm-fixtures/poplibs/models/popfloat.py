@@ -87,7 +87,7 @@ class Gfloat:
         description = ptr([u32(int.from_bytes(packed, "little"))])
         first = f"CastToGfloat{self.via}Param"
         setup = [description, {"span": "param"}]
-        return case.after(SPACE + first, first, setup, "worker_then_supervisor")
+        return case.after(SPACE + first, first, setup)
 
 
 def quantise(random: Random) -> Cases:

@@ -81,9 +81,10 @@ class Generators:
     ) -> Case:
         unit = vertex.split("<")[0]
         buffers = {"seed": data(self.seed, np.uint32), **inputs, "out": blank(result.dtype, LENGTH)}
-        case = Case(f"poprand::{vertex}", [unit], about, state, buffers, {"out": data(result)})
+        expect = {"out": data(result)}
+        case = Case(f"poprand::{vertex}", [unit], about, state, buffers, expect, multi=True)
         seeding = [ptr("seed"), u32(self.user, self.tile)]
-        return case.after("poprand::SetSeed", "Seeds", seeding, "multi_then_multi")
+        return case.after("poprand::SetSeed", "Seeds", seeding, multi=True)
 
 
 def affine(offset: float, scale: float) -> list[Table]:

@@ -99,16 +99,19 @@ pub fn uncancel(progress: &Progress) {
     progress.0.cancelled.store(false, Ordering::Relaxed);
 }
 
+/// A tile to restart, if one has run, and the engine.
+type Parts = Box<(Option<RunState>, Engine)>;
+
 thread_local! {
     /// What this thread's last run used. Making them afresh is much of the cost of a short run.
-    static SPARE: Cell<Option<Box<(Option<RunState>, Engine)>>> = const { Cell::new(None) };
+    static SPARE: Cell<Option<Parts>> = const { Cell::new(None) };
 }
 
 /// What one thread needs to run tile after tile.
 pub(crate) struct Runner<'a> {
     loaded: &'a Loaded,
     options: &'a Options,
-    parts: Option<Box<(Option<RunState>, Engine)>>,
+    parts: Option<Parts>,
 }
 
 impl Loaded {

@@ -39,10 +39,13 @@ impl Baseline {
     /// A file that does not exist is empty if it is about to be written, and else an error.
     pub fn read(path: &Path, tolerance_percent: f64, will_write: bool) -> Result<Self, Error> {
         let read = || match path.metadata() {
-            Err(error) if will_write && error.kind() == io::ErrorKind::NotFound => Ok(String::new()),
-            Ok(it) if !it.is_file() || it.len() > MAX_BYTES => {
-                Err(io::Error::other(format!("it is not a file of at most {} MiB", MAX_BYTES >> 20)))
+            Err(error) if will_write && error.kind() == io::ErrorKind::NotFound => {
+                Ok(String::new())
             }
+            Ok(it) if !it.is_file() || it.len() > MAX_BYTES => Err(io::Error::other(format!(
+                "it is not a file of at most {} MiB",
+                MAX_BYTES >> 20
+            ))),
             _ => decode_text(&fs::read(path)?).map_err(|it| io::Error::other(it.to_string())),
         };
         let text = read().map_err(|error| {
@@ -50,12 +53,15 @@ impl Baseline {
             refusal(message, "`--bless` with `--baseline` writes one")
         })?;
         let refuse = |message: &str, span: Option<std::ops::Range<usize>>| {
-            let span = SourceFile::new(path.display().to_string(), &text).span(span.unwrap_or(0..0));
+            let span =
+                SourceFile::new(path.display().to_string(), &text).span(span.unwrap_or(0..0));
             let help = "each line of a baseline is `\"CASE\" = CYCLES`";
             Error::from(Diagnostic::error(message).at(span, "").help(help))
         };
-        let parsed = toml_edit::Document::parse(&text).map_err(|it| refuse(it.message(), it.span()))?;
-        if let Some((_, item)) = parsed.iter().find(|it| it.1.as_integer().is_none_or(|it| it < 0)) {
+        let parsed =
+            toml_edit::Document::parse(&text).map_err(|it| refuse(it.message(), it.span()))?;
+        if let Some((_, item)) = parsed.iter().find(|it| it.1.as_integer().is_none_or(|it| it < 0))
+        {
             return Err(refuse("this is not a number of cycles", item.span()));
         }
         // The heading would otherwise belong to the first entry, and move with it.
@@ -100,7 +106,8 @@ impl Baseline {
         self.document.retain(|name, _| {
             let (case, _) = split(name);
             tested.contains(name)
-                || !covered.contains(case) && [case, name].iter().any(|it| paths::is_taken(&folder.join(it)))
+                || !covered.contains(case)
+                    && [case, name].iter().any(|it| paths::is_taken(&folder.join(it)))
         });
         self.document.sort_values_by(|a, _, b, _| split(a).cmp(&split(b)));
         write_atomically(&self.path, format!("{HEADING}{}", self.document))?;

@@ -14,8 +14,8 @@ use std::{
 use ipusim_files::paths;
 use ipusim_program::Diagnostic;
 use ipusim_run::{
-    Array, Case, DType, Document, Entry, Error, Expectation, Loaded, Mismatch, Node, Options, Report, Status,
-    Value, has_reference, refusal,
+    Array, Case, DType, Document, Entry, Error, Expectation, Loaded, Mismatch, Node, Options,
+    Report, Status, Value, has_reference, refusal,
 };
 use serde::Serialize;
 
@@ -151,7 +151,8 @@ fn renewals(
     let snapshot = Snapshot::take(&outlined, &outlined.map.expected, max_cycles)?;
     let renew = |(mut new, bytes): (Expectation, _)| {
         take_contents(&mut new, bytes, whole.tiles())?;
-        let old = loaded.case.expect.iter().find(|it| it.name == new.name).map(|it| it.data.clone());
+        let old =
+            loaded.case.expect.iter().find(|it| it.name == new.name).map(|it| it.data.clone());
         let old = old.filter(|old| old.shape() == new.data.shape());
         let was = mismatches.iter().find(|it| it.name == new.name).cloned();
         Ok(Renewal { step, new, old, was })

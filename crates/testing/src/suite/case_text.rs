@@ -22,7 +22,13 @@ impl<'a> CaseText<'a> {
     pub fn read(path: &'a Path) -> Result<Self, Error> {
         let read = || -> Result<Self, Box<dyn std::error::Error>> {
             let bytes = fs::read(path)?;
-            Ok(Self { path, document: decode_text(&bytes)?.parse()?, bytes, edited: false, step: None })
+            Ok(Self {
+                path,
+                document: decode_text(&bytes)?.parse()?,
+                bytes,
+                edited: false,
+                step: None,
+            })
         };
         read().map_err(|error| Error::new(format!("cannot edit `{}`: {error}", path.display())))
     }

@@ -71,6 +71,7 @@ fn summed_up(failed: &[&CaseResult], all: &[CaseResult]) -> Option<String> {
         None => format!("{} of {tried} combinations", failed.len()),
     };
     let varies = |at: &usize| all.iter().any(|it| it.params.get(*at) != least.params.get(*at));
-    let values = (0..names.len()).filter(varies).map(|at| format!("{} = {}", names[at], least.params[at].1));
+    let values =
+        (0..names.len()).filter(varies).map(|at| format!("{} = {}", names[at], least.params[at].1));
     Some(format!("fails for {which}; smallest {}", values.collect::<Vec<_>>().join(", ")))
 }

@@ -107,7 +107,11 @@ impl Selection {
         self.filters.is_empty() && self.skips.is_empty() && self.shard.is_none()
     }
 
-    pub(super) fn choose_by<T>(&self, mut cases: Vec<T>, name: fn(&T) -> String) -> Result<Vec<T>, Error> {
+    pub(super) fn choose_by<T>(
+        &self,
+        mut cases: Vec<T>,
+        name: fn(&T) -> String,
+    ) -> Result<Vec<T>, Error> {
         let found = cases.len();
         if found == 0 {
             let paths: Vec<_> = self.paths.iter().map(|it| format!("`{}`", it.display())).collect();

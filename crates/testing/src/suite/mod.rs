@@ -166,7 +166,9 @@ impl SuiteRun<'_> {
             let load = |case: Case| Loaded::new(&self.assemble(&case).1?, &case);
             !self.draft(open, params).and_then(load).is_err_and(|it| is_ruled_out(&it))
         };
-        if is_ruled_out(&error) && *open.can_fit.get_or_init(|| open.combinations.list.iter().any(fits)) {
+        if is_ruled_out(&error)
+            && *open.can_fit.get_or_init(|| open.combinations.list.iter().any(fits))
+        {
             return CaseOutcome::Skipped(Skip::NoRoom);
         }
         CaseOutcome::Refused(error)
@@ -224,7 +226,8 @@ impl SuiteRun<'_> {
     }
 
     fn assemble(&self, case: &Case) -> (Arc<Assembly>, Result<Program, Error>) {
-        let assembly = Arc::clone(locked(&self.assemblies).entry(ipusim_run::builds(case)).or_default());
+        let assembly =
+            Arc::clone(locked(&self.assemblies).entry(ipusim_run::builds(case)).or_default());
         let program = assembly.program.get_or_init(|| ipusim_run::assemble(case)).clone();
         (assembly, program)
     }

@@ -69,7 +69,8 @@ fn clauses(names: &[&str], failing: &[Point], passing: &[Point]) -> Vec<Clause> 
     };
     for (at, name) in names.iter().enumerate() {
         let values: BTreeSet<i64> = failing.iter().map(|it| it[at]).collect();
-        let others: BTreeSet<i64> = passing.iter().map(|it| it[at]).filter(|it| !values.contains(it)).collect();
+        let others: BTreeSet<i64> =
+            passing.iter().map(|it| it[at]).filter(|it| !values.contains(it)).collect();
         let (Some(&low), Some(&high)) = (values.first(), values.last()) else { continue };
         if values.len() <= MOST_LISTED {
             add(7 + 2 * values.len(), one_of(name, &values), &|it| values.contains(&it[at]));
@@ -82,7 +83,8 @@ fn clauses(names: &[&str], failing: &[Point], passing: &[Point]) -> Vec<Clause> 
         add(16, format!("{low} <= {name} <= {high}"), &|it| (low..=high).contains(&it[at]));
         for (rank, modulus) in MODULI.into_iter().enumerate().filter(|_| low >= 0) {
             let remainders: BTreeSet<i64> = values.iter().map(|it| it % modulus).collect();
-            let missing: Vec<i64> = (0..modulus).filter(|it| !remainders.contains(it)).take(2).collect();
+            let missing: Vec<i64> =
+                (0..modulus).filter(|it| !remainders.contains(it)).take(2).collect();
             let subject = format!("{name} % {modulus}");
             let text = match missing[..] {
                 // Remainders that do not recur are no evidence of a period.
@@ -93,7 +95,9 @@ fn clauses(names: &[&str], failing: &[Point], passing: &[Point]) -> Vec<Clause> 
             };
             add(11 + rank / 2, text, &|it| remainders.contains(&(it[at] % modulus)));
         }
-        for (other, other_name) in names.iter().enumerate().skip(at + 1).filter(|_| failing.len() > 4) {
+        for (other, other_name) in
+            names.iter().enumerate().skip(at + 1).filter(|_| failing.len() > 4)
+        {
             add(14, format!("{name} == {other_name}"), &|it| it[at] == it[other]);
             add(14, format!("{name} != {other_name}"), &|it| it[at] != it[other]);
             add(14, format!("{name} < {other_name}"), &|it| it[at] < it[other]);

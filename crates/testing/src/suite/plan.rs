@@ -56,7 +56,11 @@ impl Suite<'_> {
         self.check_params(&cases)?;
         let tests = files.iter().zip(cases).flat_map(|(file, case)| {
             let list = case.as_ref().map_or(vec![Params::new()], |it| it.combinations.list.clone());
-            list.into_iter().map(move |params| Test { file: file.clone(), params, case: case.clone() })
+            list.into_iter().map(move |params| Test {
+                file: file.clone(),
+                params,
+                case: case.clone(),
+            })
         });
         selection.choose_by(tests.collect(), Test::name)
     }

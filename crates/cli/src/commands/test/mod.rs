@@ -12,7 +12,9 @@ use indicatif::{ProgressBar, ProgressStyle};
 use ipusim_files::{FileKind, check_outputs, write_atomically};
 use ipusim_program::Diagnostic;
 use ipusim_run::{Error, Overrides, refusal};
-use ipusim_testing::suite::{self, Baseline, CaseFile, Selection, Shard, Skip, Suite, Tally, Watch};
+use ipusim_testing::suite::{
+    self, Baseline, CaseFile, Selection, Shard, Skip, Suite, Tally, Watch,
+};
 
 use crate::{
     Failure, Outcome, Verdict,
@@ -86,7 +88,9 @@ pub struct Args {
 
 fn percent(text: &str) -> Result<f64, &'static str> {
     let number = text.trim_end_matches('%').parse().ok();
-    number.filter(|it: &f64| it.is_finite() && *it >= 0.0).ok_or("expected a percentage of 0 or more")
+    number
+        .filter(|it: &f64| it.is_finite() && *it >= 0.0)
+        .ok_or("expected a percentage of 0 or more")
 }
 
 pub fn execute(args: Args) -> Outcome {

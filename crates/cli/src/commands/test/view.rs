@@ -60,7 +60,9 @@ impl<'a> View<'a> {
     }
 
     pub fn results(&self, results: &Results) -> io::Result<()> {
-        for case in results.by_file().filter(|it| !self.json && self.folded.contains(&it[0].file.path)) {
+        for case in
+            results.by_file().filter(|it| !self.json && self.folded.contains(&it[0].file.path))
+        {
             if case.iter().any(|it| it.passed() || it.failed()) {
                 output::print(case_line(case))?;
             }
@@ -120,7 +122,8 @@ impl<'a> View<'a> {
             _ => ("debug", options.check.then_some("--check")),
         };
         let path = |path: &PathBuf| path.to_string_lossy().into_owned();
-        let mut words: Vec<String> = [&result.file.path].into_iter().chain(&overrides.sources).map(path).collect();
+        let mut words: Vec<String> =
+            [&result.file.path].into_iter().chain(&overrides.sources).map(path).collect();
         let mut option = |flag: &str, value| words.extend([flag.into(), value]);
         result.params.iter().for_each(|(name, value)| option("-p", format!("{name}={value}")));
         overrides.defines.iter().for_each(|(name, value)| option("-D", format!("{name}={value}")));
@@ -146,17 +149,27 @@ impl<'a> View<'a> {
             counted(ways.total, "branch direction")
         );
         text.extend(gaps.iter().take(MOST_SHOWN).map(|gap| format!("\n{:9}{gap}", "")));
-        text.extend((gaps.len() > MOST_SHOWN).then(|| format!("\n{:9}and {} more", "", gaps.len() - MOST_SHOWN)));
+        text.extend(
+            (gaps.len() > MOST_SHOWN)
+                .then(|| format!("\n{:9}and {} more", "", gaps.len() - MOST_SHOWN)),
+        );
         self.note("Coverage", &text)
     }
 
     pub fn baseline(&self, results: &Results) -> io::Result<()> {
         let finished = results.cases.iter().filter(|it| it.passed() || it.is_slower());
-        let orders: Vec<_> =
-            finished.map(|it| it.against_baseline().map(|(now, was)| now.cmp(&was.cycles) as i8)).collect();
-        let kinds = [(Some(0), "the same"), (Some(1), "slower"), (Some(-1), "faster"), (None, "not in it")];
-        let counts = kinds.map(|(order, words)| (orders.iter().filter(|&&it| it == order).count(), words));
-        let parts: Vec<_> = counts.iter().filter(|it| it.0 > 0).map(|(count, words)| format!("{count} {words}")).collect();
+        let orders: Vec<_> = finished
+            .map(|it| it.against_baseline().map(|(now, was)| now.cmp(&was.cycles) as i8))
+            .collect();
+        let kinds =
+            [(Some(0), "the same"), (Some(1), "slower"), (Some(-1), "faster"), (None, "not in it")];
+        let counts =
+            kinds.map(|(order, words)| (orders.iter().filter(|&&it| it == order).count(), words));
+        let parts: Vec<_> = counts
+            .iter()
+            .filter(|it| it.0 > 0)
+            .map(|(count, words)| format!("{count} {words}"))
+            .collect();
         let hint = if counts[0].0 < orders.len() { "; --bless records these cycles" } else { "" };
         if parts.is_empty() { Ok(()) } else { self.note("Baseline", &(parts.join(", ") + hint)) }
     }
@@ -189,10 +202,12 @@ fn case_line(results: &[CaseResult]) -> String {
         return line(only);
     }
     let headline = failure_pattern(results).unwrap_or_else(|| {
-        let mut cycles: Vec<u64> = results.iter().filter_map(|it| Some(it.report()?.cycles)).collect();
+        let mut cycles: Vec<u64> =
+            results.iter().filter_map(|it| Some(it.report()?.cycles)).collect();
         cycles.sort_unstable();
         let sampled = if results[0].is_sampled { "a sample of " } else { "" };
-        let is_unchecked = |it: &CaseResult| matches!(it.outcome, CaseOutcome::Ran { expects: false, .. });
+        let is_unchecked =
+            |it: &CaseResult| matches!(it.outcome, CaseOutcome::Ran { expects: false, .. });
         format!(
             "{sampled}{}, {} to {} cycles{}",
             counted(cycles.len(), "combination"),
@@ -201,7 +216,11 @@ fn case_line(results: &[CaseResult]) -> String {
             if results.iter().any(is_unchecked) { ", nothing expected" } else { "" }
         )
     });
-    format!("{} {}  {DIM}{headline}{DIM:#}", status(&Vec::from_iter(results)), results[0].file.name())
+    format!(
+        "{} {}  {DIM}{headline}{DIM:#}",
+        status(&Vec::from_iter(results)),
+        results[0].file.name()
+    )
 }
 
 /// One line for each reason, since a folder of cases for other people's sources may hold hundreds.
