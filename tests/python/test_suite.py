@@ -1,7 +1,8 @@
 from pathlib import Path
 
-import ipusim
 import pytest
+
+import ipusim
 
 RELU = Path(__file__).parents[2] / "docs/examples/relu"
 

@@ -47,6 +47,29 @@ fn inline_values_change_in_place_and_all_else_stays() {
 }
 
 #[test]
+fn a_step_is_blessed_with_what_memory_holds_after_it() {
+    let steps = "[[steps]]\nentry = 'double'\nexpect.y = { dtype = 'f16', values = [2, 0, -6, 65504] }\n\
+                 [[steps]]\nentry = 'double'\nregisters.m0 = '&y'\nexpect.y = {}\n";
+    let sandbox = Sandbox::new(DOUBLE, &expecting(steps).replacen("entry = \"double\"", "", 1));
+    sandbox.bless("");
+    assert!(sandbox.read("case.toml").contains("[2, 5.0, -6, 65504]"));
+    assert_eq!(sandbox.values("y.expected.npy"), [4.0, 10.0, -12.0, 65504.0]);
+}
+
+#[test]
+#[ignore = "needs Python with numpy"]
+fn a_reference_is_never_replaced() {
+    let case = expecting("[expect]\ny = { reference = 'm.py:f' }\nall = { buffer = 'y' }\n");
+    let sandbox = Sandbox::new(DOUBLE, &case).with("m.py", "def f(x): return x");
+    sandbox.ipusim("test --bless").exits(1).prints("mismatch in `y`");
+    assert_eq!(sandbox.read("case.toml"), case);
+    let sandbox = sandbox.with("m.py", "def f(x): return (2 * x.astype('f8')).clip(max=65504)");
+    sandbox.bless("");
+    assert!(sandbox.read("case.toml").contains("y = { reference = 'm.py:f' }"));
+    assert_eq!(sandbox.values("all.expected.npy"), DOUBLED);
+}
+
+#[test]
 fn a_changed_or_missing_file_is_written_and_the_case_is_untouched() {
     let case =
         expecting("[expect]\ny={file='y.npy'}\nlast={buffer='y',offset=4,file='new/l.npy'}\n");

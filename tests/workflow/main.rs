@@ -11,6 +11,7 @@ mod profile;
 #[allow(dead_code)]
 #[path = "../run/sandbox.rs"]
 mod sandbox;
+mod shapes;
 mod suite;
 mod trace;
 

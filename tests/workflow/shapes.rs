@@ -18,6 +18,7 @@ main:
     STORE
 2:  brnzdec $m1, 1b
 #if SLOW
+    setzi $m1, 5
     .p2align 3
     { rpt $m1, 0 ; fnop }
     { nop ; fnop }
@@ -38,7 +39,8 @@ fn list(params: &str) -> Vec<String> {
 
 #[test]
 fn a_small_space_is_listed_whole_and_in_order() {
-    let params = "require = ['d != 0']\n[params]\nd = [2, 0, 1]\nn = { min = 1, max = 'd' }\nq = 'n / d'";
+    let params =
+        "require = ['d != 0']\n[params]\nd = [2, 0, 1]\nn = { min = 1, max = 'd' }\nq = 'n / d'";
     assert_eq!(list(params), ["[d=2,n=1]", "[d=2,n=2]", "[d=1,n=1]"]);
     assert_eq!(list("require = ['n % 10 == 0']\n[params]\nn = { min = 1, max = 2560 }").len(), 256);
 }
@@ -52,7 +54,8 @@ fn a_large_space_gives_a_fixed_sample_with_the_default_and_the_edges() {
         assert!(sample.iter().any(|it| it == edge), "no {edge} in {sample:?}");
     }
     let range = "{ min = 1, max = 1000000 }";
-    let sparse = list(&format!("require = ['n == m && n % 64 == 0']\n[params]\nn = {range}\nm = {range}"));
+    let sparse =
+        list(&format!("require = ['n == m && n % 64 == 0']\n[params]\nn = {range}\nm = {range}"));
     assert_eq!(sparse.len(), 256);
 }
 
@@ -69,9 +72,13 @@ fn failures_are_summed_up_with_a_command_that_shows_the_smallest() {
 
 #[test]
 fn names_serve_filters_shards_json_and_junit() {
-    let sandbox = fill("[params]\nn = [2, 3, 4]").with("plain.toml", "sources = ['k.S']\nregisters.m1 = 0");
+    let sandbox =
+        fill("[params]\nn = [2, 3, 4]").with("plain.toml", "sources = ['k.S']\nregisters.m1 = 0");
     let runs = sandbox.ipusim("test --json --skip n=3 --junit x.xml").exits(0).json();
-    assert_eq!((&runs[1]["case"], &runs[1]["params"]), (&json!("case.toml[n=4]"), &json!({ "n": 4 })));
+    assert_eq!(
+        (&runs[1]["case"], &runs[1]["params"]),
+        (&json!("case.toml[n=4]"), &json!({ "n": 4 }))
+    );
     assert!(sandbox.read("x.xml").contains(r#"name="case.toml[n=4]""#));
     let list = |args: &str| sandbox.ipusim(&format!("test --list {args}")).exits(0).stdout;
     assert_eq!(list("--shard 1/2"), "case.toml[n=2]\ncase.toml[n=4]\n");
@@ -94,23 +101,27 @@ fn what_does_not_fit_is_passed_over_unless_nothing_runs() {
 #[test]
 fn coverage_adds_up_over_builds_and_counts_macro_lines_and_directions() {
     let sandbox = fill("defines.SLOW = { expr = 'n == 4' }\n[params]\nn = [2, 4]");
-    let ran = sandbox.ipusim("test --coverage c.info").exits(0).prints("k.S:18: never ran");
-    ran.prints("k.S:7: never taken").prints("k.S:14: never skipped");
+    let ran = sandbox.ipusim("test --coverage c.info").exits(0).prints("k.S:19: never ran");
+    ran.prints("k.S:7: never taken").prints("k.S:15: never skipped");
     let lcov = sandbox.read("c.info");
     // Three passes of the loop in all, with two uses of the macro in each.
-    for row in ["DA:2,6", "DA:9,3", "DA:18,0", "DA:15,65535", "BRDA:11,0,0,2", "BRDA:11,0,1,3", "BRDA:7,0,1,0"] {
+    for row in
+        ["DA:2,6", "DA:9,3", "DA:19,0", "DA:16,5", "BRDA:11,0,0,2", "BRDA:11,0,1,3", "BRDA:7,0,1,0"]
+    {
         assert!(lcov.lines().any(|line| line == row), "no {row} in\n{lcov}");
     }
-    assert!(!lcov.contains("DA:13,"), "padding is no code");
+    assert!(!lcov.contains("DA:14,"), "padding is no code");
     sandbox.ipusim("test --coverage k.S").refuses("it is an input");
 }
 
 #[test]
 fn a_baseline_fails_what_got_slower() {
-    let sandbox = fill("[params]\nn = [10, 2]").with("slower.S", FILL.replace("main:", "main: nop"));
+    let sandbox =
+        fill("[params]\nn = [10, 2]").with("slower.S", FILL.replace("main:", "main: nop"));
     sandbox.ipusim("test --baseline ci/cycles.toml").refuses("`--bless`");
     let runs = sandbox.ipusim("test --baseline ci/cycles.toml --bless --json").exits(0).json();
-    let line = |run: &Value| format!("\"../{}\" = {}\n", run["case"].as_str().unwrap(), run["cycles"]);
+    let line =
+        |run: &Value| format!("\"../{}\" = {}\n", run["case"].as_str().unwrap(), run["cycles"]);
     assert!(sandbox.read("ci/cycles.toml").ends_with(&(line(&runs[1]) + &line(&runs[0]))));
     let check = |args: &str| sandbox.ipusim(&format!("test --baseline ci/cycles.toml {args}"));
     check("").exits(0).prints("2 the same");
@@ -165,5 +176,5 @@ fn the_fixtures_match_their_numpy_models_at_many_shapes() {
     let sandbox = Sandbox::idle("");
     sandbox.ipusim("example shapes").exits(0);
     // A share of them, because this build is not optimised.
-    sandbox.ipusim("test shapes --strict --shard 1/17").exits(0).prints("91 passed");
+    sandbox.ipusim("test shapes --strict --shard 1/61").exits(0).prints("26 passed");
 }

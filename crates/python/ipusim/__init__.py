@@ -7,8 +7,8 @@ Assemble once with `assemble`, then call `Program.run` with numpy arrays as ofte
     result.raise_for_status()
     result.buffers["x"], result.cycles
 
-`run_case` runs a case file instead. `Program.debug` and `debug_case` step through a run, and
-`Program.machine` keeps a tile from call to call.
+`run_case` runs a case file instead, and `test` many. `Program.debug` and `debug_case` step
+through a run, and `Program.machine` keeps a tile from call to call.
 """
 
 from ._debugger import Debugger, Stop
@@ -27,8 +27,10 @@ from ._result import (
     StepOutcome,
     TileOutcome,
 )
+from ._suite import CaseResult, SuiteResult, test
 
 __all__ = [
+    "CaseResult",
     "Caveat",
     "Debugger",
     "Difference",
@@ -43,10 +45,12 @@ __all__ = [
     "RunFailed",
     "StepOutcome",
     "Stop",
+    "SuiteResult",
     "TileOutcome",
     "__version__",
     "assemble",
     "assemble_text",
     "debug_case",
     "run_case",
+    "test",
 ]

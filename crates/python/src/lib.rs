@@ -10,6 +10,7 @@ mod debug;
 mod interrupt;
 mod machine;
 mod run;
+mod suite;
 
 use std::{ffi::OsString, io::Write};
 
@@ -34,6 +35,7 @@ mod _native {
         machine::Machine,
         main,
         run::{Loaded, Program, assemble, assemble_text, case_keys, load_case, use_python},
+        suite::test,
     };
 
     #[pymodule_export]

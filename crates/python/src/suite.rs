@@ -45,13 +45,22 @@ pub fn test<'py>(
     };
     let cancel = || suite.options.progress.cancel();
     let results = interruptible(py, cancel, || run(&suite, &given))?.map_err(raise)?;
-    let raw = |it: &CaseResult| (it.name(), it.headline(), it.report().map(|it| convert::report(py, it)));
+    let raw =
+        |it: &CaseResult| (it.name(), it.headline(), it.report().map(|it| convert::report(py, it)));
     let failures = results.by_file().filter_map(|case| {
         let first = case.iter().find(|it| it.failed())?;
-        Some(format!("{}: {}", first.file.name(), failure_pattern(case).unwrap_or(first.headline())))
+        Some(format!(
+            "{}: {}",
+            first.file.name(),
+            failure_pattern(case).unwrap_or(first.headline())
+        ))
     });
     let plain = |text: &String| anstream::adapter::strip_str(text).to_string();
-    Ok((results.cases.iter().map(raw).collect(), failures.collect(), results.warnings.iter().map(plain).collect()))
+    Ok((
+        results.cases.iter().map(raw).collect(),
+        failures.collect(),
+        results.warnings.iter().map(plain).collect(),
+    ))
 }
 
 /// A case that is refused is an error, as is running nothing.

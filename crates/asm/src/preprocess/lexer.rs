@@ -2,9 +2,10 @@
 //! that is never closed takes the rest of its line.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::ops::Range;
 use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use crate::text::CompactSite;
 

@@ -15,11 +15,11 @@ mod lexer;
 mod tests;
 mod unmentioned;
 
-use std::collections::HashMap;
 use std::path::PathBuf;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use ipusim_program::{Diagnostic, SourceFile};
 
 use self::define::Macro;
@@ -104,9 +104,9 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
             sites: SiteTable::default(),
             spellings: Spellings::default(),
             open: Vec::new(),
-            found: HashMap::new(),
+            found: HashMap::default(),
             once: include::Once::default(),
-            macros: HashMap::new(),
+            macros: HashMap::default(),
             epoch: 0,
             pending: Vec::new(),
             carried: Gap::None,

@@ -70,6 +70,17 @@ impl Results {
     pub fn by_file(&self) -> impl Iterator<Item = &[CaseResult]> {
         self.cases.chunk_by(|a, b| a.file == b.file)
     }
+
+    /// Passing over every test is no pass.
+    pub fn check_something_ran(&self) -> Result<(), Error> {
+        if self.cases.iter().any(|it| it.report().is_some()) {
+            Ok(())
+        } else if self.cases.iter().any(|it| it.is_skipped(Skip::NoRoom)) {
+            Err(Error::new("nothing was run: no chosen combination fits a tile"))
+        } else {
+            Err(refusal("nothing was run: no case names a source", "give one with `--source FILE`"))
+        }
+    }
 }
 
 /// A program that one thread assembles while any others that need it wait.

@@ -50,6 +50,14 @@ impl CaseResult {
         if let CaseOutcome::Ran { report, .. } = &self.outcome { Some(report) } else { None }
     }
 
+    pub fn refusal(&self) -> Option<&Error> {
+        if let CaseOutcome::Refused(error) = &self.outcome { Some(error) } else { None }
+    }
+
+    pub fn is_skipped(&self, reason: Skip) -> bool {
+        matches!(self.outcome, CaseOutcome::Skipped(it) if it == reason)
+    }
+
     pub fn passed(&self) -> bool {
         self.report().is_some_and(Report::passed)
     }

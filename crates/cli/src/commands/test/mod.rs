@@ -11,10 +11,8 @@ use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use ipusim_files::{FileKind, check_outputs, write_atomically};
 use ipusim_program::Diagnostic;
-use ipusim_run::{Error, Overrides, refusal};
-use ipusim_testing::suite::{
-    self, Baseline, CaseFile, Selection, Shard, Skip, Suite, Tally, Watch,
-};
+use ipusim_run::{Error, Overrides};
+use ipusim_testing::suite::{self, Baseline, CaseFile, Selection, Shard, Suite, Tally, Watch};
 
 use crate::{
     Failure, Outcome, Verdict,
@@ -192,22 +190,10 @@ fn pass(args: &Args, suite: &Suite, selection: &Selection) -> Outcome {
         Some(_) if !args.bless => view.baseline(&results)?,
         _ => {}
     }
-    verdict(tally, results.cases.iter().any(|it| view::is_skipped(it, Skip::NoRoom)))
-}
-
-fn verdict(tally: Tally, lacked_room: bool) -> Outcome {
-    match tally {
-        Tally { refused: 1.., .. } => {
-            let message = format!("{} could not be run", counted(tally.refused, "case"));
-            Err(Error::new(message).into())
-        }
-        Tally { passed: 0, failed: 0, .. } if lacked_room => {
-            Err(Error::new("nothing was run: no chosen combination fits a tile").into())
-        }
-        Tally { passed: 0, failed: 0, .. } => {
-            Err(refusal("nothing was run: no case names a source", "give one with `--source FILE`")
-                .into())
-        }
-        _ => Ok(Verdict::of(tally.failed == 0)),
+    if tally.refused > 0 {
+        let message = format!("{} could not be run", counted(tally.refused, "case"));
+        return Err(Error::new(message).into());
     }
+    results.check_something_ran()?;
+    Ok(Verdict::of(tally.failed == 0))
 }

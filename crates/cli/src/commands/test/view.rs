@@ -175,14 +175,10 @@ impl<'a> View<'a> {
     }
 }
 
-pub fn is_skipped(result: &CaseResult, reason: Skip) -> bool {
-    matches!(result.outcome, CaseOutcome::Skipped(it) if it == reason)
-}
-
 fn status(results: &[&CaseResult]) -> String {
     let any = |test: fn(&CaseResult) -> bool| results.iter().any(|it| test(it));
     let (word, style) = match () {
-        () if any(|it| matches!(it.outcome, CaseOutcome::Refused(_))) => ("ERROR", BAD),
+        () if any(|it| it.refusal().is_some()) => ("ERROR", BAD),
         () if any(CaseResult::failed) => ("FAIL", BAD),
         () if any(|it| !it.blessed().is_empty()) => ("BLESS", NOTICE),
         () => ("PASS", GOOD),
@@ -230,7 +226,7 @@ fn show_skipped(results: &Results) {
         (Skip::NoRoom, "does", "do", "not fit a tile"),
     ];
     for (reason, singular, plural, rest) in reasons {
-        let mut skipped = results.cases.iter().filter(|it| is_skipped(it, reason));
+        let mut skipped = results.cases.iter().filter(|it| it.is_skipped(reason));
         let Some(first) = skipped.next() else { continue };
         let which = match skipped.count() {
             0 => format!("{}, which {singular}", first.name()),
@@ -243,8 +239,7 @@ fn show_skipped(results: &Results) {
 /// A case that was skipped has no report, and is left out.
 fn show_json(results: &Results) -> io::Result<()> {
     for case in results.by_file() {
-        let is_refused = |it: &CaseResult| matches!(it.outcome, CaseOutcome::Refused(_));
-        if case.iter().any(|it| is_refused(it) || it.failed() && case.len() > 1) {
+        if case.iter().any(|it| it.refusal().is_some() || it.failed() && case.len() > 1) {
             output::diagnose(case_line(case));
         }
     }
