@@ -28,7 +28,7 @@ pub use ipusim_check::{FindingKind, Reporter};
 pub use ipusim_program::{Error, refusal};
 pub use load::{
     Loaded,
-    aim::{Aim, aim},
+    aim::{Aim, aim, overread},
     call::Call,
     map::{MemoryMap, Owner, PlacedBuffer, WorkerMemory},
     whole_elements,

@@ -18,6 +18,12 @@ impl Noise {
     }
 
     pub fn leftovers(&mut self, bytes: usize) -> Vec<u8> {
-        std::iter::repeat_with(|| self.leftover().to_le_bytes()).flatten().take(bytes).collect()
+        let mut words = vec![[0; 4]; bytes.div_ceil(4)];
+        for word in &mut words {
+            *word = self.leftover().to_le_bytes();
+        }
+        let mut all = words.into_flattened();
+        all.truncate(bytes);
+        all
     }
 }

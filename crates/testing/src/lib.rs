@@ -4,7 +4,9 @@
 
 pub mod coverage;
 pub mod diff;
+pub mod fuzz;
 mod memory;
+pub mod search;
 pub mod sources;
 pub mod starter;
 pub mod suite;

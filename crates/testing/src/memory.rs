@@ -48,6 +48,24 @@ pub fn array(
     Array::from_bytes(dtype, &[per_tile.as_slice(), shape].concat(), bytes)
 }
 
+/// The buffers in order of address, each with its position in the case.
+pub struct BufferIndex(Vec<(Range<u32>, usize)>);
+
+impl BufferIndex {
+    pub fn new(loaded: &Loaded) -> Self {
+        let ranges = loaded.map.buffers.iter().map(|it| it.range.clone());
+        let mut ranges: Vec<_> = ranges.zip(0..).collect();
+        ranges.sort_by_key(|(range, _)| (range.start, range.end));
+        Self(ranges)
+    }
+
+    /// The buffer that holds an address, and the offset in it.
+    pub fn find(&self, address: u32) -> Option<(usize, u32)> {
+        let (range, buffer) = self.0.get(self.0.partition_point(|it| it.0.end <= address))?;
+        Some((*buffer, address.checked_sub(range.start)?))
+    }
+}
+
 /// How one run used the case's buffers.
 pub struct Usage<'a> {
     loaded: &'a Loaded,
@@ -56,6 +74,7 @@ pub struct Usage<'a> {
     pub buffers: Vec<BufferUsage>,
     /// Accesses to memory that belongs to nobody.
     pub stray: u64,
+    index: BufferIndex,
 }
 
 #[derive(Default)]
@@ -79,7 +98,8 @@ impl<'a> Usage<'a> {
             ..BufferUsage::default()
         };
         let buffers = loaded.map.buffers.iter().map(unused).collect();
-        let mut usage = Self { loaded, finished: false, buffers, stray: 0 };
+        let mut usage =
+            Self { loaded, finished: false, buffers, stray: 0, index: BufferIndex::new(loaded) };
         let driver = Driver { observer: Some(&mut usage), ..Driver::default() };
         let stop = RunState::new(loaded, tile, false)?.run(loaded, max_cycles, driver)?;
         usage.finished = stop == Stop::Finished;
@@ -87,14 +107,14 @@ impl<'a> Usage<'a> {
     }
 
     fn is_owned(&self, address: u32) -> bool {
-        self.loaded.map.regions().any(|(_, range)| range.contains(&address))
+        let mut others = self.loaded.map.regions().skip(self.buffers.len());
+        others.any(|(_, range)| range.contains(&address))
             || self.loaded.linked().segment_at(address).is_some()
     }
 }
 
 impl BufferUsage {
-    fn record(&mut self, turn: &Turn, access: &Access, start: u32) {
-        let offset = (access.address - start) as usize;
+    fn record(&mut self, turn: &Turn, access: &Access, offset: usize) {
         let end = self.readers.len().min(offset + access.bytes as usize);
         if access.direction == Direction::Store {
             self.stores += 1;
@@ -110,10 +130,11 @@ impl BufferUsage {
 
 impl Observer for Usage<'_> {
     fn after(&mut self, _: &Tile, retired: &Retired) -> ControlFlow<()> {
-        let placed = &self.loaded.map.buffers;
         for access in &retired.accesses {
-            match placed.iter().position(|buffer| buffer.range.contains(&access.address)) {
-                Some(at) => self.buffers[at].record(&retired.turn, access, placed[at].range.start),
+            match self.index.find(access.address) {
+                Some((at, offset)) => {
+                    self.buffers[at].record(&retired.turn, access, offset as usize)
+                }
                 None => self.stray += u64::from(!self.is_owned(access.address)),
             }
         }

@@ -8,6 +8,7 @@ mod diff;
 mod disasm;
 mod example;
 mod explain;
+mod fuzz;
 mod init;
 mod lsp;
 #[cfg_attr(not(feature = "paths"), path = "paths_left_out.rs")]
@@ -24,6 +25,8 @@ pub enum Command {
     Run(run::Args),
     /// Run every case under some paths, in parallel, with the sanitizers on
     Test(test::Args),
+    /// Look for a failure among all the sizes, data and addresses that a case allows
+    Fuzz(fuzz::Args),
     /// Compare the outputs and cycles of two versions of a codelet
     Diff(diff::Args),
     /// Show where the cycles go, by source line and by worker
@@ -60,6 +63,7 @@ impl Command {
         match self {
             Command::Run(args) => run::execute(args),
             Command::Test(args) => test::execute(args),
+            Command::Fuzz(args) => fuzz::execute(args),
             Command::Diff(args) => diff::execute(args),
             Command::Profile(args) => profile::execute(args),
             Command::Debug(args) => debug::execute(args),

@@ -131,7 +131,9 @@ fn read_buffer(entry: &Entry, reader: &mut Reader) -> Result<Buffer, Refusal> {
     }
     let random = RandomKeys::read(&entry.node, contents.data.dtype(), reader)?;
     if let Some(random) = random {
-        contents.data = random.draw(&contents.data, reader.seed, &entry.key);
+        if !reader.undrawn.contains(&entry.key.as_str()) {
+            contents.data = random.draw(&contents.data, reader.seed, &entry.key);
+        }
         contents.initialised = true;
     }
     let Contents { data, initialised, per_tile } = contents;

@@ -22,6 +22,8 @@ pub(super) struct Reader<'a> {
     pub params: Vec<(String, i64)>,
     /// What `random` contents follow from.
     pub seed: u64,
+    /// The buffers whose `random` contents nobody needs.
+    pub undrawn: &'a [&'a str],
     /// Those that have been read.
     pub buffers: Vec<Buffer>,
     /// The arrays and references that have been named.
@@ -42,6 +44,7 @@ impl<'a> Reader<'a> {
             key,
             params,
             seed,
+            undrawn: &[],
             buffers,
             files,
             warnings,

@@ -119,7 +119,13 @@ impl Template {
     /// The case with these parameters and the defaults of the rest. No reference is called, so
     /// those expectations are empty until [`compute_references`] fills them.
     pub fn draft(&self, params: &[(String, i64)]) -> Result<Case, Error> {
-        let (mut case, mut reader) = (Case::default(), self.reader());
+        self.sketch(params, &[])
+    }
+
+    /// A [`draft`](Self::draft) that leaves zeros in the `random` buffers named in `undrawn`,
+    /// which is quicker.
+    pub fn sketch(&self, params: &[(String, i64)], undrawn: &[&str]) -> Result<Case, Error> {
+        let (mut case, mut reader) = (Case::default(), Reader { undrawn, ..self.reader() });
         let mut read = || {
             let root = self.document.root.table(&case_keys())?;
             let fixed = [&self.overrides.params, params].concat();

@@ -18,8 +18,6 @@ use super::{
 };
 use crate::{Case, Program};
 
-/// The bytes after a buffer that may be loaded, if the case does not say.
-const USUAL_OVERREAD: u32 = 64;
 /// How many sets of candidates are tried before a list of aims is given up.
 const PATIENCE: u32 = 1000;
 
@@ -53,6 +51,11 @@ pub fn aim(program: &Program, case: &Case, aims: &[Aim]) -> Option<Case> {
         buffer.address = address;
     }
     plan::plan(program.linked(), &aimed, &steps, false).is_ok().then_some(aimed)
+}
+
+/// The bytes after any buffer that may be loaded.
+pub fn overread(case: &Case) -> u32 {
+    case.overread.unwrap_or(64)
 }
 
 /// The addresses that a buffer may have.
@@ -109,7 +112,7 @@ impl<'a> Solver<'a> {
         let index = |name: &String| case.buffers.iter().position(|it| it.name == *name);
         let apart = case.apart.iter().map(|names| names.iter().map(index).collect());
         let (apart, patience) = (apart.collect::<Option<_>>()?, Cell::new(PATIENCE));
-        let overread = case.overread.unwrap_or(USUAL_OVERREAD).min(BYTES);
+        let overread = overread(case).min(BYTES);
         Some(Self { case, demands, wishes, apart, free_address, overread, patience })
     }
 

@@ -45,8 +45,10 @@ pub(super) fn place(
     seed: Option<u64>,
 ) -> Result<Vec<u32>, usize> {
     let [wide, narrow, least] = GAPS;
+    let mut taken = taken.to_vec();
+    taken.sort_by_key(|range| range.start);
     let attempt = |gap, spread, seed: Option<u64>| {
-        Attempt { taken: taken.to_vec(), gap, spread, noise: seed.map(Noise) }
+        Attempt { taken: taken.clone(), gap, spread, noise: seed.map(Noise) }
             .place_all(blocks, separations)
     };
     attempt(wide, true, seed)
@@ -56,6 +58,7 @@ pub(super) fn place(
 }
 
 struct Attempt {
+    /// In order of start.
     taken: Vec<Range<u32>>,
     gap: u32,
     spread: bool,
@@ -90,10 +93,21 @@ impl Attempt {
             taken.sort_by_key(|range| range.start);
             let alone = if self.spread { self.find(block, &taken, true) } else { None };
             let address = alone.or_else(|| self.find(block, &taken, false)).ok_or(index)?;
-            self.taken.push(address..address + block.size);
+            self.take(address..address + block.size);
             addresses[index] = address;
         }
         Ok(addresses)
+    }
+
+    /// Joins `range` to a neighbour if nothing could go between them, which keeps the list short.
+    fn take(&mut self, range: Range<u32>) {
+        let at = self.taken.partition_point(|it| it.start <= range.start);
+        match self.taken[..at].last_mut() {
+            Some(before) if range.start < before.end + 2 * self.gap => {
+                before.end = before.end.max(range.end);
+            }
+            _ => self.taken.insert(at, range),
+        }
     }
 
     /// An address for `block`; if `alone`, in elements that hold nothing else.

@@ -1,10 +1,25 @@
 //! What a tile holds before its first call.
 
+use std::cell::Cell;
+
 use ipusim_isa::{Operation, Register, Registers, csr, memory};
 use ipusim_tile::{ACCUMULATORS, Context, Tile, WEIGHTS};
 
 use super::{Loaded, call::worker_return_address, pack::Packed, place::GAPS};
 use crate::{EntryContext, noise::Noise};
+
+/// A whole memory of leftovers, and the generator's state before and after them.
+#[derive(Default)]
+struct NoiseImage {
+    from: Option<u64>,
+    bytes: Vec<u8>,
+    to: u64,
+}
+
+thread_local! {
+    /// It costs more than all the rest of a small run, and a search uses one seed many times.
+    static LATEST_IMAGE: Cell<NoiseImage> = Cell::default();
+}
 
 impl Loaded {
     pub(super) fn fill_memory(&mut self, vertices: &[Packed]) {
@@ -42,14 +57,19 @@ impl Loaded {
                 .for_each(|number| tile.set_accumulator(worker, number, noise.leftover()));
         }
         (0..WEIGHTS).for_each(|index| tile.set_weight(index, noise.next()));
-        let mut fill = |start: u32, end: u32| {
-            let (start, end) = (start.max(memory::BASE), end.min(memory::END));
-            tile.write(start, &noise.leftovers((end - start) as usize));
-        };
-        fill(memory::BASE, memory::END);
+        let mut image = LATEST_IMAGE.take();
+        if image.from != Some(noise.0) {
+            let (from, bytes) = (Some(noise.0), noise.leftovers(memory::BYTES as usize));
+            image = NoiseImage { from, bytes, to: noise.0 };
+        }
+        tile.write(memory::BASE, &image.bytes);
+        noise.0 = image.to;
+        LATEST_IMAGE.set(image);
         // Again, so that two programs of different sizes find the same bytes in and around a buffer.
         for (_, range) in self.map.regions() {
-            fill(range.start - GAPS[2], range.end + GAPS[2]);
+            let start = (range.start - GAPS[2]).max(memory::BASE);
+            let end = (range.end + GAPS[2]).min(memory::END);
+            tile.write(start, &noise.leftovers((end - start) as usize));
         }
     }
 }

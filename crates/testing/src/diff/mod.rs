@@ -1,57 +1,124 @@
-//! Runs two versions of a codelet on the same inputs, and compares what they leave in memory.
+//! Runs two versions of a codelet on the same inputs, and says whether one can replace the other.
 
-mod inputs;
+mod compare;
+mod cycles;
+mod random;
 mod roles;
-mod search;
 mod views;
 
 use std::path::{Path, PathBuf};
 
-use ipusim_files::paths;
 use ipusim_profile::Profile;
+use ipusim_program::Diagnostics;
 use ipusim_run::{
-    Array, Case, Error, Expectation, Loaded, Mismatch, Options, Program, Report, Source, Tolerance,
+    Case, Error, Finding, Loaded, Mismatch, Options, Overrides, Params, Report, Source, Template,
+    Tolerance, compute_references, is_ruled_out, show_params,
 };
-use serde::Serialize;
+use rayon::prelude::*;
+use serde::{Serialize, Serializer};
 
-use crate::memory::{self, Snapshot};
-use views::ComparedPart;
+use crate::{
+    search::{Bench, Versions, base_case, note_on},
+    sources::read_by,
+    suite::Selection,
+};
+use compare::Precedent;
 
+pub use compare::Comparison;
+pub use cycles::{CycleChange, CycleChanges, Spread};
+pub use random::{RandomSearch, SearchSummary};
 pub use roles::TrialRole;
-pub use search::{RandomSearch, SearchSummary};
 
 /// Where a case that shows a difference goes by default.
 pub const SAVE_FOLDER: &str = "diff-failure";
 
-/// How many other sets of leftovers are tried, to tell junk from results.
-const JUNK_PROBES: u64 = 8;
+/// Whether `new` can replace `old` in a case: with each combination of its parameters and in `trials`
+/// random trials, it gives the same bits and has no finding or hazard of its own. See
+/// [`DiffReport::equal`]. No sources stand for the case's own.
+pub fn prove(
+    template: &Template,
+    old: &[Source],
+    new: &[Source],
+    trials: u64,
+) -> Result<DiffReport, Error> {
+    let mut diff = Diff::new(old.into(), new.into());
+    diff.random = (trials > 0).then(|| RandomSearch { trials, ..RandomSearch::default() });
+    diff.run(&[(String::new(), template)], &|_, _| {})
+}
 
-/// Two programs, and how to compare them.
+/// The case at `path`, or those in that folder, each with its name.
+pub fn open(path: &Path, overrides: Overrides) -> Result<Vec<(String, Template)>, Error> {
+    if !path.is_dir() && path.extension().is_none_or(|it| !it.eq_ignore_ascii_case("toml")) {
+        let message = format!("`{}` is not a case", path.display());
+        return Err(ipusim_run::refusal(
+            message,
+            "the order is `ipusim diff CASE.toml OLD.S NEW.S`",
+        ));
+    }
+    let cases = Selection { paths: vec![path.into()], ..Selection::default() }.cases()?;
+    let read = |file: &Path| {
+        Ok::<_, Error>(Template::new(ipusim_run::Document::read(file)?, overrides.clone()))
+    };
+    let templates: Vec<_> =
+        cases.iter().map(|it| Ok((it.name(), read(&it.path)?))).collect::<Result<_, Error>>()?;
+    let is_known = |name: &str| templates.iter().any(|it| it.1.param_names().contains(&name));
+    if let Some(unknown) = overrides.params.iter().find(|it| !is_known(&it.0)) {
+        Template::read(&cases[0].path, Overrides { params: vec![unknown.clone()], ..overrides })?;
+    }
+    Ok(templates)
+}
+
+/// Two versions, and how to compare them.
 pub struct Diff {
-    pub old: Program,
-    pub new: Program,
+    versions: Versions,
     pub tolerance: Tolerance,
     /// The buffers and expectations to compare. If there are none, everything is.
     pub only: Vec<String>,
+    /// `check` is on at first.
     pub options: Options,
+    pub random: Option<RandomSearch>,
 }
 
-/// A case laid out around the old version, then the new. It is too large for a thread's stack.
-type Pair = Box<[Loaded; 2]>;
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Verdict {
+    Equal,
+    /// The outputs differ, or the versions do not end in the same way.
+    Different,
+    /// The outputs agree, but the new version has a finding, a hazard or an exit status of its own.
+    Unsafe,
+    /// Neither version finishes.
+    Failed,
+    /// Too many random trials said nothing.
+    Inconclusive,
+}
 
-/// Both versions after running one case.
-pub struct Comparison {
-    loaded: Pair,
-    max_cycles: u64,
-    /// How each stopped, if it did not finish.
-    failures: [Option<&'static str>; 2],
-    views: Vec<ComparedPart>,
-    /// What the old version left in each view.
-    reference: Vec<Array>,
-    /// Their expected elements are the old version's.
+/// It serialises to what `ipusim diff --json` prints. The details are those of one instance: the
+/// first that fails, or else the one that slowed most, or else the first case's default.
+#[derive(Serialize)]
+pub struct DiffReport {
+    pub equal: bool,
+    pub verdict: Verdict,
+    /// The instance's name.
+    pub case: String,
+    pub old: VersionRun,
+    pub new: VersionRun,
     pub differences: Vec<Mismatch>,
-    /// Elements that differ but were let pass, since both versions make them from leftovers.
-    pub undefined: usize,
+    pub ignored: usize,
+    pub regressions: Vec<Finding>,
+    pub changes: CycleChanges,
+    /// Every instance, if there are several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cases: Vec<Row>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cycles: Option<Spread>,
+    /// Of the case that failed it, or else the last.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub random: Option<SearchSummary>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub saved: Option<PathBuf>,
+    #[serde(skip)]
+    pub comparison: Comparison,
 }
 
 /// One version's run.
@@ -63,192 +130,172 @@ pub struct VersionRun {
     pub worker_cycles: Vec<u64>,
 }
 
+/// One combination of one case.
+#[derive(Serialize)]
+pub struct Row {
+    pub case: String,
+    #[serde(serialize_with = "crate::fuzz::as_map")]
+    pub params: Params,
+    pub equal: bool,
+    pub verdict: Verdict,
+    /// The reports without their buffers, which would take too much room.
+    #[serde(flatten, serialize_with = "old_and_new")]
+    reports: [serde_json::Value; 2],
+    /// The old and the new, if both finish.
+    #[serde(skip)]
+    pub cycles: Option<[u64; 2]>,
+    #[serde(skip)]
+    template: usize,
+}
+
+fn old_and_new<S: Serializer>(
+    both: &[serde_json::Value; 2],
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    serializer.collect_map(["old", "new"].iter().zip(both))
+}
+
+fn instance_name(case: &str, params: &[(String, i64)]) -> String {
+    if params.is_empty() { case.into() } else { format!("{case}[{}]", show_params(params)) }
+}
+
 impl Diff {
-    /// Compares the versions on a case. Its cycle budget does not apply, since a version that got
-    /// slower still has outputs to compare.
-    pub fn compare(&self, case: &Case) -> Result<Comparison, Error> {
-        let mut case = case.clone();
-        let budget = case.max_cycles.take();
-        let loaded = self.load(&case)?;
-        let usual = loaded[0].cycle_limit(&self.options);
-        let limit = self.options.max_cycles.unwrap_or(usual.max(budget.unwrap_or(0)));
-        self.compare_loaded(loaded, limit)
+    pub fn new(old: Vec<Source>, new: Vec<Source>) -> Self {
+        let (versions, mut options) = (Versions::new(vec![old, new]), Options::default());
+        options.check = true;
+        Self { versions, tolerance: Tolerance::default(), only: Vec::new(), options, random: None }
     }
 
-    /// Lays the case out around each version, with the buffers at the same addresses in both: an
-    /// output may hold a pointer.
-    fn load(&self, case: &Case) -> Result<Pair, Error> {
-        let mut both = Box::new([Loaded::new(&self.old, case)?, Loaded::new(&self.new, case)?]);
-        let smaller =
-            usize::from(both[1].linked().free_address() < both[0].linked().free_address());
-        let (mut pinned, mut moved) = (case.clone(), false);
-        let placed = both[1 - smaller].map.buffers.iter().zip(&both[smaller].map.buffers);
-        for (buffer, (wanted, own)) in pinned.buffers.iter_mut().zip(placed) {
-            buffer.address = Some(wanted.range.start);
-            moved |= wanted.range != own.range;
-        }
-        if moved && let Ok(mut loaded) = Loaded::new(&both[smaller].program, &pinned) {
-            loaded.case = case.clone();
-            both[smaller] = loaded;
-        }
-        Ok(both)
+    /// The files that comparing on a case reads.
+    pub fn files_read(&self, template: &Template) -> Vec<PathBuf> {
+        let Ok(case) = base_case(template) else { return Vec::new() };
+        let versions = [0, 1].map(|version| read_by(&self.versions.case(version, case.clone())));
+        [versions.concat(), read_by(&case)].concat()
     }
 
-    fn compare_loaded(&self, loaded: Pair, limit: u64) -> Result<Comparison, Error> {
-        let views = views::of(&loaded, &self.only)?;
-        let [old, mut new] = snapshots(&loaded, &views, limit)?;
-        let failures = [old.failure, new.failure];
-        let mut undefined = 0;
-        let case = &loaded[0].case;
-        if case.leftovers_seed.is_some() && failures == [None; 2] && old.contents != new.contents {
-            undefined = self.excuse_junk(case, &views, limit, &old, &mut new)?;
+    /// What the assembler doubts in the versions, as a case builds them by default.
+    pub fn warnings(&self, template: &Template) -> Result<Diagnostics, Error> {
+        let versions = self.versions.of(&base_case(template)?)?;
+        let programs = || versions.iter().map(|it| &it.0);
+        let own = programs().flat_map(|it| ipusim_run::linked(it).warnings()).cloned();
+        Ok(Diagnostics(own.chain(template.overrides().unmentioned_defines(programs())).collect()))
+    }
+
+    /// Compares on every combination of each case, and then searches each if asked to and all has
+    /// held. `tick` hears the numbers of trials and of failures so far.
+    pub fn run(
+        &self,
+        cases: &[(String, &Template)],
+        tick: &(dyn Fn(u64, usize) + Sync),
+    ) -> Result<DiffReport, Error> {
+        let bases: Vec<Case> = cases.iter().map(|it| base_case(it.1)).collect::<Result<_, _>>()?;
+        self.random
+            .iter()
+            .try_for_each(|random| bases.iter().try_for_each(|it| random.check(it)))?;
+        let rows = self.survey(cases)?;
+        let spread = Spread::of(&rows);
+        let slowest = spread.as_ref().filter(|it| it.slower > 0).map(|it| &rows[it.worst]);
+        let notable = rows.iter().find(|it| !it.equal).or(slowest);
+        let (mut index, params) =
+            notable.map_or((0, &bases[0].params), |it| (it.template, &it.params));
+        let mut comparison = self.compare_at(cases[index].1, params, &mut self.bench())?;
+        let (mut verdict, mut summary) = (comparison.verdict(), None);
+        let (random, mut trials) = (self.random.as_ref().filter(|_| verdict == Verdict::Equal), 0);
+        for (number, random) in (0..cases.len()).zip(random.into_iter().cycle()) {
+            let (template, params) = (cases[number].1, &bases[number].params);
+            let is_at_hand = number == index && params == comparison.params();
+            let own = (!is_at_hand)
+                .then(|| self.compare_at(template, params, &mut self.bench()))
+                .transpose()?;
+            let tick = |done, failures| tick(trials + done, failures);
+            let (searched, failure) =
+                random.run(self, template, own.as_ref().unwrap_or(&comparison), &tick)?;
+            trials += searched.trials;
+            let doubt = searched.is_inconclusive().then_some(Verdict::Inconclusive);
+            verdict = failure.as_ref().map(Comparison::verdict).or(doubt).unwrap_or(verdict);
+            summary = Some(searched);
+            if verdict != Verdict::Equal {
+                (index, comparison) = (number, failure.or(own).unwrap_or(comparison));
+                break;
+            }
         }
-        let tiles = Some(loaded[0].tiles()).filter(|&tiles| tiles > 1);
-        let array = |(view, bytes): (&ComparedPart, _)| {
-            memory::array(view.dtype, &view.shape, tiles, bytes)
-        };
-        let reference: Vec<Array> =
-            views.iter().zip(old.contents).map(array).collect::<Result<_, _>>()?;
-        let pairs = views.iter().zip(&reference).zip(&new.contents);
-        let differences = pairs
-            .filter_map(|((view, old), new)| {
-                ipusim_run::compare(&view.name, old, new, self.tolerance)
-            })
-            .collect();
-        Ok(Comparison {
-            loaded,
-            max_cycles: limit,
-            failures,
-            views,
-            reference,
-            differences,
-            undefined,
+        let [(old, before), (new, after)] = [comparison.profile(0)?, comparison.profile(1)?];
+        let changes = comparison.finished().then(|| CycleChanges::between([&before, &after]));
+        Ok(DiffReport {
+            equal: verdict == Verdict::Equal,
+            verdict,
+            case: instance_name(&cases[index].0, comparison.params()),
+            old,
+            new,
+            differences: comparison.differences.clone(),
+            ignored: comparison.undefined,
+            regressions: comparison.regressions.clone(),
+            changes: changes.unwrap_or_default(),
+            cases: rows,
+            cycles: spread,
+            random: summary,
+            saved: None,
+            comparison,
         })
     }
 
-    /// Copies to `new` the elements that differ only because both versions make them from leftovers,
-    /// and counts them. Two correct codelets may fill an unused lane from different registers.
-    fn excuse_junk(
+    fn bench(&self) -> Bench {
+        Bench::new(self.options.progress.clone())
+    }
+
+    fn compare_at(
         &self,
-        case: &Case,
-        views: &[ComparedPart],
-        limit: u64,
-        old: &Snapshot,
-        new: &mut Snapshot,
-    ) -> Result<usize, Error> {
-        let mut probes = Vec::new();
-        let mut case = case.clone();
-        for seed in [None].into_iter().chain((0..JUNK_PROBES).map(Some)) {
-            case.leftovers_seed = seed;
-            let probe = snapshots(&*self.load(&case)?, views, limit)?;
-            if probe.iter().any(|it| it.failure.is_some()) {
-                return Ok(0);
-            }
-            probes.push(probe);
-        }
-        let mut excused = 0;
-        for (index, view) in views.iter().enumerate() {
-            let (old, new) = (&old.contents[index], &mut new.contents[index]);
-            for at in (0..old.len()).step_by(view.dtype.size()) {
-                let element = at..at + view.dtype.size();
-                let varies = |version: usize, own: &[u8]| {
-                    let mut others = probes.iter().map(|it| &it[version].contents[index]);
-                    others.any(|other| other[element.clone()] != own[element.clone()])
-                };
-                let on_zeros = probes[0].each_ref().map(|it| &it.contents[index][element.clone()]);
-                let is_junk = || on_zeros[0] == on_zeros[1] && varies(0, old) && varies(1, new);
-                if old[element.clone()] != new[element.clone()] && is_junk() {
-                    new[element.clone()].copy_from_slice(&old[element]);
-                    excused += 1;
-                }
-            }
-        }
-        Ok(excused)
+        template: &Template,
+        params: &Params,
+        bench: &mut Bench,
+    ) -> Result<Comparison, Error> {
+        let mut case = template.draft(params)?;
+        compute_references(&mut case)?;
+        self.compare(self.versions.of(&case)?, &Precedent::default(), bench)
     }
 
-    /// The reports of the old and the new version. They judge by the case's `[expect]`, unless the
-    /// inputs were made up.
-    pub fn versions(&self, comparison: &Comparison) -> Result<[VersionRun; 2], Error> {
-        let mut options = self.options.clone();
-        options.max_cycles = Some(comparison.max_cycles);
-        let version = |loaded: &Loaded| -> Result<VersionRun, Error> {
-            let report = loaded.run(&options)?;
-            let slowest = report.tiles.iter().position(|tile| tile.cycles == report.cycles);
-            let (_, profile) = Profile::record(loaded, slowest.unwrap_or(0), &options)?;
-            Ok(VersionRun {
-                report,
-                worker_cycles: profile.workers.iter().map(|it| it.cycles).collect(),
-            })
+    /// A row for each instance that fits a tile, unless there is only one.
+    fn survey(&self, cases: &[(String, &Template)]) -> Result<Vec<Row>, Error> {
+        let mut instances = Vec::new();
+        for (index, (_, template)) in cases.iter().enumerate() {
+            instances
+                .extend(template.combinations()?.list.into_iter().map(|params| (index, params)));
+        }
+        if instances.len() == 1 {
+            return Ok(Vec::new());
+        }
+        let row = |bench: &mut Bench, (template, params): (usize, Params)| {
+            let comparison = match self.compare_at(cases[template].1, &params, bench) {
+                Err(error) if is_ruled_out(&error) && !params.is_empty() => return None,
+                Err(error) => return Some(Err(note_on(&error, &params))),
+                Ok(comparison) => comparison,
+            };
+            let (verdict, runs) = (comparison.verdict(), comparison.runs.each_ref());
+            Some(Ok(Row {
+                case: instance_name(&cases[template].0, &params),
+                params,
+                equal: verdict == Verdict::Equal,
+                verdict,
+                reports: runs.map(|it| serde_json::json!(it.report)),
+                cycles: comparison.finished().then(|| runs.map(|it| it.report.cycles)),
+                template,
+            }))
         };
-        Ok([version(&comparison.loaded[0])?, version(&comparison.loaded[1])?])
+        let rows: Vec<_> =
+            instances.into_par_iter().map_init(|| self.bench(), row).flatten_iter().collect();
+        rows.into_iter().collect()
     }
-
-    /// Writes the inputs of a comparison to a new folder, as a case that runs `sources` and expects
-    /// the old version's outputs. Gives the path of the case.
-    pub fn save(
-        &self,
-        comparison: &Comparison,
-        sources: &[PathBuf],
-        folder: &Path,
-    ) -> Result<PathBuf, Error> {
-        let mut case = comparison.loaded[0].case.clone();
-        case.build.sources = sources.iter().map(|it| Source::File(paths::resolve(it))).collect();
-        let outputs = comparison.views.iter().zip(&comparison.reference).filter(|(view, _)| {
-            view.expected || comparison.differences.iter().any(|it| it.name == view.name)
-        });
-        let expectation = |(view, data): (&ComparedPart, &Array)| {
-            let mut it = Expectation::new(&view.name, data.clone());
-            (it.buffer, it.offset) = (view.buffer.clone(), view.offset);
-            (it.tolerance, it.per_tile) = (self.tolerance, data.shape().len() > view.shape.len());
-            it
-        };
-        if comparison.failures[0].is_none() {
-            case.expect = outputs.map(expectation).collect();
-        }
-        let path = paths::fresh_folder(folder, SAVE_FOLDER).join("case.toml");
-        case.write(&path)?;
-        Ok(path)
-    }
-}
-
-fn snapshots(
-    loaded: &[Loaded; 2],
-    views: &[ComparedPart],
-    limit: u64,
-) -> Result<[Snapshot; 2], Error> {
-    let take = |version: usize| {
-        let ranges: Vec<_> = views.iter().map(|view| view.range(&loaded[version])).collect();
-        Snapshot::take(&loaded[version], &ranges, limit)
-    };
-    Ok([take(0)?, take(1)?])
 }
 
 impl Comparison {
-    /// Whether the versions ended the same way, with the same outputs.
-    pub fn equal(&self) -> bool {
-        self.failures[0] == self.failures[1] && self.differences.is_empty()
-    }
-
-    /// Whether both ran to the end.
-    pub fn finished(&self) -> bool {
-        self.failures == [None; 2]
-    }
-
-    /// Whether every input is free of infinities and NaNs.
-    pub fn has_finite_inputs(&self) -> bool {
-        self.loaded[0].case.buffers.iter().all(|it| it.data.values().all(f64::is_finite))
-    }
-
-    /// The names of what was compared.
-    pub fn compared(&self) -> impl Iterator<Item = &str> {
-        self.views.iter().map(|view| view.name.as_str())
-    }
-
-    /// The names of the case's expectations, if all the differences lie outside them.
-    pub fn agreed_expectations(&self) -> Vec<&str> {
-        let expected = self.views.iter().filter(|view| view.expected).map(|it| it.name.as_str());
-        let names: Vec<&str> = expected.collect();
-        let agree = self.differences.iter().all(|it| !names.contains(&it.name.as_str()));
-        if agree { names } else { Vec::new() }
+    /// A version's report, which judges by the case's `[expect]` unless the inputs were made up.
+    fn profile(&self, version: usize) -> Result<(VersionRun, Profile), Error> {
+        let (loaded, mut options): (&Loaded, _) = (&self.loaded[version], self.options.clone());
+        let report = loaded.run(&options)?;
+        let slowest = report.tiles.iter().position(|tile| tile.cycles == report.cycles);
+        options.check = false;
+        let (_, profile) = Profile::record(loaded, slowest.unwrap_or(0), &options)?;
+        let worker_cycles = profile.workers.iter().map(|it| it.cycles).collect();
+        Ok((VersionRun { report, worker_cycles }, profile))
     }
 }

@@ -3,15 +3,15 @@
 //! Two correct codelets need not agree once those are nonsense. A case does not say which buffer
 //! is which, so this looks at how the versions use each, and at what other contents do to that.
 
-use fastrand::Rng;
-use ipusim_run::{Case, Error, Loaded};
+use ipusim_run::{Buffer, Error, Loaded, randomness};
 use serde::Serialize;
 
-use super::inputs::{self, DataStyle};
-use crate::memory::{BufferUsage, Usage};
+use crate::{
+    memory::{BufferUsage, Usage},
+    search::{Style, Values},
+};
 
-const INTEGER_PROBES: [DataStyle; 4] =
-    [DataStyle::Moderate, DataStyle::AnyBits, DataStyle::Edges, DataStyle::Moderate];
+const INTEGER_PROBES: [Style; 4] = [Style::Usual, Style::AnyBits, Style::Edges, Style::Usual];
 
 /// What a random search does with a buffer, and why.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -29,45 +29,68 @@ pub enum TrialRole {
     Kept,
 }
 
-/// Works out the roles of buffers, from both versions laid out with the case's own contents.
-pub struct Roles<'a> {
-    usages: [Usage<'a>; 2],
-    old: &'a Loaded,
+/// The role of each buffer, from both versions laid out with the case's own contents. `settled` has
+/// those that need no working out.
+pub fn of(
+    [old, new]: &[Loaded; 2],
+    settled: &[Option<TrialRole>],
     max_cycles: u64,
+) -> Result<Vec<TrialRole>, Error> {
+    let buffers = &old.case.buffers;
+    let plain = |(buffer, settled): (&Buffer, &Option<TrialRole>)| match settled {
+        None if !buffer.initialised => Some(TrialRole::Uninitialised),
+        None if randomness(buffer).is_some() => Some(TrialRole::Data),
+        settled => *settled,
+    };
+    let mut roles: Vec<Option<TrialRole>> = buffers.iter().zip(settled).map(plain).collect();
+    let open = (0..buffers.len()).filter(|&it| roles[it].is_none());
+    let (floats, integers): (Vec<_>, Vec<_>) =
+        open.partition(|&it| buffers[it].data.dtype().is_float());
+    let probe = |group: &[usize], style, seed: usize, holds: &dyn Fn(&Usage) -> bool| {
+        let mut case = old.case.clone();
+        for &index in group {
+            let seed = (index + seed * buffers.len()) as u64;
+            case.buffers[index].data = Values::new(&buffers[index], true, false).draw(style, seed);
+        }
+        Ok::<_, Error>(holds(&Usage::of(&Loaded::new(&old.program, &case)?, 0, max_cycles)?))
+    };
+    let finishes = |group: &[usize], style| probe(group, style, 0, &|usage| usage.finished);
+    let runs =
+        |group: &[usize]| Ok(finishes(group, Style::Usual)? || finishes(group, Style::Resampled)?);
+    let mut steering = culprits(&floats, &runs)?;
+    if !integers.is_empty() {
+        let usages = [Usage::of(old, 0, max_cycles)?, Usage::of(new, 0, max_cycles)?];
+        let is_alike = |usage: &Usage| traffic(usage) == traffic(&usages[0]);
+        let is_steady = |group: &[usize]| {
+            let mut probes = INTEGER_PROBES.into_iter().zip(0..);
+            probes.try_fold(true, |holds, (style, seed)| {
+                Ok(holds && probe(group, style, seed, &is_alike)?)
+            })
+        };
+        steering.extend(culprits(&integers, &is_steady)?);
+        for index in integers {
+            // A buffer that the old version ignores may be a parameter of the new one.
+            let [old, new] = [0, 1].map(|version| &usages[version].buffers[index]);
+            let usage = if old.loads + old.stores > 0 { old } else { new };
+            roles[index] = (!looks_like_data(usage)).then_some(TrialRole::Parameters);
+        }
+    }
+    steering.into_iter().for_each(|it| roles[it] = Some(TrialRole::Control));
+    Ok(roles.into_iter().map(|it| it.unwrap_or(TrialRole::Data)).collect())
 }
 
-impl<'a> Roles<'a> {
-    pub fn new([old, new]: &'a [Loaded; 2], max_cycles: u64) -> Result<Self, Error> {
-        let usages = [Usage::of(old, 0, max_cycles)?, Usage::of(new, 0, max_cycles)?];
-        Ok(Self { usages, old, max_cycles })
+/// The buffers that fail a test by themselves. A group that passes clears all its members, so that
+/// many buffers need few runs.
+fn culprits(
+    group: &[usize],
+    passes: &dyn Fn(&[usize]) -> Result<bool, Error>,
+) -> Result<Vec<usize>, Error> {
+    if group.is_empty() || passes(group)? {
+        return Ok(Vec::new());
     }
-
-    pub fn of(&self, index: usize) -> Result<TrialRole, Error> {
-        let buffer = &self.old.case.buffers[index];
-        if !buffer.initialised {
-            return Ok(TrialRole::Uninitialised);
-        }
-        let mut rng = Rng::with_seed(index as u64);
-        let mut probe = |style, holds: &dyn Fn(&Usage) -> bool| -> Result<bool, Error> {
-            let mut case: Case = self.old.case.clone();
-            case.buffers[index].data = inputs::draw(&buffer.data, style, 0.0, true, &mut rng);
-            Ok(holds(&Usage::of(&Loaded::new(&self.old.program, &case)?, 0, self.max_cycles)?))
-        };
-        if buffer.data.dtype().is_float() {
-            let finishes = |usage: &Usage| usage.finished;
-            let runs =
-                probe(DataStyle::Moderate, &finishes)? || probe(DataStyle::Resampled, &finishes)?;
-            return Ok(if runs { TrialRole::Data } else { TrialRole::Control });
-        }
-        for style in INTEGER_PROBES {
-            if !probe(style, &|usage| traffic(usage) == traffic(&self.usages[0]))? {
-                return Ok(TrialRole::Control);
-            }
-        }
-        // A buffer that the old version ignores may be a parameter of the new one.
-        let [old, new] = [0, 1].map(|version| &self.usages[version].buffers[index]);
-        let usage = if old.loads + old.stores > 0 { old } else { new };
-        Ok(if looks_like_data(usage) { TrialRole::Data } else { TrialRole::Parameters })
+    match group.split_at(group.len() / 2) {
+        ([], one) => Ok(one.into()),
+        (low, high) => Ok([culprits(low, passes)?, culprits(high, passes)?].concat()),
     }
 }
 

@@ -3,7 +3,7 @@
 //! One buffer may hold several types, such as f16 weights and then f32 sums. The case's
 //! expectations say where, and the bytes that none of them covers have the buffer's type.
 
-use std::ops::Range;
+use std::{cell::LazyCell, collections::HashMap, ops::Range};
 
 use ipusim_program::{Diagnostic, Program, SectionKind, Symbol};
 use ipusim_run::{DType, Error, Expectation, Loaded, PlacedBuffer};
@@ -56,25 +56,39 @@ impl ComparedPart {
     fn size(&self) -> u32 {
         (self.shape.iter().product::<usize>() * self.dtype.size()) as u32
     }
+}
 
-    /// Its addresses under one version. A symbol has others in each.
-    pub fn range(&self, loaded: &Loaded) -> Range<u32> {
-        let buffer = loaded.map.buffer(&self.buffer).map(|buffer| buffer.range.start);
-        let symbol = || loaded.linked().symbol(&self.buffer).map(|symbol| symbol.address);
-        let start = buffer.or_else(symbol).expect("the loader has found it") + self.offset;
-        start..start + self.size()
-    }
+/// The addresses of each part under one version. A symbol has others in each.
+pub fn ranges(parts: &[ComparedPart], loaded: &Loaded) -> Vec<Range<u32>> {
+    let buffers: HashMap<&str, u32> =
+        loaded.map.buffers.iter().map(|it| (it.name.as_str(), it.range.start)).collect();
+    let symbols = LazyCell::new(|| symbols_by_name(loaded.linked()));
+    let range = |part: &ComparedPart| {
+        let name = part.buffer.as_str();
+        let start =
+            buffers.get(name).copied().unwrap_or_else(|| symbols[name].address) + part.offset;
+        start..start + part.size()
+    };
+    parts.iter().map(range).collect()
+}
+
+/// What [`Program::symbol`] gives for each name.
+fn symbols_by_name(program: &Program) -> HashMap<&str, &Symbol> {
+    let mut symbols: Vec<&Symbol> = program.symbols().iter().rev().collect();
+    symbols.sort_by_key(|it| it.binding);
+    symbols.into_iter().map(|it| (it.name.as_str(), it)).collect()
 }
 
 /// The writable objects that have the same name and size in both programs. They are the outputs of
 /// a program that takes no buffers.
 fn shared_objects(old: &Program, new: &Program) -> Vec<ComparedPart> {
+    let [in_old, in_new] = [old, new].map(symbols_by_name);
     let is_shared = |it: &&Symbol| {
         matches!(old.segments()[it.segment].kind(), SectionKind::Data | SectionKind::Bss)
             && it.size > 0
-            && old.symbol(&it.name).is_some_and(|first| first.address == it.address)
+            && in_old[it.name.as_str()].address == it.address
             && old.segments()[it.segment].range().end - it.address >= it.size
-            && new.symbol(&it.name).is_some_and(|other| other.size == it.size)
+            && in_new.get(it.name.as_str()).is_some_and(|other| other.size == it.size)
     };
     let view = |it: &Symbol| ComparedPart {
         name: it.name.clone(),
@@ -91,9 +105,12 @@ fn shared_objects(old: &Program, new: &Program) -> Vec<ComparedPart> {
 pub fn of([loaded, new]: &[Loaded; 2], only: &[String]) -> Result<Vec<ComparedPart>, Error> {
     let mut views: Vec<ComparedPart> =
         loaded.case.expect.iter().map(ComparedPart::expected).collect();
+    let mut expected: HashMap<&str, Vec<_>> = HashMap::new();
+    for (it, view) in loaded.case.expect.iter().zip(&views) {
+        expected.entry(&it.buffer).or_default().push((view.offset, view.offset + view.size()));
+    }
     for buffer in &loaded.map.buffers {
-        let within = views.iter().filter(|view| view.buffer == buffer.name);
-        let mut covered: Vec<_> = within.map(|it| (it.offset, it.offset + it.size())).collect();
+        let mut covered = expected.remove(buffer.name.as_str()).unwrap_or_default();
         covered.sort_unstable();
         covered.push((buffer.range.len() as u32, 0));
         let mut next = 0;
