@@ -130,8 +130,8 @@ fn relying_on_leftovers_or_on_an_address_is_found() {
     let aligned = SHIFT.replace("bri 2f", "andc $m1, $m1, 15\nbri 2f");
     for new in [uncleared, aligned] {
         let sandbox = versions(SHIFT, &new, SHIFT_CASE);
-        sandbox.diff("").exits(0);
-        sandbox.diff("--random 8").exits(1);
+        sandbox.diff("--no-check").exits(0);
+        sandbox.diff("--no-check --random 8").exits(1);
     }
 }
 

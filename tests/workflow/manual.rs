@@ -114,6 +114,11 @@ fn the_page_on_testing_is_true() {
 }
 
 #[test]
+fn the_page_on_fuzzing_is_true() {
+    check("docs/fuzzing.md");
+}
+
+#[test]
 fn the_page_on_profiling_is_true() {
     check("docs/profiling.md");
 }

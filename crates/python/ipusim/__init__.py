@@ -8,7 +8,8 @@ Assemble once with `assemble`, then call `Program.run` with numpy arrays as ofte
     result.buffers["x"], result.cycles
 
 `run_case` runs a case file instead, and `test` many. `Program.debug` and `debug_case` step
-through a run, and `Program.machine` keeps a tile from call to call.
+through a run, and `Program.machine` keeps a tile from call to call. `fuzz` looks for an instance of
+a case that fails, and `diff` for one on which two versions disagree.
 """
 
 from ._debugger import Debugger, Stop
@@ -27,15 +28,19 @@ from ._result import (
     StepOutcome,
     TileOutcome,
 )
+from ._search import DiffResult, Failure, FuzzResult, diff, fuzz
 from ._suite import CaseResult, SuiteResult, test
 
 __all__ = [
     "CaseResult",
     "Caveat",
     "Debugger",
+    "DiffResult",
     "Difference",
     "Error",
+    "Failure",
     "Finding",
+    "FuzzResult",
     "IssueGroups",
     "Location",
     "Machine",
@@ -51,6 +56,8 @@ __all__ = [
     "assemble",
     "assemble_text",
     "debug_case",
+    "diff",
+    "fuzz",
     "run_case",
     "test",
 ]

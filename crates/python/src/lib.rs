@@ -10,6 +10,7 @@ mod debug;
 mod interrupt;
 mod machine;
 mod run;
+mod search;
 mod suite;
 
 use std::{ffi::OsString, io::Write};
@@ -35,6 +36,7 @@ mod _native {
         machine::Machine,
         main,
         run::{Loaded, Program, assemble, assemble_text, case_keys, load_case, use_python},
+        search::{diff, fuzz},
         suite::test,
     };
 

@@ -15,8 +15,8 @@ use serde::{Serialize, Serializer};
 use crate::{
     coverage::{Coverage, Gap, Share},
     search::{
-        Bench, Cause, Instance, Judge, Persistence, Plan, Ruling, Search, Space, Trial, Versions,
-        Witness,
+        Bench, Cause, Instance, Judge, Persistence, Plan, Ruling, Search, Space, Tick, Trial,
+        Versions, Witness,
     },
 };
 
@@ -32,7 +32,7 @@ pub struct Fuzz {
     pub trials: Option<u64>,
     pub time: Option<Duration>,
     pub seed: u64,
-    /// Its `max_cycles` and `progress` apply.
+    /// Its `max_cycles`, `jobs` and `progress` apply.
     pub options: Options,
 }
 
@@ -117,12 +117,11 @@ fn causes(report: &Report) -> Vec<Cause> {
 }
 
 impl Fuzz {
-    /// `tick` hears the numbers of trials and of failures so far.
-    pub fn run(
-        &self,
-        template: &Template,
-        tick: &(dyn Fn(u64, usize) + Sync),
-    ) -> Result<FuzzReport, Error> {
+    pub fn run(&self, template: &Template, tick: Tick) -> Result<FuzzReport, Error> {
+        crate::on_threads(self.options.jobs, || self.search(template, tick))?
+    }
+
+    fn search(&self, template: &Template, tick: Tick) -> Result<FuzzReport, Error> {
         let versions = Versions::new(vec![Vec::new()]);
         let mut space = Space::new(template, &versions)?;
         space.has_model = space.has_references();

@@ -27,6 +27,7 @@ impl Axpy {
 entry = "axpy"
 context = "all-workers"
 vertex = [{{ ptr = "x" }}, {{ ptr = "y" }}, {{ ptr = "out" }}, {{ u32 = {quads} }}, {{ f16 = {a:?} }}]
+apart = [["x", "y"]]
 
 [buffers]
 x = {{ file = "x.npy" }}

@@ -4,9 +4,10 @@ mod text;
 
 use std::path::{Path, PathBuf};
 
+use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use ipusim_files::{FileKind, check_outputs};
-use ipusim_run::{Mismatch, Source, Tolerance};
+use ipusim_run::{Mismatch, Source};
 use ipusim_testing::diff::{self, Diff, RandomSearch, SAVE_FOLDER};
 
 use crate::{
@@ -44,6 +45,9 @@ pub struct Args {
     /// Print the verdict and both reports as one JSON object
     #[arg(long)]
     json: bool,
+    /// Use N threads [default: one for each core]
+    #[arg(short, long, value_name = "N", value_parser = value_parser!(u16).range(1..=1024))]
+    jobs: Option<u16>,
     #[command(flatten)]
     limit: Limit,
     #[command(flatten)]
@@ -98,14 +102,15 @@ pub fn execute(args: Args) -> Outcome {
     let mut report = report?;
 
     // The difference is worth reporting even if it cannot be saved.
-    let is_shown = matches!(report.verdict, diff::Verdict::Different | diff::Verdict::Unsafe);
-    let saved =
-        save.filter(|_| is_shown).map(|folder| diff.save(&report.comparison, folder)).transpose();
+    let saved = save
+        .filter(|_| report.has_witness())
+        .map(|folder| diff.save(&report.comparison, folder))
+        .transpose();
     report.saved = saved.iter().flatten().next().cloned();
     if args.json {
         output::print_json(&report)?;
     } else {
-        text::show(&report, diff.tolerance != Tolerance::default())?;
+        text::show(&report)?;
     }
     saved?;
     Ok(Verdict::of(report.equal))
@@ -124,7 +129,7 @@ impl Args {
         (diff.tolerance.ulp, diff.tolerance.rtol, diff.tolerance.atol) =
             (self.ulp, self.rtol, self.atol);
         (diff.only, diff.options) = (self.only.clone(), self.limit.options());
-        diff.options.check = !self.no_check;
+        (diff.options.check, diff.options.jobs) = (!self.no_check, self.jobs.map(usize::from));
         let &RandomArgs { random, seed, finite, ref vary, ref keep, .. } = &self.random;
         diff.random = random.map(|trials| RandomSearch {
             trials,

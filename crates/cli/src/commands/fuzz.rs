@@ -5,7 +5,7 @@ use std::{path::PathBuf, time::Duration};
 use clap::value_parser;
 use indicatif::{ProgressBar, ProgressStyle};
 use ipusim_files::{FileKind, check_outputs, write_atomically};
-use ipusim_run::{Error, printable, show_params};
+use ipusim_run::{printable, show_params};
 use ipusim_testing::{
     fuzz::{Failure, Fuzz, FuzzReport, SAVE_FOLDER},
     search::base_case,
@@ -61,15 +61,9 @@ pub fn execute(args: Args) -> Outcome {
     let template = args.inputs.open()?;
     let base = base_case(&template)?;
     check_outputs(args.coverage.iter().chain([&args.save]), FileKind::Report, || read_by(&base))?;
-    let fuzz = Fuzz {
-        trials: args.trials,
-        time: args.time,
-        seed: args.seed,
-        options: args.limit.options(),
-    };
-    let pool =
-        rayon::ThreadPoolBuilder::new().num_threads(args.jobs.map_or(0, usize::from)).build();
-    let pool = pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
+    let mut options = args.limit.options();
+    options.jobs = args.jobs.map(usize::from);
+    let fuzz = Fuzz { trials: args.trials, time: args.time, seed: args.seed, options };
 
     let style = ProgressStyle::with_template("{spinner} {pos} trials in {elapsed}, {msg}");
     let bar = ProgressBar::new_spinner().with_style(style.expect("the template is valid"));
@@ -77,7 +71,7 @@ pub fn execute(args: Args) -> Outcome {
         bar.set_position(trials);
         bar.set_message(counted(failures, "failure"));
     };
-    let report = pool.install(|| fuzz.run(&template, &tick));
+    let report = fuzz.run(&template, &tick);
     bar.finish_and_clear();
     let mut report = report?;
 

@@ -30,6 +30,8 @@ pub enum Aim {
     Distance(usize, usize, u32),
     /// An element starts this far into the buffer, or as little more as it must.
     Edge(usize, u32),
+    /// Interleaved memory starts this far into the buffer, or as little more as it must.
+    Straddle(usize, u32),
     /// Little more than `overread` lies between it and the end of memory.
     Top(usize),
     /// It is this many times its alignment past a rounder address. 1 is the least alignment.
@@ -182,6 +184,9 @@ impl<'a> Solver<'a> {
             Aim::Edge(buffer, offset) => edges()
                 .map(|edge| vec![(buffer, wish(buffer).at_most(edge.saturating_sub(offset)))])
                 .collect(),
+            Aim::Straddle(buffer, offset) => {
+                vec![vec![(buffer, wish(buffer).at_most(REGION1.saturating_sub(offset)))]]
+            }
             Aim::Top(buffer) => {
                 let flush = END.saturating_sub(self.overread + size(buffer));
                 vec![vec![(buffer, wish(buffer).at_most(flush))]]
@@ -296,6 +301,7 @@ mod tests {
         }
         let it = at(&[Aim::Edge(0, 104), Aim::Distance(0, 1, 100)]);
         assert_eq!((it[1] - it[0], it[1] % ELEMENT_BYTES), (104, 0));
+        assert_eq!(at(&[Aim::Straddle(1, 20)])[1], REGION1 - 24);
         assert_eq!(at(&[Aim::Top(1)])[1], END - 64 - 40_000);
         assert_eq!(at(&[Aim::Skew(0, 1)])[0] % 16, 8);
     }
@@ -318,6 +324,7 @@ mod tests {
             (buffer(), bytes(), buffer()).prop_map(|(a, at, b)| Aim::Meet((a, at), (b, 0))),
             (buffer(), buffer(), bytes()).prop_map(|(a, b, it)| Aim::Distance(a, b, it)),
             (buffer(), bytes()).prop_map(|(a, it)| Aim::Edge(a, it)),
+            (buffer(), bytes()).prop_map(|(a, it)| Aim::Straddle(a, it)),
             buffer().prop_map(Aim::Top),
             (buffer(), 0..4u32).prop_map(|(a, it)| Aim::Skew(a, it)),
             (buffer(), any::<bool>()).prop_map(|(a, it)| Aim::Interleaved(a, it)),

@@ -33,7 +33,7 @@ pub struct Comparison {
     pub differences: Vec<Mismatch>,
     /// Elements that differ but were let pass, since both versions make them from leftovers.
     pub undefined: usize,
-    /// The new version's findings and hazards, of the kinds that the old one has none of.
+    /// The new version's findings and hazards, unless the old one has the same [`Risk`].
     pub regressions: Vec<Finding>,
 }
 
@@ -41,10 +41,22 @@ pub struct Comparison {
 #[derive(Default)]
 pub(super) struct Precedent<'a> {
     pub max_cycles: Option<u64>,
-    /// The kinds of finding and hazard that the old version has there.
-    pub kinds: BTreeSet<&'static str>,
+    /// Those that the old version has there.
+    pub risks: BTreeSet<Risk>,
     /// Its addresses are those that the case itself fixes.
     pub case: Option<&'a Case>,
+}
+
+/// What makes findings of two versions the same. Lines shift, so it is their kind and their buffers.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Risk(&'static str, BTreeSet<String>);
+
+impl Risk {
+    pub fn of(finding: &Finding, loaded: &Loaded) -> Self {
+        let quoted = finding.message.split('`').skip(1).step_by(2);
+        let buffers = quoted.filter(|name| loaded.map.buffer(name).is_some());
+        Self(finding.kind, buffers.map(String::from).collect())
+    }
 }
 
 impl Diff {
@@ -85,8 +97,11 @@ impl Diff {
             ipusim_run::compare(&view.name, old, new, self.tolerance)
         };
         let differences = views.iter().zip(&reference).zip(&after).filter_map(differ).collect();
-        let known: BTreeSet<_> = risks(&old).map(|it| it.kind).collect();
-        let is_new = |it: &&Finding| !known.contains(it.kind) && !precedent.kinds.contains(it.kind);
+        let known: BTreeSet<_> = risks(&old).map(|it| Risk::of(it, &loaded[0])).collect();
+        let is_new = |it: &&Finding| {
+            let risk = Risk::of(it, &loaded[1]);
+            !known.contains(&risk) && !precedent.risks.contains(&risk)
+        };
         let is_fair = have_finished && old.is_wholly_checked;
         let regressions = risks(&new).filter(|it| is_fair && is_new(it)).cloned().collect();
         Ok(Comparison {

@@ -1,6 +1,9 @@
 //! Where the cycles of two versions differ: over many instances, and by line and loop in one.
 
-use std::{cmp::Reverse, collections::BTreeMap};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+};
 
 use ipusim_profile::Profile;
 use serde::Serialize;
@@ -66,7 +69,7 @@ impl CycleChanges {
             let ran = profile.lines.iter().filter(|it| it.work.cycles > 0);
             ran.map(|it| item(code_of(&it.text), &it.file, it.line, it.work.cycles)).collect()
         });
-        let loops = profiles.map(|profile| {
+        let loops: [Vec<_>; 2] = profiles.map(|profile| {
             let mut loops: Vec<_> = profile.loops.iter().collect();
             loops.sort_by_key(|it| it.address);
             let label = |it: &str| it.split('+').next().unwrap_or(it).into();
@@ -75,7 +78,10 @@ impl CycleChanges {
                 .map(|it| item(label(&it.label), &it.file, it.line, it.work.cycles))
                 .collect()
         });
-        Self { lines: changes(lines), loops: changes(loops) }
+        // A loop's label may be new too, so those with no namesake pair among themselves.
+        let labels = loops.each_ref().map(|all| all.iter().map(|it| it.text.clone()).collect());
+        let is_shared = |text: &str| labels.iter().all(|it: &BTreeSet<String>| it.contains(text));
+        Self { lines: changes(lines, &|_| true), loops: changes(loops, &is_shared) }
     }
 }
 
@@ -86,12 +92,13 @@ fn code_of(text: &str) -> String {
 
 /// Pairs items by their text, since line numbers shift. Among those of one text, equal cycles pair
 /// first and the rest in order.
-fn changes(versions: [Vec<CycleChange>; 2]) -> Vec<CycleChange> {
-    let mut by_text: BTreeMap<String, [Vec<CycleChange>; 2]> = BTreeMap::new();
+fn changes(versions: [Vec<CycleChange>; 2], is_telling: &dyn Fn(&str) -> bool) -> Vec<CycleChange> {
+    let mut by_text: BTreeMap<Option<String>, [Vec<CycleChange>; 2]> = BTreeMap::new();
     for (version, items) in versions.into_iter().enumerate() {
-        items
-            .into_iter()
-            .for_each(|it| by_text.entry(it.text.clone()).or_default()[version].push(it));
+        for it in items {
+            let text = is_telling(&it.text).then(|| it.text.clone());
+            by_text.entry(text).or_default()[version].push(it);
+        }
     }
     let mut changes = Vec::new();
     for [mut old, mut new] in by_text.into_values() {

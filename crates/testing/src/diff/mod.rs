@@ -3,6 +3,7 @@
 mod compare;
 mod cycles;
 mod random;
+mod reason;
 mod roles;
 mod views;
 
@@ -18,7 +19,7 @@ use rayon::prelude::*;
 use serde::{Serialize, Serializer};
 
 use crate::{
-    search::{Bench, Versions, base_case, note_on},
+    search::{Bench, Tick, Versions, base_case, note_on},
     sources::read_by,
     suite::Selection,
 };
@@ -93,12 +94,26 @@ pub enum Verdict {
     Inconclusive,
 }
 
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::Equal => "equal",
+            Verdict::Different => "different",
+            Verdict::Unsafe => "unsafe",
+            Verdict::Failed => "failed",
+            Verdict::Inconclusive => "inconclusive",
+        }
+    }
+}
+
 /// It serialises to what `ipusim diff --json` prints. The details are those of one instance: the
 /// first that fails, or else the one that slowed most, or else the first case's default.
 #[derive(Serialize)]
 pub struct DiffReport {
     pub equal: bool,
     pub verdict: Verdict,
+    /// The verdict's grounds, in a few words.
+    pub reason: String,
     /// The instance's name.
     pub case: String,
     pub old: VersionRun,
@@ -119,6 +134,13 @@ pub struct DiffReport {
     pub saved: Option<PathBuf>,
     #[serde(skip)]
     pub comparison: Comparison,
+}
+
+impl DiffReport {
+    /// Whether the instance that it is about sets the versions apart, and so is worth saving.
+    pub fn has_witness(&self) -> bool {
+        matches!(self.verdict, Verdict::Different | Verdict::Unsafe)
+    }
 }
 
 /// One version's run.
@@ -182,12 +204,12 @@ impl Diff {
     }
 
     /// Compares on every combination of each case, and then searches each if asked to and all has
-    /// held. `tick` hears the numbers of trials and of failures so far.
-    pub fn run(
-        &self,
-        cases: &[(String, &Template)],
-        tick: &(dyn Fn(u64, usize) + Sync),
-    ) -> Result<DiffReport, Error> {
+    /// held.
+    pub fn run(&self, cases: &[(String, &Template)], tick: Tick) -> Result<DiffReport, Error> {
+        crate::on_threads(self.options.jobs, || self.judge(cases, tick))?
+    }
+
+    fn judge(&self, cases: &[(String, &Template)], tick: Tick) -> Result<DiffReport, Error> {
         let bases: Vec<Case> = cases.iter().map(|it| base_case(it.1)).collect::<Result<_, _>>()?;
         self.random
             .iter()
@@ -224,6 +246,7 @@ impl Diff {
         Ok(DiffReport {
             equal: verdict == Verdict::Equal,
             verdict,
+            reason: self.reason(verdict, &comparison, summary.as_ref()),
             case: instance_name(&cases[index].0, comparison.params()),
             old,
             new,

@@ -6,10 +6,12 @@ use serde::Serialize;
 
 use super::{
     Comparison, Diff, Verdict,
-    compare::{Precedent, risks},
+    compare::{Precedent, Risk, risks},
     roles::{self, TrialRole},
 };
-use crate::search::{Bench, Cause, Instance, Judge, Persistence, Plan, Ruling, Search, Space};
+use crate::search::{
+    Bench, Cause, Instance, Judge, Persistence, Plan, Ruling, Search, Space, Tick,
+};
 
 /// In a trial, a version may take this many times as long as on the case's own inputs.
 const PATIENCE: u64 = 100;
@@ -138,7 +140,7 @@ impl RandomSearch {
         diff: &Diff,
         template: &Template,
         base: &Comparison,
-        tick: &(dyn Fn(u64, usize) + Sync),
+        tick: Tick,
     ) -> Result<(SearchSummary, Option<Comparison>), Error> {
         let mut space = Space::new(template, &diff.versions)?;
         let cycles = base.runs[0].report.cycles.max(base.runs[1].report.cycles);
@@ -159,7 +161,7 @@ impl RandomSearch {
         let patience = LEAST_PATIENCE_CYCLES.max(PATIENCE * cycles);
         let precedent = Precedent {
             max_cycles: (!space.has_sizes()).then_some(patience),
-            kinds: risks(&base.runs[0]).map(|it| it.kind).collect(),
+            risks: risks(&base.runs[0]).map(|it| Risk::of(it, &base.loaded[0])).collect(),
             case: Some(&space.base),
         };
         let (judge, progress) = (Agreement { diff, precedent }, &diff.options.progress);

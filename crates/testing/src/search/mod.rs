@@ -85,11 +85,16 @@ impl Cause {
 }
 
 /// `k.S:41`, or else the address.
-pub fn place(finding: &Finding) -> String {
+pub(crate) fn place(finding: &Finding) -> String {
     match (&finding.location.file, finding.location.line) {
         (Some(file), Some(line)) => format!("{file}:{line}"),
         _ => format!("{:#x}", finding.location.pc),
     }
+}
+
+/// `write-race at k.S:41`
+pub fn located(finding: &Finding) -> String {
+    format!("{} at {}", finding.kind, ipusim_run::printable(&place(finding)))
 }
 
 /// When a search ends, if its limits have not come.
@@ -101,6 +106,9 @@ pub(crate) enum Persistence {
     ToTheLimit,
 }
 
+/// Hears the numbers of trials and of failures so far.
+pub type Tick<'a> = &'a (dyn Fn(u64, usize) + Sync);
+
 pub(crate) struct Plan<'a> {
     pub seed: u64,
     pub trials: Option<u64>,
@@ -110,8 +118,7 @@ pub(crate) struct Plan<'a> {
     /// Whether the first trial is the case as it stands.
     pub starts_plain: bool,
     pub progress: &'a Progress,
-    /// Hears the numbers of trials and of failures so far.
-    pub tick: &'a (dyn Fn(u64, usize) + Sync),
+    pub tick: Tick<'a>,
 }
 
 /// A cause, and trials that show it.

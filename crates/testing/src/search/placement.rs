@@ -36,9 +36,10 @@ impl Placement {
         let mut pair = rng.choice(meetings).copied().filter(|_| rng.u8(..4) > 0).unwrap_or(any);
         rng.shuffle(&mut pair);
         let [(one, _), (other, _)] = pair;
-        let mut is_interleaved = rng.bool();
+        let is_interleaved = rng.bool();
         let mut wishes = match rng.u8(..if meetings.is_empty() { 10 } else { 16 }) {
-            0 | 1 => Vec::new(),
+            0 => Vec::new(),
+            1 => vec![Wish::Exactly(Aim::Straddle(one, rng.u32(..1 << 20) >> rng.u32(..20)))],
             2 | 3 => vec![Wish::Exactly(Aim::Top(first))],
             4 => vec![Wish::edge(one, rng)],
             5 => vec![Wish::Beside(one, other)],
@@ -60,10 +61,10 @@ impl Placement {
                     .collect()
             }
         };
-        if let [Wish::Exactly(Aim::Top(_))] = wishes[..] {
-            is_interleaved = true;
+        match wishes[..] {
+            [Wish::Exactly(Aim::Top(_) | Aim::Straddle(..))] => {}
+            _ => wishes.push(Wish::Exactly(Aim::Interleaved(one, is_interleaved))),
         }
-        wishes.push(Wish::Exactly(Aim::Interleaved(one, is_interleaved)));
         let odds = [0, 2, 2, 4][rng.usize(..4)];
         for buffer in 0..buffers {
             if rng.u8(..4) < odds {
@@ -110,6 +111,9 @@ impl Placement {
             Wish::Exactly(Aim::Edge(it, _)) | Wish::EdgeNearEnd(it, _) => {
                 format!("{} at the edge of a memory element", name(it))
             }
+            Wish::Exactly(Aim::Straddle(it, _)) => {
+                format!("{} across the start of interleaved memory", name(it))
+            }
             Wish::Exactly(Aim::Top(it)) => format!("{} at the end of memory", name(it)),
             Wish::Exactly(Aim::Skew(it, _)) => format!("the alignment of {}", name(it)),
             Wish::Exactly(Aim::Interleaved(it, is_inside)) => {
@@ -148,6 +152,9 @@ impl Wish {
         match self {
             Wish::Exactly(Aim::Meet(one, other)) => Aim::Meet(inside(one), inside(other)),
             Wish::Exactly(Aim::Edge(buffer, at)) => Aim::Edge(buffer, at % (size(buffer) + 1)),
+            Wish::Exactly(Aim::Straddle(buffer, at)) => {
+                Aim::Straddle(buffer, at % (size(buffer) + 1))
+            }
             Wish::Exactly(aim) => aim,
             Wish::Beside(one, other) => Aim::Distance(one, other, size(one)),
             Wish::EdgeNearEnd(buffer, back) => Aim::Edge(buffer, size(buffer).saturating_sub(back)),

@@ -27,7 +27,7 @@ use ipusim_run::{
     Build, Case, Document, Driver, Error, Loaded, Options, Overrides, Params, Program, RunState,
     Source, Status, compute_references, is_ruled_out, linked, refusal,
 };
-use rayon::{ThreadPoolBuilder, prelude::*};
+use rayon::prelude::*;
 
 use crate::coverage::{Coverage, Visits};
 use plan::OpenCase;
@@ -115,9 +115,7 @@ impl Suite<'_> {
         finished: &(dyn Fn(&CaseResult) + Sync),
     ) -> Result<Results, Error> {
         let started = Instant::now();
-        let threads = self.options.jobs.map_or(0, |jobs| jobs.min(tests.len()));
-        let pool = ThreadPoolBuilder::new().num_threads(threads).build();
-        let pool = pool.map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
+        let threads = self.options.jobs.map(|jobs| jobs.min(tests.len()));
         let pass = SuiteRun {
             suite: self,
             baseline,
@@ -131,7 +129,7 @@ impl Suite<'_> {
         // case's arrays are freed with its last test.
         let numbered = tests.into_iter().enumerate().par_bridge();
         let results = numbered.map(|(at, it)| (at, pass.test(it))).inspect(|it| finished(&it.1));
-        let mut results: Vec<_> = pool.install(|| results.collect());
+        let mut results: Vec<_> = crate::on_threads(threads, || results.collect())?;
         results.sort_by_key(|(at, _)| *at);
 
         let (mut programs, mut coverage) = (Vec::new(), Coverage::default());

@@ -5,7 +5,7 @@ use std::io;
 use ipusim_run::{Finding, Status, printable};
 use ipusim_testing::{
     diff::{CycleChange, DiffReport, Row, SearchSummary, TrialRole, Verdict},
-    search::place,
+    search::located,
 };
 
 use crate::{
@@ -16,7 +16,7 @@ use crate::{
 /// How many lines, loops or failing instances are listed. The JSON has them all.
 const SHOWN: usize = 6;
 
-pub fn show(report: &DiffReport, is_tolerant: bool) -> io::Result<()> {
+pub fn show(report: &DiffReport) -> io::Result<()> {
     let DiffReport { comparison, random, .. } = report;
     let faults = random.iter().flat_map(|it| &it.faults).map(|it| &it.finding);
     let stops = [&report.old, &report.new].map(|it| &it.report.findings).into_iter().flatten();
@@ -29,7 +29,7 @@ pub fn show(report: &DiffReport, is_tolerant: bool) -> io::Result<()> {
             output::print(format_args!("{}\n", super::old_and_new(difference)))?;
         }
     }
-    let mut text = verdict(report, is_tolerant) + &instances(report);
+    let mut text = verdict(report) + &instances(report);
     if report.ignored > 0 {
         let elements = counted(report.ignored, "element");
         text += &row("ignored", format!("{elements} that both versions make from leftovers"));
@@ -61,51 +61,11 @@ pub fn show(report: &DiffReport, is_tolerant: bool) -> io::Result<()> {
     Ok(())
 }
 
-fn located(finding: &Finding) -> String {
-    format!("{} at {}", finding.kind, printable(&place(finding)))
-}
-
-fn verdict(report: &DiffReport, is_tolerant: bool) -> String {
-    let DiffReport { comparison, random, .. } = report;
-    let ending = |it: Option<&Finding>| {
-        it.map_or("finishes".into(), |it| format!("stops with {}", located(it)))
-    };
-    let endings = || {
-        let [old, new] = comparison.failures().map(ending);
-        format!("the old version {old} and the new one {new}")
-    };
-    let (word, reason) = match report.verdict {
-        Verdict::Equal if comparison.compared().next().is_none() => {
-            ("finished", "the case has no buffers to compare".into())
-        }
-        Verdict::Equal => {
-            let names = comparison.compared().collect::<Vec<_>>().join(", ");
-            (
-                "equal",
-                format!(
-                    "{names}, {}",
-                    if is_tolerant { "within the tolerance" } else { "bit for bit" }
-                ),
-            )
-        }
-        Verdict::Failed => ("failed", endings()),
-        Verdict::Different if !comparison.finished() => ("different", endings()),
-        Verdict::Different => (
-            "different",
-            report.differences.iter().map(|it| it.name.as_str()).collect::<Vec<_>>().join(", "),
-        ),
-        Verdict::Unsafe => {
-            let status = comparison.changed_exit_status().map(|it| format!("the exit status {it}"));
-            let risks: Vec<_> =
-                report.regressions.iter().map(located).take(SHOWN).chain(status).collect();
-            ("unsafe", format!("only the new version has {}", risks.join(", ")))
-        }
-        Verdict::Inconclusive => ("inconclusive", "too many trials did not finish".into()),
-    };
+fn verdict(report: &DiffReport) -> String {
+    let is_vacuous = report.equal && report.comparison.compared().next().is_none();
+    let word = if is_vacuous { "finished" } else { report.verdict.name() };
     let style = if report.equal { GOOD } else { BAD };
-    let trial =
-        random.as_ref().filter(|it| it.has_failed).map(|it| format!(", in trial {}", it.trials));
-    format!("{style}{word}{style:#}: {reason}{}", trial.unwrap_or_default())
+    format!("{style}{word}{style:#}: {}", report.reason)
 }
 
 /// How the instances fared, and which one the rest is about.
@@ -148,7 +108,7 @@ fn notes(report: &DiffReport) -> String {
         [false, true] => Some("only the old version meets"),
     };
     let unmet = who.map(|who| row("note", format!("{who} the case's expectations")));
-    let is_old = |it: &&Finding| report.regressions.iter().all(|new| new.kind != it.kind);
+    let is_old = |it: &&Finding| report.regressions.iter().all(|new| located(new) != located(it));
     let shared = runs[1]
         .findings
         .iter()
