@@ -30,6 +30,11 @@ pub struct Summary<'a> {
 impl Display for Summary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Report { status, cycles, issue_groups, mismatches, .. } = self.report;
+        for line in &self.report.printed {
+            let tile = line.tile.map(|tile| format!("tile {tile}, ")).unwrap_or_default();
+            let text: Vec<String> = line.text.split('\t').map(ipusim_run::printable).collect();
+            writeln!(f, "{DIM}{tile}{}:{DIM:#} {}", line.context, text.join("\t"))?;
+        }
         for mismatch in mismatches.iter().take(SHOWN) {
             writeln!(f, "{mismatch}\n")?;
         }
@@ -40,7 +45,7 @@ impl Display for Summary<'_> {
         write!(f, "{style}{status}{style:#}: {}", self.reason())?;
         let workers = join(issue_groups.workers, " ");
         let issued = format!("workers {workers}, supervisor {}", issue_groups.supervisor);
-        let work = row("cycles", cycles) + &row("issue groups", issued);
+        let work = row("cycles", cycles) + &row("issue groups", issued) + &self.runtime();
         write!(f, "{work}{}{}{}{}", self.steps(), self.tiles(), self.outputs(), self.caveats())
     }
 }
@@ -111,6 +116,16 @@ impl Summary<'_> {
             0 => rows,
             more => rows + &row("", format!("and {more} more")),
         }
+    }
+
+    /// The time in the runtime, and an exit status that is false.
+    fn runtime(&self) -> String {
+        let spent = self.report.runtime.iter().map(|it| {
+            row("runtime", format!("{} cycles in {}", it.cycles, it.routines.join(", ")))
+        });
+        let dissent = (!self.report.exit_status)
+            .then(|| row("exit status", "false, as when `compute()` returns false"));
+        spent.chain(dissent).collect()
     }
 
     fn caveats(&self) -> String {

@@ -28,7 +28,7 @@ pub struct Frame {
 /// The frames of one address, from level `innermost` out.
 pub(crate) fn frames(program: &Program, pc: u32, depth: usize, innermost: usize) -> Vec<Frame> {
     let label =
-        || program.symbol_before(pc).map_or_else(|| format!("{pc:#x}"), |it| it.name.clone());
+        || program.symbol_before(pc).map_or_else(|| format!("{pc:#x}"), |it| it.title().into());
     let frame = |level, site: Option<&Site>| {
         let within = site.and_then(|site| macros(site).next());
         let name = within.map_or_else(label, |it| it.name.to_string());

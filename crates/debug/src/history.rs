@@ -113,7 +113,7 @@ impl Moment {
     fn follow_calls(&mut self, Retired { turn, instructions, .. }: &Retired) {
         let calls = &mut self.trails[turn.context.index()].calls;
         match instructions[0].operation() {
-            Operation::Call => {
+            _ if ipusim_run::is_call(&self.run.tile, turn, instructions) => {
                 if calls.len() == DEEPEST {
                     calls.drain(..DEEPEST / 2);
                 }

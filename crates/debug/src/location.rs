@@ -45,6 +45,7 @@ impl CodeLocation {
             Ok(line) => Self::Line(file.map(unquote), line),
             _ if whole.is_empty() => Self::Here,
             _ if whole.starts_with("0x") || whole.contains('+') => Self::Address(whole),
+            _ if whole.contains("::") => Self::Label(whole),
             _ => Self::Label(unquote(last)),
         }
     }
@@ -153,7 +154,7 @@ impl Session {
 
 /// Each source may have a local label of this name.
 fn label_spots(program: &Program, name: &str) -> Result<Vec<Spot>> {
-    let spots: Vec<_> = (code_labels(program).filter(|it| it.name == name))
+    let spots: Vec<_> = (code_labels(program).filter(|it| it.answers_to(name)))
         .map(|symbol| Spot { address: symbol.address, level: None })
         .collect();
     if !spots.is_empty() {

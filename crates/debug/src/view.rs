@@ -62,9 +62,10 @@ impl Session {
     /// `out+16` or `.Lloop+4`, if the address is in anything that has a name.
     pub(crate) fn symbolic(&self, address: u32) -> Option<String> {
         let buffer = self.loaded().map.buffers.iter().find(|it| it.range.contains(&address));
-        let symbol = || self.program().symbol_before(address).map(|it| (&it.name, it.address));
-        let (name, start) = buffer.map(|it| (&it.name, it.range.start)).or_else(symbol)?;
-        Some(if address == start { name.clone() } else { format!("{name}+{}", address - start) })
+        let symbol = || self.program().symbol_before(address).map(|it| (it.title(), it.address));
+        let (name, start) =
+            buffer.map(|it| (it.name.as_str().into(), it.range.start)).or_else(symbol)?;
+        Some(if address == start { name.into() } else { format!("{name}+{}", address - start) })
     }
 
     /// `0x4c010 <.Lloop+4>`.

@@ -75,7 +75,7 @@
 
 pub use ipusim_run::{
     Arch, Array, Buffer, Build, Case, Caveat, DType, Difference, EntryContext, Error, Expectation,
-    Field, Finding, IssueGroups, ListLayout, Location, Machine, Mismatch, Options, Program,
-    Progress, Report, Severity, Slice, Source, Stacks, Status, Step, StepOutcome, Target,
-    TileOutcome, Tolerance, VectorLayout, Word,
+    Field, Finding, IssueGroups, ListLayout, Location, Machine, Mismatch, Options, Printed,
+    Program, Progress, Report, RuntimeUse, Severity, Slice, Source, Stacks, Status, Step,
+    StepOutcome, Target, TileOutcome, Tolerance, VectorLayout, Word,
 };

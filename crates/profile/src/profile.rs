@@ -188,8 +188,8 @@ impl Certainty {
 /// `name`, `name+8`, or a bare address.
 pub(crate) fn label(program: &Program, address: u32) -> String {
     match program.symbol_before(address) {
-        Some(symbol) if symbol.address == address => symbol.name.clone(),
-        Some(symbol) => format!("{}+{}", symbol.name, address - symbol.address),
+        Some(symbol) if symbol.address == address => symbol.title().into(),
+        Some(symbol) => format!("{}+{}", symbol.title(), address - symbol.address),
         None => format!("{address:#x}"),
     }
 }

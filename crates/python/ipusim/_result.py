@@ -114,6 +114,24 @@ class StepOutcome(Record):
     issue_groups: IssueGroups
 
 
+@dataclass(frozen=True)
+class RuntimeUse(Record):
+    """How a run used the routines that stand in for the SDK's runtime."""
+
+    cycles: int
+    """Of the context that spent the most in them."""
+    routines: list[str]
+
+
+@dataclass(frozen=True)
+class Printed(Record):
+    """A line that the program printed, without its newline."""
+
+    context: str
+    text: str
+    tile: int | None = None
+
+
 @dataclass(frozen=True, eq=False)
 class Result(Record):
     """The outcome of a run. `str()` gives the verdict, the findings and the mismatches."""
@@ -142,6 +160,8 @@ class Result(Record):
     """What did no harm here, but would in another run that the case allows. They fail `strict`."""
     exit_status: bool = field(default=True, repr=False)
     """False if a worker exited with a false status."""
+    runtime: RuntimeUse | None = field(default=None, repr=False)
+    printed: list[Printed] = field(default_factory=list, repr=False)
 
     @property
     def passed(self) -> bool:
@@ -173,6 +193,8 @@ def result(raw: RawReport, profile: str = "null") -> Result:
         "caveats": [Caveat(**each) for each in report["caveats"]],
         "tiles": [TileOutcome(**each) for each in report.get("tiles", [])],
         "steps": [step(each) for each in report.get("steps", [])],
+        "runtime": RuntimeUse(**report["runtime"]) if "runtime" in report else None,
+        "printed": [Printed(**each) for each in report.get("printed", [])],
         "buffers": {name: _values.array(array) for name, array in buffers},
         "profile": json.loads(profile),
     }

@@ -11,7 +11,9 @@ use std::{
 
 use rayon::ThreadPoolBuilder;
 
-use crate::{Error, Finding, Mismatch, Options, Report, TileOutcome, load::Loaded, run::Runner};
+use crate::{
+    Error, Finding, Mismatch, Options, Printed, Report, TileOutcome, load::Loaded, run::Runner,
+};
 
 pub(crate) fn run(loaded: &Loaded, options: &Options, tiles: usize) -> Result<Report, Error> {
     loaded.check_tile(tiles - 1)?;
@@ -44,6 +46,7 @@ fn combine(reports: Vec<Report>) -> Report {
         findings: Vec::new(),
         hazards: Vec::new(),
         mismatches: Vec::new(),
+        printed: Vec::new(),
         buffers: reports[0].buffer_names().map(|name| (name.into(), Vec::new())).collect(),
         ..reports[0].clone()
     };
@@ -58,6 +61,8 @@ fn combine(reports: Vec<Report>) -> Report {
         whole.tiles.push(TileOutcome { status: report.status, cycles: report.cycles });
         whole.findings.extend(report.findings.into_iter().map(|it| Finding { tile, ..it }));
         whole.hazards.extend(report.hazards.into_iter().map(|it| Finding { tile, ..it }));
+        whole.printed.extend(report.printed.into_iter().map(|it| Printed { tile, ..it }));
+        whole.runtime = whole.runtime.into_iter().chain(report.runtime).max_by_key(|it| it.cycles);
         whole.exit_status &= report.exit_status;
         whole.mismatches.extend(report.mismatches.into_iter().map(|it| Mismatch { tile, ..it }));
         for caveat in report.caveats {

@@ -12,6 +12,7 @@ mod places;
 mod program;
 mod report;
 mod run;
+mod runtime;
 mod sanitize;
 mod state;
 mod wording;
@@ -43,6 +44,7 @@ pub use report::{
     without_buffers,
 };
 pub use run::{Options, Progress, uncancel};
+pub use runtime::{Printed, RuntimeUse, is_call, is_in_runtime};
 pub use sanitize::Sanitizer;
 pub use state::{Driver, RunState};
 pub use wording::printable;

@@ -4,7 +4,7 @@ use std::{fmt, path::PathBuf, str::FromStr, sync::Arc};
 
 use ipusim_program::{Diagnostics, Object, Refusal, SourceFile};
 
-use crate::{Case, Error, Options, Report, Step, load::Loaded};
+use crate::{Case, Error, Options, Report, Step, load::Loaded, runtime};
 
 /// A generation of the IPU.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
@@ -64,7 +64,7 @@ impl fmt::Display for Arch {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Source {
-    /// An assembly source or a relocatable object on disk.
+    /// An assembly source, a relocatable object, an archive or a `.gp` file on disk.
     File(PathBuf),
     /// Assembly held in memory.
     Text {
@@ -168,6 +168,8 @@ pub struct Program {
     base: Arc<Build>,
     /// Those that were linked side by side.
     builds: Arc<[Build]>,
+    /// What was linked, and the build that each belongs to.
+    objects: Arc<(Vec<Object>, Vec<usize>)>,
 }
 
 /// A program's symbols, sections and source map.
@@ -183,7 +185,8 @@ impl Program {
             owners.resize(objects.len(), index);
         }
         let linked = Arc::new(ipusim_program::link_builds(&objects, &owners, base.arch.inner())?);
-        Ok(Self { linked, base: Arc::new(base.clone()), builds: builds.into() })
+        let objects = Arc::new((objects, owners));
+        Ok(Self { linked, base: Arc::new(base.clone()), builds: builds.into(), objects })
     }
 
     pub(crate) fn linked(&self) -> &Arc<ipusim_program::Program> {
@@ -196,8 +199,28 @@ impl Program {
         self.builds.iter().position(|build| *build == wanted)
     }
 
+    /// This program with all that a case's `steps` need, or with `any_entry` all that any call may.
+    /// Routines that no entry reaches are left out, so that they move nothing.
+    pub(crate) fn completed(
+        &self,
+        case: &Case,
+        steps: &[Step],
+        any_entry: bool,
+    ) -> Result<Self, Error> {
+        let program = self.with_builds_of(case)?;
+        let (linked, (objects, owners)) = (&program.linked, &*program.objects);
+        let entries = runtime::entry_segments(linked, steps, any_entry);
+        let is_buffer = |name: &str| case.buffers.iter().any(|buffer| buffer.name == name);
+        let find = |name: &str| if is_buffer(name) { None } else { runtime::routine(name) };
+        let Some(objects) = linked.with_stand_ins(objects, &entries, find) else {
+            return Ok(program);
+        };
+        let linked = Arc::new(ipusim_program::link_builds(&objects, owners, linked.arch())?);
+        Ok(Self { linked, objects: Arc::new((objects, owners.clone())), ..program })
+    }
+
     /// This program, or a new one if the case's steps have builds of their own that it lacks.
-    pub(crate) fn with_builds_of(&self, case: &Case) -> Result<Self, Error> {
+    fn with_builds_of(&self, case: &Case) -> Result<Self, Error> {
         let wanted = builds_from(&self.base, case);
         if wanted.iter().all(|build| self.builds.contains(build)) {
             return Ok(self.clone());

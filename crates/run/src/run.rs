@@ -11,7 +11,7 @@ use std::{
 
 use ipusim_tile::{Engine, Observer, Stop};
 
-use crate::{Driver, Error, Report, RunState, chip, load::Loaded};
+use crate::{Driver, Error, Report, RunState, chip, load::Loaded, runtime::Need};
 
 /// How to run. None of it changes what a finished program computes, or its cycles.
 #[derive(Clone, Debug)]
@@ -162,18 +162,25 @@ impl<'a> Runner<'a> {
         let (loaded, options) = (self.loaded, self.options);
         let (mut seconds, mut instructions, mut runs) = (0.0, 0, 0);
         let (state, engine) = &mut **self.parts.get_or_insert_default();
+        let mut exact = options.exact;
         loop {
             let state = match &mut *state {
                 Some(state) => state.restart(loaded, id, options.is_checked()).map(|()| state)?,
                 none => none.insert(RunState::new(loaded, id, options.is_checked())?),
             };
             let driver = Driver {
-                engine: (!options.exact).then_some(&mut *engine),
+                engine: (!exact).then_some(&mut *engine),
                 observer: observer.as_deref_mut().map(|it| it as _),
                 progress: Some(&options.progress),
             };
             let started = Instant::now();
             let stop = state.run(loaded, loaded.cycle_limit(options), driver)?;
+            // The fast engine does not follow calls, so a backtrace takes a second run.
+            let lacks_calls = loaded.watch == Need::ForBacktraces && !state.calls.watch.has_run;
+            if lacks_calls && matches!(stop, Stop::Fault(_)) && !std::mem::replace(&mut exact, true)
+            {
+                continue;
+            }
             seconds += started.elapsed().as_secs_f64();
             instructions += state.tile.instructions();
             runs += 1;

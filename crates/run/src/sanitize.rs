@@ -45,6 +45,11 @@ impl Sanitizer {
         (self.taken, self.reported) = Default::default();
     }
 
+    /// It grows when a mistake is seen.
+    pub(crate) fn issue_count(&self) -> usize {
+        self.checker.issues().len()
+    }
+
     /// Whether [`take_findings`](Self::take_findings) may have something. It is cheap to ask.
     pub fn has_untaken(&self) -> bool {
         self.taken < self.checker.issues().len()

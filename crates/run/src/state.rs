@@ -7,7 +7,9 @@ use ipusim_isa::{Instruction, WORKERS};
 use ipusim_tile::{Context, Engine, Observer, Retired, Stop, Tile, Turn};
 
 use crate::{
-    Call, Error, Finding, IssueGroups, Mismatch, Progress, Sanitizer, StepOutcome, load::Loaded,
+    Call, Error, Finding, IssueGroups, Mismatch, Progress, Sanitizer, StepOutcome,
+    load::Loaded,
+    runtime::{CallWatch, Need, Watcher},
 };
 
 /// How often a run looks whether it has been cancelled: a few times a second at the slowest.
@@ -39,6 +41,7 @@ pub(crate) struct CallLog {
     pub findings: Vec<Finding>,
     /// Whether a call that has finished had a false exit status.
     has_dissent: bool,
+    pub watch: CallWatch,
 }
 
 /// Cycles, instructions, and the issue groups of each context.
@@ -201,7 +204,17 @@ impl RunState {
             let end = limit.saturating_add(self.tile.cycle() - self.cycles());
             let until = end.min(self.tile.cycle() + SLICE_CYCLES);
             let tile = &mut self.tile;
+            let is_fast =
+                driver.engine.is_some() && driver.observer.is_none() && self.sanitizer.is_none();
+            let is_watched =
+                loaded.watch == Need::Always || loaded.watch == Need::ForBacktraces && !is_fast;
             let stop = match (&mut self.sanitizer, &mut driver.observer, &mut driver.engine) {
+                (sanitizer, other, _) if is_watched => {
+                    let (watch, program) = (&mut self.calls.watch, loaded.linked());
+                    let (sanitizer, other) =
+                        (sanitizer.as_mut(), other.as_deref_mut().map(|it| it as _));
+                    tile.run_observed(until, &mut Watcher { watch, program, sanitizer, other })
+                }
                 (Some(sanitizer), Some(other), _) => {
                     tile.run_observed(until, &mut Both(sanitizer, *other))
                 }
@@ -215,6 +228,7 @@ impl RunState {
                 // The last instruction issued in time, but ended too late.
                 Stop::Finished if self.tile.cycle() > end => return Ok(Stop::CycleLimit),
                 Stop::Finished if self.go_on(loaded) => {}
+                Stop::Fault(ref fault) if self.serve(loaded, fault) => {}
                 stop => return Ok(stop),
             }
         }
@@ -224,9 +238,17 @@ impl RunState {
     /// is then at its entry.
     pub fn step(&mut self, loaded: &Loaded, observer: &mut dyn Observer) -> Option<Stop> {
         let stop = match &mut self.sanitizer {
+            sanitizer if loaded.watch != Need::Never => {
+                let (watch, program) = (&mut self.calls.watch, loaded.linked());
+                let (sanitizer, other) = (sanitizer.as_mut(), Some(&mut *observer as _));
+                self.tile.step_observed(&mut Watcher { watch, program, sanitizer, other })
+            }
             Some(sanitizer) => self.tile.step_observed(&mut Both(sanitizer, observer)),
             None => self.tile.step_observed(observer),
         };
+        if matches!(&stop, Some(Stop::Fault(fault)) if self.serve(loaded, fault)) {
+            return self.step(loaded, observer);
+        }
         let has_ended = stop.is_none() && self.tile.upcoming().is_none() && !self.go_on(loaded);
         stop.or(has_ended.then_some(Stop::Finished))
     }

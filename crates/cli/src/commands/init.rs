@@ -60,7 +60,11 @@ fn summary(starter: &Starter, path: &Path) -> String {
         text +=
             &row("vertex", format!("{}, drafted from its loads", counted(starter.fields, "field")));
     }
-    for (label, names) in [("guessed", &starter.guessed), ("undefined", &starter.undefined)] {
+    for (label, names) in [
+        ("vertices", &starter.vertices),
+        ("guessed", &starter.guessed),
+        ("undefined", &starter.undefined),
+    ] {
         if !names.is_empty() {
             text += &row(label, printable(&names.join(", ")));
         }

@@ -43,8 +43,8 @@ pub enum Aim {
 /// `case` with a fixed address for every buffer, such that all the aims are met, in their order.
 /// `None` if the case does not allow that, or there is no room.
 pub fn aim(program: &Program, case: &Case, aims: &[Aim]) -> Option<Case> {
-    let program = program.with_builds_of(case).ok()?;
     let steps = case.whole_steps();
+    let program = program.completed(case, &steps, false).ok()?;
     let demands = plan::demands(program.linked(), case, &steps, false).ok()?;
     let addresses =
         Solver::new(case, demands, program.linked().free_address(), aims)?.solve(aims)?;

@@ -110,6 +110,9 @@ impl Loaded {
             }
             registers.insert(0, (Register::M(0), vertex.start));
         }
+        if let Some(refusal) = wrong_state_size(self.linked(), step, vertex.len() as u32) {
+            self.warnings.push(as_warning(self.case.locate(&format!("{prefix}vertex"), refusal)));
+        }
         let placed = |it: &Expectation| Ok((it.clone(), self.expected_range(it, prefix)?));
         Ok(Call {
             name: step.entry.clone(),
@@ -181,6 +184,21 @@ impl Loaded {
             _ => refusal,
         })
     }
+}
+
+/// Only a `.gp` file says how large a vertex's state is.
+fn wrong_state_size(program: &Program, step: &Step, given: u32) -> Option<Refusal> {
+    let class =
+        program.vertices().iter().find(|it| it.entry == step.entry && !it.fields.is_empty())?;
+    let ipusim_program::Vertex { name, size, fields, .. } = class;
+    let fields: Vec<String> =
+        fields.iter().map(|it| format!("`{}` at {}", it.name, it.offset)).collect();
+    (size.div_ceil(4) != given / 4).then(|| {
+        Refusal::new(format!(
+            "the vertex state takes {given} bytes, but that of `{name}` takes {size}"
+        ))
+        .help(format!("its fields are {}; `ipusim init` drafts them", fields.join(", ")))
+    })
 }
 
 fn register(name: &str, supervisor: bool) -> Result<Register, Refusal> {

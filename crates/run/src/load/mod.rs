@@ -21,6 +21,7 @@ pub use place::whole_elements;
 use crate::{
     Array, Case, Error, Expectation, Program, Step,
     case::{MAX_TILES, document::as_warning, for_tile},
+    runtime,
 };
 
 /// A case laid out in memory. It makes the start state of any of the case's tiles.
@@ -37,6 +38,7 @@ pub struct Loaded {
     /// What is doubtful in the case. The assembler's warnings are the program's.
     pub warnings: Vec<Diagnostic>,
     linked: Arc<ipusim_program::Program>,
+    pub(crate) watch: runtime::Need,
     /// Tile 0, at the entry of the first call.
     start: Tile,
 }
@@ -79,16 +81,29 @@ impl Loaded {
         steps: &[Step],
         spare: bool,
     ) -> Result<(Self, Vec<Packed>), Error> {
-        let program = program.with_builds_of(case)?;
+        let program = program.completed(case, steps, spare)?;
         let (map, vertices) = plan::plan(program.linked(), case, steps, spare)?;
         for (owner, range) in map.regions() {
             tracing::debug!("{:#x}..{:#x} {owner}", range.start, range.end);
         }
-        let resolved = program.linked().with_symbols(|name| Some(map.buffer(name)?.range.start))?;
+        let buffer = |name: &str| Some(map.buffer(name)?.range.start);
+        let resolved = program
+            .linked()
+            .with_symbols(|name| buffer(name).or_else(|| runtime::stack_symbol(&map, name)))?;
+        let watch = runtime::Need::of(program.linked());
         let linked = resolved.map_or_else(|| Arc::clone(program.linked()), Arc::new);
         let (start, warnings) = (Tile::new(linked.arch()), case.warnings().to_vec());
         Ok((
-            Self { program, case: case.clone(), map, calls: Vec::new(), warnings, linked, start },
+            Self {
+                program,
+                case: case.clone(),
+                map,
+                calls: Vec::new(),
+                warnings,
+                linked,
+                watch,
+                start,
+            },
             vertices,
         ))
     }

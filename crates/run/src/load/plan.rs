@@ -6,7 +6,7 @@ use std::{
 };
 
 use ipusim_isa::{
-    WORKERS,
+    Mode, WORKERS,
     memory::{BASE, BYTES, END, REGION1},
 };
 use ipusim_program::{Program, Refusal};
@@ -17,8 +17,9 @@ use super::{
     place::{self, Block, Separation},
 };
 use crate::{
-    Buffer, Case, Error, Slice, Step,
+    Buffer, Case, EntryContext, Error, Slice, Step,
     case::{check_name, for_tile},
+    runtime,
 };
 
 /// Nobody's bytes, before each stack.
@@ -34,7 +35,15 @@ struct StackSizes {
 }
 
 impl StackSizes {
-    fn of(case: &Case) -> Result<Self, Error> {
+    /// A stack that the case does not size is the usual one, or what the program says it needs.
+    fn of(program: &Program, case: &Case, steps: &[Step], spare: bool) -> Result<Self, Error> {
+        let entries = runtime::entry_segments(program, steps, spare);
+        let needed = |mode| program.stack_needed(&entries, mode).min(END).next_multiple_of(8);
+        let (mut supervisor, worker) = (needed(Mode::Supervisor), needed(Mode::Worker));
+        // Code that is not marked as the supervisor's may still be run by it.
+        if steps.iter().any(|step| step.context == Some(EntryContext::Supervisor)) {
+            supervisor = supervisor.max(worker);
+        }
         let size = |key: &str, given: Option<u32>, usual| match given.unwrap_or(usual) {
             bytes @ ..=BYTES => Ok(bytes),
             bytes => Err(case.refuse(
@@ -43,8 +52,8 @@ impl StackSizes {
             )),
         };
         Ok(Self {
-            supervisor: size("supervisor", case.stack.supervisor, 4096)?,
-            worker: size("worker", case.stack.worker, 1024)?,
+            supervisor: size("supervisor", case.stack.supervisor, supervisor.max(4096))?,
+            worker: size("worker", case.stack.worker, worker.max(1024))?,
             scratch: size("scratch", case.stack.scratch, 1024)?,
         })
     }
@@ -71,6 +80,7 @@ pub(super) struct Demands {
     /// The vertex states and then the stacks.
     pub system: Block,
     vertex_bytes: u32,
+    stacks: StackSizes,
 }
 
 pub(super) fn demands(
@@ -97,8 +107,9 @@ pub(super) fn demands(
     let rooms = drafts.iter().map(Packed::room);
     let vertex_bytes = if spare { rooms.fold(SPARE_VERTEX_BYTES, u32::max) } else { rooms.sum() };
     let limit = drafts.iter().map(|draft| draft.reach.limit).min().unwrap_or(END);
+    let stacks = StackSizes::of(program, case, steps, spare)?;
     let system = Block {
-        size: StackSizes::of(case)?.at(vertex_bytes).2,
+        size: stacks.at(vertex_bytes).2,
         align: TABLE_ALIGN,
         starts: BASE..limit.saturating_sub(vertex_bytes).max(BASE + 1),
     };
@@ -111,7 +122,7 @@ pub(super) fn demands(
         Block { size, align, starts: lowest..limit }
     };
     let blocks = case.buffers.iter().zip(&buffers).map(block).collect();
-    Ok(Demands { buffers, blocks, system, vertex_bytes })
+    Ok(Demands { buffers, blocks, system, vertex_bytes, stacks })
 }
 
 /// The map, without its expectations, and each step's vertex state. With `spare`, the map has
@@ -122,7 +133,7 @@ pub(super) fn plan(
     steps: &[Step],
     spare: bool,
 ) -> Result<(MemoryMap, Vec<Packed>), Error> {
-    let Demands { mut buffers, blocks, system, vertex_bytes } =
+    let Demands { mut buffers, blocks, system, vertex_bytes, stacks } =
         demands(program, case, steps, spare)?;
     let base = place_all(program, case, &mut buffers, &blocks, system)?;
 
@@ -133,7 +144,7 @@ pub(super) fn plan(
     let vertices =
         packed.iter().map(Packed::state).chain(spare.then_some(base..base + vertex_bytes));
     let (vertices, vertex_tables) = (vertices.collect(), tables.cloned().collect());
-    let (supervisor_stack, workers, _) = StackSizes::of(case)?.at(base + vertex_bytes);
+    let (supervisor_stack, workers, _) = stacks.at(base + vertex_bytes);
     let expected = Vec::new();
     Ok((
         MemoryMap { buffers, vertices, vertex_tables, supervisor_stack, workers, expected },

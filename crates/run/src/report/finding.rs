@@ -146,7 +146,9 @@ pub fn finding(
 
 fn describe_address(program: &Program, address: u32) -> String {
     match program.symbol_before(address) {
-        Some(symbol) => format!("at {address:#x} ({}+{})", symbol.name, address - symbol.address),
+        Some(symbol) => {
+            format!("at {address:#x} ({}+{})", symbol.title(), address - symbol.address)
+        }
         None => format!("at {address:#x}, outside the program"),
     }
 }

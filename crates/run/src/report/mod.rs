@@ -12,7 +12,7 @@ use ipusim_tile::{Stop, Tile};
 use serde::{Serialize, Serializer};
 
 use crate::{
-    Array, Error, Expectation, Options, RunState,
+    Array, Error, Expectation, Options, Printed, RunState, RuntimeUse,
     case::for_tile,
     load::{self, Loaded},
 };
@@ -84,6 +84,12 @@ pub struct Report {
     pub mismatches: Vec<Mismatch>,
     /// Behaviour that the run relied on and that the ISA does not fix.
     pub caveats: Vec<Caveat>,
+    /// How the run used our stand-in for the SDK's runtime, if it did.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub runtime: Option<RuntimeUse>,
+    /// What the program printed, line by line.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub printed: Vec<Printed>,
     /// Each tile's outcome, if a number of tiles was given or the case has `per_tile` data.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tiles: Vec<TileOutcome>,
@@ -192,7 +198,7 @@ impl RunState {
     pub fn report(&mut self, loaded: &Loaded, stop: &Stop, options: &Options) -> Report {
         let (tile, id, counts) = (&self.tile, self.id, self.counts());
         let mut findings = self.calls.findings.clone();
-        let hazards: Vec<_> = self.sanitizer.iter().flat_map(|it| it.hazards(loaded)).collect();
+        let mut hazards: Vec<_> = self.sanitizer.iter().flat_map(|it| it.hazards(loaded)).collect();
         findings
             .extend(self.sanitizer.take().into_iter().flat_map(|it| it.finish(loaded, tile, stop)));
         let mut mismatches = self.calls.mismatches.clone();
@@ -238,6 +244,14 @@ impl RunState {
             let last = known.map_or(stopped, |index| findings.remove(index));
             findings.push(last);
         }
+        let (watch, program) = (&self.calls.watch, loaded.linked());
+        findings
+            .iter_mut()
+            .chain(&mut hazards)
+            .for_each(|it| watch.add_backtrace(program, tile, it));
+        let runtime = watch.runtime_use(program);
+        let stand_ins =
+            runtime.as_ref().map(|_| Caveat { evidence: "assumed", name: "ipusim's runtime" });
         let buffers = loaded.map.buffers.iter().enumerate().map(|(index, buffer)| {
             let contents = ipusim_array::with_bytes(
                 &loaded.initial(index, id),
@@ -255,7 +269,9 @@ impl RunState {
             hazards,
             exit_status: self.exit_status(),
             mismatches,
-            caveats: tile.caveats().iter().map(Caveat::new).collect(),
+            caveats: tile.caveats().iter().map(Caveat::new).chain(stand_ins).collect(),
+            runtime,
+            printed: watch.printed(),
             tiles: Vec::new(),
             steps: if loaded.case.steps.is_empty() { Vec::new() } else { self.steps() },
             params: loaded.case.params.clone(),

@@ -17,7 +17,9 @@ impl Loaded {
         budget: Option<u64>,
     ) -> Option<Finding> {
         match stop {
-            Stop::Fault(fault) => Some(self.explain_fault(&state.tile, state.call()?, fault)),
+            Stop::Fault(fault) => self
+                .explain_ending(&state.tile, fault)
+                .or_else(|| Some(self.explain_fault(&state.tile, state.call()?, fault))),
             Stop::CycleLimit => Some(self.explain_limit(state, state.call()?, budget)),
             Stop::Finished | Stop::Observer => None,
         }
@@ -46,7 +48,7 @@ impl Loaded {
         let (name, start) =
             owner.map(|(owner, range)| (owner.to_string(), range.start)).or_else(|| {
                 let symbol = self.linked().symbol_before(address)?;
-                Some((format!("`{}`", symbol.name), symbol.address))
+                Some((format!("`{}`", symbol.title()), symbol.address))
             })?;
         Some(if address == start { name } else { format!("{name} + {}", address - start) })
     }
@@ -139,6 +141,15 @@ impl Loaded {
                 if in_buffer(address) =>
             {
                 "give the buffer `interleaved = true`"
+            }
+            // Sources from before `.supervisor` existed are taken for worker code.
+            Cause::Address { problem: AddressProblem::OutOfRange, address: ..0x1000, .. }
+                if fault.pc == call.entry
+                    && fault.context != Context::SUPERVISOR
+                    && !call.vertex.is_empty()
+                    && fault.operands.iter().any(|it| it.0 == Register::M(0)) =>
+            {
+                "only the supervisor gets its vertex state in `$m0`; for a supervisor vertex, write `.supervisor` or give `context = \"supervisor\"`"
             }
             Cause::Address { problem: AddressProblem::OutOfRange, address: ..0x1000, .. } => {
                 "an address this small suggests a pointer that was never set"

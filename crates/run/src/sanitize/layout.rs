@@ -63,7 +63,7 @@ fn objects(program: &Program, index: usize) -> Vec<Region> {
         let is_inner_label = symbol.size == 0 && symbol.address < taken;
         if !range.is_empty() && !is_inner_label {
             taken = range.end;
-            let name = format!("`{}`", symbol.name);
+            let name = format!("`{}`", symbol.title());
             regions.push(Region { name, range, role: RegionRole::Data, initialised: true });
         }
     }

@@ -71,6 +71,7 @@ pub fn undefined_symbols(objects: &[Object]) -> Vec<String> {
     let (used, defined): (Vec<_>, Vec<_>) =
         symbols.partition(|it| it.definition == Definition::Undefined);
     let missing = used.into_iter().filter(|used| defined.iter().all(|it| it.name != used.name));
+    let missing = missing.filter(|symbol| !ipusim_run::is_in_runtime(&symbol.name));
     missing.map(|symbol| symbol.name.clone()).collect()
 }
 

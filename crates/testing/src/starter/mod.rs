@@ -1,5 +1,6 @@
 //! Writes a commented case to start from, with what can be learnt from a source.
 
+mod compiled;
 mod defines;
 mod state;
 mod vertex;
@@ -27,6 +28,8 @@ pub struct Starter {
     pub guessed: Vec<String>,
     /// How many fields of the vertex state were drafted.
     pub fields: usize,
+    /// The vertex classes that a `.gp` file describes.
+    pub vertices: Vec<String>,
     /// Symbols that another source has to define.
     pub undefined: Vec<String>,
 }
@@ -41,9 +44,13 @@ impl Starter {
         let undefined = defines::undefined_symbols(&needs.objects);
         let list = |paths: &[PathBuf]| path_list(paths, paths::folder_of(case));
 
+        let class = program.vertices().iter().find(|it| it.entry == entries[0].name);
+        // A `.gp` file is for the card that it was compiled for.
+        let compiled_for = needs.objects.iter().map(|it| it.arch).max().filter(|_| class.is_some());
+
         let mut lines = vec![
             "# A case for ipusim. Paths are relative to this file.".into(),
-            format!("arch = {}", quote(build.arch.name())),
+            format!("arch = {}", quote(compiled_for.map_or(build.arch.name(), |it| it.name()))),
             format!("sources = {}", list(&sources::paths(build))),
         ];
         lines.extend(
@@ -62,13 +69,15 @@ impl Starter {
         }
         let is_param = |(name, value): &&(String, String)| is_integer(value) && name != "require";
         let defaults: Vec<_> = needs.defaults.iter().filter(is_param).collect();
-        let vertex = VertexDraft::new(&state, defaults.iter().map(|it| it.0.clone()).collect());
+        let from_loads =
+            || VertexDraft::new(&state, defaults.iter().map(|it| it.0.clone()).collect());
+        let vertex = class.map_or_else(from_loads, VertexDraft::of_class);
         let mut inputs = inputs(&program, entries[0]);
         if !vertex.fields.is_empty() {
             // It would replace the address of the state.
             inputs = inputs.without(Register::M(0).into());
             lines.extend([
-                VERTEX.into(),
+                if class.is_some() { COMPILED_VERTEX } else { VERTEX }.into(),
                 "vertex = [".into(),
                 vertex.fields.join("\n"),
                 "]".into(),
@@ -100,6 +109,7 @@ impl Starter {
             entries: entries.iter().map(|symbol| symbol.name.clone()).collect(),
             guessed: needs.required.into_iter().map(|(name, _)| name).collect(),
             fields: vertex.fields.len(),
+            vertices: program.vertices().iter().map(|it| it.name.clone()).collect(),
             undefined,
         })
     }
@@ -107,6 +117,9 @@ impl Starter {
 
 const VERTEX: &str =
     "\n# The vertex state, drafted from the code's loads. Check the types and values.";
+
+const COMPILED_VERTEX: &str =
+    "\n# The vertex state, as the compiler laid it out. The values and sizes are made up.";
 
 const VERTEX_EXAMPLE: &str = r#"
 # The vertex state, field by field. Its address is the supervisor's $m0, or $mvertex_base.
@@ -157,6 +170,11 @@ fn entries<'a>(program: &'a Program, chosen: Option<&str>) -> Result<Vec<&'a Sym
     let mut entries: Vec<&Symbol> = labels.collect();
     let any_global = entries.iter().any(|symbol| symbol.binding >= Binding::Weak);
     entries.retain(|it| !any_global || it.binding >= Binding::Weak || Some(&it.name[..]) == chosen);
+    // Nobody starts at a C++ function inside a vertex.
+    let is_inner = |it: &Symbol| it.title() != it.name && Some(&it.name[..]) != chosen;
+    if !entries.iter().all(|it| is_inner(it)) {
+        entries.retain(|it| !is_inner(it));
+    }
     entries.sort_by_key(|it| {
         (Some(&it.name[..]) != chosen, it.name != "main", !it.name.starts_with("__runCodelet"))
     });
