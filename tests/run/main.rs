@@ -2,6 +2,7 @@
 
 mod arrays;
 mod cases;
+mod compiled;
 mod library;
 mod machine;
 mod outcomes;

@@ -2,7 +2,8 @@
 //!
 //! Code is cut into runs at jumps and at functions. A run that holds an instruction for only one
 //! kind of context is of that kind, and passes it on to the runs it is joined to by a branch or by
-//! falling through. A compiler's stack check is as good as such an instruction. What is left is worker code, unless a symbol's name says otherwise.
+//! falling through. A compiler's stack check is as good as such an instruction. What is left is
+//! worker code, unless a symbol's name says otherwise.
 
 use std::collections::{BTreeMap, HashSet, VecDeque};
 

@@ -193,7 +193,7 @@ impl<'a> Linker<'a> {
                     continue;
                 }
                 let mut caller = None;
-                for used in &note.relocations {
+                for (number, used) in note.relocations.iter().enumerate() {
                     let target = self.target(owner, &object.symbols[used.symbol]);
                     let Target::Value(address, Some(index)) = target else { continue };
                     if is_sizes {
@@ -204,8 +204,10 @@ impl<'a> Linker<'a> {
                         let size = note.bytes.get(used.offset as usize + 4..).unwrap_or_default();
                         segment.stack[mode as usize].add(size);
                         segment.has_frame |= note.name == Section::STACK_SIZES;
-                    } else {
-                        self.segments[*caller.get_or_insert(index)].indirect_calls.push(index);
+                    } else if number == 0 {
+                        caller = Some(index);
+                    } else if let Some(caller) = caller {
+                        self.segments[caller].indirect_calls.push(index);
                     }
                 }
             }

@@ -8,6 +8,7 @@ pub mod axpy;
 mod case;
 pub mod cast;
 pub mod float;
+pub mod gp;
 pub mod matmul;
 pub mod softmax;
 pub mod stochastic;

@@ -57,8 +57,9 @@ fn summary(starter: &Starter, path: &Path) -> String {
         text += &row("", format!("and {} in comments", counted(others.len(), "other")));
     }
     if starter.fields > 0 {
+        let from = if starter.is_from_class { "its class" } else { "its loads" };
         text +=
-            &row("vertex", format!("{}, drafted from its loads", counted(starter.fields, "field")));
+            &row("vertex", format!("{}, drafted from {from}", counted(starter.fields, "field")));
     }
     for (label, names) in [
         ("vertices", &starter.vertices),

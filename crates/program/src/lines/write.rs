@@ -79,7 +79,9 @@ impl Object {
                         files.push(name.clone());
                         files.len() as u32
                     });
-                rows.push(LineRow { section: index, offset, file, line: span.line(), column: 0 });
+                let line = span.line();
+                let column = (span.range().start - span.file().line_range(line).start) as u32 + 1;
+                rows.push(LineRow { section: index, offset, file, line, column });
             }
         }
         self.add_line_table(&files, rows);

@@ -28,6 +28,8 @@ pub struct Starter {
     pub guessed: Vec<String>,
     /// How many fields of the vertex state were drafted.
     pub fields: usize,
+    /// Whether they are as a `.gp` file describes them.
+    pub is_from_class: bool,
     /// The vertex classes that a `.gp` file describes.
     pub vertices: Vec<String>,
     /// Symbols that another source has to define.
@@ -109,6 +111,7 @@ impl Starter {
             entries: entries.iter().map(|symbol| symbol.name.clone()).collect(),
             guessed: needs.required.into_iter().map(|(name, _)| name).collect(),
             fields: vertex.fields.len(),
+            is_from_class: class.is_some(),
             vertices: program.vertices().iter().map(|it| it.name.clone()).collect(),
             undefined,
         })
