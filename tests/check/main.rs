@@ -1,8 +1,10 @@
 //! The sanitizers: each mistake is reported at its line, and correct code is left alone.
 
+mod hazards;
 mod kernels;
 mod programs;
 mod reports;
+mod verdicts;
 
 use std::path::{Path, PathBuf};
 

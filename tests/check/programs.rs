@@ -15,7 +15,7 @@ use crate::{assert_silent, case_for, check, options, program, rendered};
 
 const RACES: [&str; 3] = ["write-race", "subword-race", "missing-sync"];
 
-fn sources_in(folder: &Path) -> Vec<PathBuf> {
+pub fn sources_in(folder: &Path) -> Vec<PathBuf> {
     let paths = folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     let mut sources: Vec<_> =
         paths.filter(|it| it.extension().is_some_and(|it| it == "S")).collect();
@@ -24,7 +24,7 @@ fn sources_in(folder: &Path) -> Vec<PathBuf> {
     sources
 }
 
-fn marked_line(text: &str, mark: &str) -> Option<u32> {
+pub fn marked_line(text: &str, mark: &str) -> Option<u32> {
     let mark = format!("// {mark}");
     text.lines().zip(1..).find(|(line, _)| line.ends_with(&mark)).map(|(_, number)| number)
 }
@@ -42,7 +42,7 @@ fn assert_first<'a>(
     let finding = &report.findings[0];
     assert!(!report.passed());
     assert_eq!(finding.location.file.as_deref().map(Path::new), Some(source));
-    if RACES.contains(&kind) {
+    if RACES.contains(&kind) && !finding.message.contains("returns") {
         let shares_a_worker = finding.related[0].context == finding.location.context;
         assert_eq!(shares_a_worker, marked_line(text, "same worker").is_some(), "{finding}");
     }
@@ -80,6 +80,7 @@ kinds! {
     subword_race write_race missing_sync runall_while_active
     uninit_register uninit_memory uninit_output stale_accumulator stale_tas fp_overread
     rpt_count_underflow runaway_loop clobbered_register
+    readonly_store stack_usage fall_through
 }
 
 #[test]

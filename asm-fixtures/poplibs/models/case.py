@@ -3,7 +3,7 @@
 import json
 import textwrap
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import accumulate
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -38,6 +38,7 @@ class Case:
     """Tells apart the cases of one vertex."""
     before: "Case | None" = None
     """A call that goes first, on the same buffers."""
+    allow: list[Table] = field(default_factory=list)
 
     def after(self, vertex: str, unit: str, state: list[Table], multi: bool = False) -> "Case":
         """This case with another vertex run first."""
@@ -60,6 +61,8 @@ class Case:
     def text(self) -> str:
         sources = " ".join(f"{unit}.S" for unit in dict.fromkeys(self.units))
         lines = [f"# {self.vertex}", f"# {self.about}", f"# From PopLibs: {sources}"]
+        if self.allow:
+            lines.append(f"allow = {toml(self.allow)}")
         if self.before:
             lines += ["", "[[steps]]", *self.before.call(), "", "[[steps]]"]
         lines += self.call()

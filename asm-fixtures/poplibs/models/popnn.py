@@ -110,6 +110,9 @@ def gradients(random: Random) -> Cases:
         )
 
 
+IN_STEP = "Workers run in step, so all have initialised the outputs before any updates one."
+
+
 def pooling(random: Random) -> Cases:
     height, width, size, stride = 7, 2, 3, 2
     in_width = (width - 1) * stride + size
@@ -143,6 +146,7 @@ def pooling(random: Random) -> Cases:
             {"in": data(field), "out": blank(field.dtype, result.size), "work": work},
             {"out": data(result)},
             multi=True,
+            allow=[{"kind": "write-race", "at": "Pooling.S:422", "why": IN_STEP}],
         )
 
 

@@ -59,7 +59,9 @@ pub(crate) fn unreadable(path: &Path, reason: impl std::fmt::Display) -> Diagnos
 
 pub(crate) fn source_file(path: &Path, bytes: &[u8]) -> Result<Arc<SourceFile>, Diagnostic> {
     let text = decode_text(bytes).map_err(|error| unreadable(path, error))?;
-    Ok(SourceFile::new(path.display().to_string(), text))
+    let climbs = path.components().any(|part| part == std::path::Component::ParentDir);
+    let shown = if climbs { ipusim_files::paths::tidy(path) } else { path.into() };
+    Ok(SourceFile::new(shown.display().to_string(), text))
 }
 
 /// A file's name as Windows users write it, with `\` or `\\` between folders.

@@ -3,7 +3,10 @@
 //! A result's bit is defined if no choice of the undefined input bits can change it. Logic, shifts,
 //! shuffles, sums and comparisons are exact in that sense; the rest err towards undefined.
 
-use crate::shadow::{Anchor, Shadow, bytes_with};
+use crate::{
+    anchor::Anchor,
+    shadow::{Shadow, bytes_with},
+};
 
 const SIGN: u32 = 1 << 31;
 
@@ -20,15 +23,20 @@ fn bitwise(x: &Shadow, y: &Shadow, neutral: u32, undefined: u32) -> Shadow {
             }
         }
         // Aligning a pointer, or moving it, changes only its low bits.
-        if changed <= 1 && other.anchor == Anchor::None {
-            result.anchor = result.anchor.plus(kept.anchor);
+        if changed <= 1 && other.anchor == Anchor::NONE && kept.anchor != Anchor::NONE {
+            result.anchor = kept.anchor;
         }
     }
     result
 }
 
 pub fn and(x: &Shadow, y: &Shadow) -> Shadow {
-    bitwise(x, y, u32::MAX, (x.undefined | y.undefined) & x.bounds().1 & y.bounds().1)
+    let result = bitwise(x, y, u32::MAX, (x.undefined | y.undefined) & x.bounds().1 & y.bounds().1);
+    // A pointer's misalignment is a plain number.
+    if y.bits < 256 && y.anchor == Anchor::NONE {
+        return Shadow { anchor: Anchor::NONE, ..result };
+    }
+    result
 }
 
 pub fn andc(x: &Shadow, y: &Shadow) -> Shadow {
@@ -64,13 +72,13 @@ pub fn add(x: &Shadow, y: &Shadow) -> Shadow {
     } else {
         x.mixed(y, x.undefined | y.undefined | carries)
     };
-    Shadow { anchor: x.anchor.plus(y.anchor), ..sum }
+    Shadow { anchor: x.term().plus(y.term()), ..sum }
 }
 
 pub fn sub(x: &Shadow, y: &Shadow) -> Shadow {
     let ((x_least, x_most), (y_least, y_most)) = (x.bounds(), y.bounds());
     let borrows = x_least.wrapping_sub(y_most) ^ x_most.wrapping_sub(y_least);
-    Shadow { anchor: x.anchor.minus(y.anchor), ..x.mixed(y, x.undefined | y.undefined | borrows) }
+    Shadow { anchor: x.term().minus(y.term()), ..x.mixed(y, x.undefined | y.undefined | borrows) }
 }
 
 /// Every bit from the lowest set one up.
@@ -147,11 +155,25 @@ pub fn either(x: &Shadow, y: &Shadow, chosen: Option<&Shadow>) -> Shadow {
 }
 
 pub fn min(x: &Shadow, y: &Shadow) -> Shadow {
-    either(x, y, is_less(x, y, SIGN).map(|less| if less { x } else { y }))
+    let mut result = either(x, y, is_less(x, y, SIGN).map(|less| if less { x } else { y }));
+    let (x_most, y_most) = (x.bounds().1, y.bounds().1);
+    if (x_most | y_most) & SIGN == 0 {
+        result.undefined &= up_to(x_most.min(y_most));
+    }
+    result
 }
 
 pub fn max(x: &Shadow, y: &Shadow) -> Shadow {
-    either(x, y, is_less(x, y, SIGN).map(|less| if less { y } else { x }))
+    let mut result = either(x, y, is_less(x, y, SIGN).map(|less| if less { y } else { x }));
+    if x.bounds().1 & y.bounds().1 & SIGN == 0 {
+        result.undefined &= !SIGN;
+    }
+    result
+}
+
+/// The bits that a number no greater than `most` can have.
+pub fn up_to(most: u32) -> u32 {
+    u32::MAX.unbounded_shr(most.leading_zeros())
 }
 
 pub fn abs(x: &Shadow, _: &Shadow) -> Shadow {
@@ -171,7 +193,7 @@ pub fn bitrev8(x: &Shadow, _: &Shadow) -> Shadow {
 /// Takes four bytes, where `x` holds bytes 0 to 3 and `y` bytes 4 to 7.
 #[inline]
 pub fn pick(x: &Shadow, y: &Shadow, bytes: [u8; 4]) -> Shadow {
-    let mut result = Shadow::default();
+    let mut result = Shadow { anchor: x.anchor.blend(y.anchor), ..Shadow::default() };
     for (to, from) in bytes.into_iter().enumerate() {
         let (side, from) = (if from < 4 { x } else { y }, usize::from(from % 4));
         result.bits |= (side.bits >> (8 * from) & 0xff) << (8 * to);

@@ -2,18 +2,18 @@
 
 use std::ops::{ControlFlow, Range};
 
-use ipusim_isa::{Instruction, Register, Registers, csr, memory};
+use ipusim_isa::{Flags, Instruction, Register, Registers, csr, memory};
 use ipusim_tile::{ACCUMULATORS, Access, Context, Fault, Observer, Retired, Stop, Tile, WEIGHTS};
 
 use crate::{
-    Execution, Issue, Layout, Mistake, Use,
+    Execution, HighWater, Issue, Layout, Mistake, Reliances, Use,
     issue::Issues,
-    memory::ShadowMemory,
+    memory::{ShadowMemory, bytes_within},
     origin::{OriginId, Origins},
     paged::Paged,
     plan::ShadowPlan,
-    shadow::Shadow,
-    step::{ShadowStep, ShadowWeights, Writes},
+    shadow::{Shadow, bytes_with},
+    step::{Borrow, ShadowStep, ShadowWeights, Writes},
     thread::{CALLEE_SAVED, ShadowThread},
 };
 
@@ -24,6 +24,8 @@ pub struct Checker {
     threads: Vec<ShadowThread>,
     shared: Shared,
     plans: Paged<Option<ShadowPlan>>,
+    /// That of the present call.
+    states_traps: bool,
 }
 
 /// What belongs to no one context.
@@ -33,6 +35,7 @@ pub(crate) struct Shared {
     pub weights: ShadowWeights,
     pub origins: Origins,
     pub issues: Issues,
+    pub reliances: Reliances,
     /// The latest launch, until the supervisor has waited for it.
     pub unsynced: Option<Execution>,
     /// What the entry of the present call returns to.
@@ -47,49 +50,101 @@ impl Shared {
     /// Only the first use of each origin is reported: the rest follow from it.
     #[cold]
     pub fn report_undefined(&mut self, at: Execution, used: Use, origin: OriginId) {
-        if let Some(origin) = self.origins.blame(origin, at) {
+        if let Some(origin) = self.origins.blame(origin, at, used == Use::LatentTrap) {
             self.report(at, Mistake::Undefined { used, origin });
+        }
+    }
+
+    /// Reports the bytes that a context has borrowed and not put back.
+    pub fn settle_borrows(&mut self, thread: &mut ShadowThread) {
+        for Borrow { word, at, mistake } in thread.borrows.drain(..) {
+            if std::mem::take(&mut self.memory.cell(word).borrowed) != 0 {
+                self.report(at, mistake);
+            }
         }
     }
 }
 
+/// What the host has set up for a call.
+#[derive(Clone, Debug)]
+pub struct CallSetup {
+    /// The registers that hold something in the contexts which have been started.
+    pub given: Registers,
+    /// Those that were given as a buffer or symbol, with its address.
+    pub pointers: Vec<(Register, u32)>,
+    pub return_address: u32,
+    /// Whether the case says which floating-point traps are on.
+    pub states_traps: bool,
+}
+
 impl Checker {
-    /// `tile` is at entry, and `given` are the registers that hold something in the contexts which
-    /// have been started.
-    pub fn new(tile: &Tile, layout: Layout, given: Registers, return_address: u32) -> Self {
+    /// `tile` is at entry.
+    pub fn new(tile: &Tile, layout: Layout, call: &CallSetup) -> Self {
         let contexts = Context::WORKERS.into_iter().chain([Context::SUPERVISOR]);
-        let threads = contexts.map(|it| ShadowThread::new(tile, &layout, it, given)).collect();
+        let threads = contexts.map(|it| ShadowThread::new(tile, &layout, it, call.given)).collect();
         let shared = Shared {
             memory: ShadowMemory::new(layout),
             weights: ShadowWeights::new(),
             origins: Origins::default(),
             issues: Issues::default(),
+            reliances: Reliances::new(),
             unsynced: None,
-            return_address,
+            return_address: call.return_address,
         };
-        Self { threads, shared, plans: Paged::default() }
+        let mut checker = Self { threads, shared, plans: Paged::default(), states_traps: false };
+        checker.enter(call, Flags::all());
+        checker
     }
 
-    /// `tile` is at the entry of another call, which follows all that came before. Memory, weights
-    /// and accumulators carry over; registers do not.
-    pub fn begin_call(&mut self, tile: &Tile, given: Registers, return_address: u32) {
-        (self.shared.unsynced, self.shared.return_address) = (None, return_address);
-        let time = self.threads[Context::SUPERVISOR.index()].time.synced();
+    /// `tile` is at the entry of another call, which follows all that came before. Memory, weights,
+    /// accumulators and generators carry over; registers do not.
+    pub fn begin_call(&mut self, tile: &Tile, call: &CallSetup) {
+        (self.shared.unsynced, self.shared.return_address) = (None, call.return_address);
+        let supervisor = &self.threads[Context::SUPERVISOR.index()];
+        let time = supervisor.time.synced();
+        // What a case states lasts for one call, and what code has set lasts for good.
+        let open_traps = if self.states_traps { Flags::all() } else { supervisor.open_traps };
         for context in Context::ALL {
             let thread = &mut self.threads[context.index()];
-            let fresh = ShadowThread::new(tile, &self.shared.memory.layout, context, given);
+            self.shared.settle_borrows(thread);
+            let fresh = ShadowThread::new(tile, &self.shared.memory.layout, context, call.given);
             let earlier = std::mem::replace(thread, ShadowThread { time, ..fresh });
             (thread.accumulators, thread.loads) = (earlier.accumulators, earlier.loads);
+            (thread.is_seeded, thread.high_water) = (earlier.is_seeded, earlier.high_water);
             if thread.is_running && context != Context::SUPERVISOR {
                 thread.launch(tile, context, time, &Shadow::default());
             }
         }
+        self.enter(call, open_traps);
     }
 
-    /// Lets the same mistakes be found again.
+    fn enter(&mut self, call: &CallSetup, open_traps: Flags) {
+        self.states_traps = call.states_traps;
+        for thread in &mut self.threads {
+            thread.open_traps = if call.states_traps { Flags::empty() } else { open_traps };
+            for &(register, object) in call.pointers.iter().filter(|_| thread.is_running) {
+                thread.registers[register.index()].anchor =
+                    self.shared.memory.layout.named_anchor(object);
+            }
+        }
+    }
+
+    /// Lets the same mistakes be found again, and starts the high-water marks afresh.
     pub fn forget_issues(&mut self) {
-        self.shared.issues = Issues::default();
+        for thread in &mut self.threads {
+            self.shared.settle_borrows(thread);
+            thread.high_water = HighWater::default();
+        }
+        (self.shared.issues, self.shared.reliances) = Default::default();
         self.shared.origins.forget_blame();
+    }
+
+    pub fn reliances(&self) -> &Reliances {
+        &self.shared.reliances
+    }
+
+    pub fn high_water(&self, context: Context) -> HighWater {
+        self.threads[context.index()].high_water
     }
 
     pub fn layout(&self) -> &Layout {
@@ -103,8 +158,8 @@ impl Checker {
 
     /// Adds what only the end of a run shows.
     pub fn finish(&mut self, tile: &Tile, stop: &Stop) {
+        self.threads.iter_mut().for_each(|thread| self.shared.settle_borrows(thread));
         match stop {
-            Stop::Finished => self.check_outputs(),
             Stop::Fault(fault) => {
                 if let Ok(group) = tile.group_at(fault.pc) {
                     let at = Execution { context: fault.context, pc: fault.pc };
@@ -113,12 +168,13 @@ impl Checker {
                 self.check_loops(tile, &[fault.context]);
             }
             Stop::CycleLimit => self.check_loops(tile, &Context::ALL),
-            Stop::Observer => {}
+            Stop::Finished | Stop::Observer => {}
         }
     }
 
     pub fn undefined_bits(&self, context: Context, register: Register) -> u32 {
-        self.threads[context.index()].registers[register.index()].undefined
+        let value = &self.threads[context.index()].registers[register.index()];
+        if value.origin == OriginId::OPEN_TRAPS { 0 } else { value.undefined }
     }
 
     /// Hears that the host has set a register of `tile`.
@@ -126,11 +182,16 @@ impl Checker {
         self.threads[context.index()].adopt(tile, context, register);
     }
 
-    pub fn csr_set(&mut self, context: Context, index: u16) {
+    pub fn csr_set(&mut self, tile: &Tile, context: Context, index: u16) {
         let thread = &mut self.threads[context.index()];
         match index {
             csr::TAS => thread.tas = Shadow::default(),
             csr::CCCSLOAD => thread.weight_pointer = Shadow::default(),
+            csr::PRNG_0_0..=csr::PRNG_SEED => thread.is_seeded = true,
+            csr::FP_CTL | csr::FP_ICTL => {
+                thread.open_traps = Flags::empty();
+                thread.read_float_control(tile, context);
+            }
             _ => {}
         }
     }
@@ -180,7 +241,10 @@ impl Checker {
         for (pc, &instruction) in (at.pc..).step_by(4).zip(group) {
             let plan = match self.plans.entry(pc) {
                 Some(plan) if plan.word == instruction.word => plan,
-                slot => slot.insert(ShadowPlan::new(instruction)),
+                slot => {
+                    let ends_function = self.shared.memory.layout.function_ends.contains(&(pc + 4));
+                    slot.insert(ShadowPlan::new(instruction, ends_function))
+                }
             };
             let (at, shared, writes) = (Execution { pc, ..at }, &mut self.shared, &mut writes);
             ShadowStep { tile, at, plan, accesses, fault, thread, workers, shared, writes }
@@ -202,8 +266,9 @@ impl Checker {
         }
     }
 
-    /// Undefined bytes may pass through an output, as long as they do not stay there.
-    fn check_outputs(&mut self) {
+    /// Undefined bytes may pass through an output, as long as they do not stay there. With no
+    /// `outputs` all data counts as one, but for what was loaded again, as a spill is.
+    pub fn check_outputs(&mut self, outputs: Option<&[Range<u32>]>) {
         let memory = &self.shared.memory;
         let is_callers = |origin| {
             CALLEE_SAVED.into_iter().any(|it| origin == OriginId::register(Context::SUPERVISOR, it))
@@ -212,13 +277,37 @@ impl Checker {
             memory.cells().filter(|(_, cell)| cell.spoiled != 0 && !is_callers(cell.origin));
         let outputs: Vec<_> = spoiled
             .filter_map(|(word, cell)| {
-                let mut bytes = (0..4).filter(|byte| cell.spoiled >> byte & 1 == 1);
-                let byte = bytes.find(|byte| memory.layout.is_output(word + byte))?;
-                Some((cell.history.store.execution(), word + byte, cell.origin))
+                let is_output = |address: &u32| match outputs {
+                    Some(ranges) => ranges.iter().any(|range| range.contains(address)),
+                    None => !cell.is_reloaded && memory.layout.is_data(*address),
+                };
+                let bytes = (0..4).filter(|byte| cell.spoiled >> byte & 1 == 1);
+                let address = bytes.map(|byte| word + byte).find(is_output)?;
+                Some((cell.history.store.execution(), address, cell.origin))
             })
             .collect();
         for (store, address, origin) in outputs {
             self.shared.report_undefined(store, Use::Output(address), origin);
+        }
+    }
+
+    /// Reports, at `entry`, the bytes of an output that started undefined and were never written.
+    pub fn check_written(&mut self, output: &Range<u32>, entry: Execution) {
+        let memory = &mut self.shared.memory;
+        if memory.layout.overlapping(output.clone()).all(|region| region.initialised) {
+            return;
+        }
+        let (mut first, mut bytes) = (None, 0);
+        for word in (output.start & !3..output.end).step_by(4) {
+            let cell = memory.cell(word);
+            let unwritten = bytes_with(!cell.defined) & !cell.spoiled & bytes_within(word, output);
+            if unwritten != 0 {
+                first.get_or_insert(word + unwritten.trailing_zeros());
+                bytes += unwritten.count_ones();
+            }
+        }
+        if let Some(address) = first {
+            self.shared.report(entry, Mistake::Unwritten { address, bytes });
         }
     }
 

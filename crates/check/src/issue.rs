@@ -1,6 +1,6 @@
 //! What the checker finds, as data. Putting it into words is left to the caller.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, btree_map::Entry};
 
 use ipusim_isa::Register;
 use ipusim_tile::{Context, Direction};
@@ -24,12 +24,37 @@ pub struct Issue {
 /// A `region` is an index for [`Layout::region`].
 #[derive(Clone, Debug)]
 pub enum Mistake {
-    /// A store has changed `bytes` bytes that belong to nobody, from `address` on.
+    /// A store has changed `bytes` bytes outside `region`, from `address` on.
     StrayStore {
         address: u32,
         bytes: u32,
         region: usize,
         loop_count: Option<LoopCount>,
+    },
+    ReadOnlyStore {
+        address: u32,
+    },
+    /// A load has reached so many bytes `past` a buffer, which is more than the case allows.
+    Overread {
+        region: usize,
+        past: u32,
+    },
+    /// `budget` is an index into [`Layout::stack_budgets`].
+    OverBudget {
+        budget: usize,
+        used: u32,
+    },
+    /// The last instruction of a function has led on to the next address.
+    FallThrough,
+    /// The supervisor returns with no sync since `launch`, and so many workers `running`.
+    UnsyncedReturn {
+        launch: Execution,
+        running: usize,
+    },
+    /// So many `bytes` of an output, from `address` on, started undefined and were never written.
+    Unwritten {
+        address: u32,
+        bytes: u32,
     },
     /// An access has left the stack or scratch that its pointer was made from.
     Overrun {
@@ -67,11 +92,12 @@ pub enum Mistake {
         used: Use,
         origin: Origin,
     },
-    /// The entry returns at `exit` without having put back a register.
+    /// A function returns at `exit` without having put back a register.
     Clobbered {
         register: Register,
         moved_by: Option<i32>,
         exit: Execution,
+        is_entry: bool,
     },
     RepeatCount(LoopCount),
     /// The run has ended inside a loop whose count had gone below zero.
@@ -94,6 +120,8 @@ pub enum Use {
     Scale,
     /// As an operand of a floating-point instruction whose traps are on.
     Trap,
+    /// The same with traps off, in a case that does not say that they are.
+    LatentTrap,
     /// It is at this address when the run ends.
     Output(u32),
 }
@@ -131,6 +159,12 @@ impl Issue {
                 FindingKind::TailClobber
             }
             Mistake::StrayStore { .. } => FindingKind::StorePastBuffer,
+            Mistake::ReadOnlyStore { .. } => FindingKind::ReadonlyStore,
+            Mistake::Overread { .. } => FindingKind::Overread,
+            Mistake::OverBudget { .. } => FindingKind::StackUsage,
+            Mistake::FallThrough => FindingKind::FallThrough,
+            Mistake::UnsyncedReturn { .. } => FindingKind::MissingSync,
+            Mistake::Unwritten { .. } => FindingKind::UninitOutput,
             Mistake::Overrun { region, .. } => match layout.region(region).role {
                 RegionRole::Scratch(_) => FindingKind::ScratchOverflow,
                 _ => FindingKind::StackOverflow,
@@ -144,10 +178,13 @@ impl Issue {
                 (OriginKind::Accumulator | OriginKind::EarlierLaunch, _) => {
                     FindingKind::StaleAccumulator
                 }
+                (OriginKind::Clobbered { .. }, _) => FindingKind::ClobberedRegister,
                 (OriginKind::Tas, _) => FindingKind::StaleTas,
                 (OriginKind::Stride(_), _) => FindingKind::StrideOverflow,
                 (_, Use::Output(_)) => FindingKind::UninitOutput,
-                (OriginKind::Outside { .. }, Use::Trap) => FindingKind::FpOverread,
+                (OriginKind::Outside { .. }, Use::Trap | Use::LatentTrap) => {
+                    FindingKind::FpOverread
+                }
                 (OriginKind::Outside { .. } | OriginKind::Unwritten { .. }, _) => {
                     FindingKind::UninitMemory
                 }
@@ -162,7 +199,12 @@ impl Issue {
 
     /// Whether it did no harm in this run.
     pub fn is_hazard(&self) -> bool {
-        matches!(self.mistake, Mistake::Unseeded)
+        matches!(
+            self.mistake,
+            Mistake::Unseeded
+                | Mistake::Overread { .. }
+                | Mistake::Undefined { used: Use::LatentTrap, .. }
+        )
     }
 
     /// The other access, if this is a race.
@@ -179,6 +221,14 @@ impl Issue {
             // The load found nothing because it came too soon.
             (Mistake::Undefined { origin, .. }, Mistake::ReadRace { other: rival, .. }) => {
                 [other.at.pc, rival.pc].contains(&origin.first_read.pc)
+            }
+            // What has done harm needs no warning that it might.
+            (
+                Mistake::Undefined { origin, used: Use::LatentTrap },
+                Mistake::Undefined { origin: cause, .. },
+            ) => !other.is_hazard() && origin == cause,
+            (Mistake::Overread { .. }, Mistake::Undefined { origin, .. }) => {
+                !other.is_hazard() && origin.first_read.pc == self.at.pc
             }
             // A store that runs on has crossed a tail, or comes near some other region.
             (Mistake::StrayStore { .. }, _) if self.at.pc == other.at.pc => matches!(
@@ -200,15 +250,31 @@ impl Issue {
 #[derive(Clone, Default)]
 pub(crate) struct Issues {
     pub list: Vec<Issue>,
-    seen: BTreeSet<(u32, FindingKind)>,
+    /// The place in the list, by address, kind and whether it is a hazard.
+    seen: BTreeMap<(u32, FindingKind, bool), usize>,
+    pub has_unseeded_draw: bool,
 }
 
 impl Issues {
     #[cold]
     pub fn add(&mut self, layout: &Layout, at: Execution, mistake: Mistake) {
         let issue = Issue { at, mistake };
-        if self.seen.insert((at.pc, issue.kind(layout))) {
-            self.list.push(issue);
+        // A remedy has to cover the worst.
+        let extent = |it: &Issue| match it.mistake {
+            Mistake::Overread { past: bytes, .. } | Mistake::OverBudget { used: bytes, .. } => {
+                bytes
+            }
+            _ => 0,
+        };
+        match self.seen.entry((at.pc, issue.kind(layout), issue.is_hazard())) {
+            Entry::Vacant(slot) => {
+                slot.insert(self.list.len());
+                self.list.push(issue);
+            }
+            Entry::Occupied(slot) if extent(&issue) > extent(&self.list[*slot.get()]) => {
+                self.list[*slot.get()] = issue;
+            }
+            Entry::Occupied(_) => {}
         }
     }
 }

@@ -115,12 +115,16 @@ kinds! {
         fix: "`ipusim profile` shows where they go.",
     }
     StorePastBuffer "store-past-buffer" Sanitizer {
-        what: "A store changed bytes that belong to nothing.",
+        what: "A store changed bytes outside the buffer or symbol that its pointer came from.",
         fix: "Check the count of the last pass.",
     }
     TailClobber "tail-clobber" Sanitizer {
         what: "A store changed the 1 to 3 bytes that share a word with a buffer.",
         fix: "Load the word first, and put back the bytes that lie outside.",
+    }
+    ReadonlyStore "readonly-store" Sanitizer {
+        what: "A store changed a `readonly` buffer, or a section such as `.rodata`.",
+        fix: "Check the pointer, or put what changes in `.data`.",
     }
     StrideOverflow "stride-overflow" Sanitizer {
         what: "A `pace` stride did not fit its 10 bits, and the access left its buffer.",
@@ -134,6 +138,14 @@ kinds! {
         what: "A pointer made from `$mworker_base` left the worker's scratch.",
         fix: "Use less, or give the case a larger `stack.scratch`.",
     }
+    StackUsage "stack-usage" Sanitizer {
+        what: "A function uses more stack than its `DEF_STACK_USAGE` or `DEF_STACK_SIZE_OWN` declares.",
+        fix: "Declare what it uses: Poplar sizes the stack from that.",
+    }
+    FallThrough "fall-through" Sanitizer {
+        what: "Code ran past the end of a function's `.size`, or of its section, into other code.",
+        fix: "End it with an exit, a return or a branch.",
+    }
     WriteRace "write-race" Sanitizer {
         what: "Two contexts store to the same bytes, in no fixed order. The line is the later store.",
         fix: "Check how the work is divided.",
@@ -143,7 +155,7 @@ kinds! {
         fix: "Divide the work in whole words.",
     }
     MissingSync "missing-sync" Sanitizer {
-        what: "One context uses a word, or a weight register, that another writes, in no fixed order. The line is the supervisor's access, or else the load.",
+        what: "One context uses a word, or a weight register, that another writes, in no fixed order; or the supervisor returns without waiting for its workers. The line is the supervisor's, or else the load.",
         fix: "Wait first, with `sync TEXCH_SYNCZONE_LOCAL`.",
     }
     UninitRegister "uninit-register" Sanitizer {
@@ -155,7 +167,7 @@ kinds! {
         fix: "Write them first, or give the buffer contents.",
     }
     UninitOutput "uninit-output" Sanitizer {
-        what: "An undefined value is in an output at the end. The line is its store.",
+        what: "An undefined value is in an output at the end. The line is its store, or the entry if an expected byte was never written.",
         fix: "The report says where the value came from.",
     }
     FpOverread "fp-overread" Sanitizer {
@@ -171,12 +183,32 @@ kinds! {
         fix: "Set it in each worker, after each launch.",
     }
     ClobberedRegister "clobbered-register" Sanitizer {
-        what: "The entry returns with `$m9` or `$m11` changed. The line is the last write.",
+        what: "The entry returns with `$m9` or `$m11` changed, or a function does and its caller needs them. The line is the last write.",
         fix: "Save and restore the register on every path.",
     }
     RptCountUnderflow "rpt-count-underflow" Sanitizer {
         what: "A `rpt` count went below zero, or does not fit 16 bits.",
         fix: "Branch round the loop when it has nothing to do, and split a long one.",
+    }
+    UnusedAllow "unused-allow" Sanitizer {
+        what: "An entry of the case's `allow` matched nothing. It is a warning, and does not fail the run.",
+        fix: "Remove the entry, or correct its `kind` or `at`.",
+    }
+    NeedsApart "needs-apart" Hazard {
+        what: "One instruction touches two buffers, and faults when they share a memory element, as the case allows.",
+        fix: "List them in `apart` and in the vertex's constraints, or test the pointers and take a slower path.",
+    }
+    NeedsAlignment "needs-alignment" Hazard {
+        what: "An access faults when its buffer is no better aligned than the case says.",
+        fix: "Give the buffer, and the vertex's field, a larger `align`, or handle the unaligned head apart.",
+    }
+    NeedsInterleaved "needs-interleaved" Hazard {
+        what: "An access faults when its buffer is outside interleaved memory, as the case allows.",
+        fix: "Give the buffer `interleaved = true`, and say so in the vertex's field.",
+    }
+    Overread "overread" Hazard {
+        what: "A load goes further past a buffer than the case's `overread`. It faults if the buffer is near the end of memory.",
+        fix: "Leave the load out of the last pass, or raise `overread` and pad the tensor.",
     }
     UnseededRandom "unseeded-random" Hazard {
         what: "A worker draws from a generator that nothing has seeded.",

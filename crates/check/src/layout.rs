@@ -1,15 +1,22 @@
 //! Who owns which bytes, as the checker is told at the start.
 
-use std::ops::Range;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    ops::Range,
+};
 
 use ipusim_tile::Context;
+
+use crate::anchor::Anchor;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum RegionRole {
     /// A buffer of the case or an object of the program.
     Data,
-    /// Code and vertex state: it may be written, but is nobody's output.
-    Fixed,
+    /// It may be written, but is nobody's output.
+    Code,
+    /// Vertex state: as code, and a word of it that looks like a pointer is one.
+    State,
     Stack(Context),
     Scratch(Context),
 }
@@ -21,9 +28,37 @@ pub struct Region {
     pub range: Range<u32>,
     pub role: RegionRole,
     pub initialised: bool,
+    pub readonly: bool,
+    /// What a pointer to it may reach: the region, or the whole of which it is a labelled part.
+    pub object: Range<u32>,
+    pub buffer: Option<Promise>,
+}
+
+/// What the case says of one of its buffers.
+#[derive(Clone, Copy, Debug)]
+pub struct Promise {
+    /// Its place in the case.
+    pub index: usize,
+    pub align: u32,
+    pub interleaved: bool,
+}
+
+/// What the source declares of the stack that some code uses.
+#[derive(Clone, Debug)]
+pub struct StackBudget {
+    /// It holds from a call or a launch to any of these addresses.
+    pub entries: Range<u32>,
+    pub bytes: u32,
+    /// The only code that it covers, if it leaves out what that calls.
+    pub own_code: Option<Range<u32>>,
 }
 
 impl Region {
+    pub fn new(name: String, range: Range<u32>, role: RegionRole, initialised: bool) -> Self {
+        let object = range.clone();
+        Self { name, range, role, initialised, readonly: false, object, buffer: None }
+    }
+
     /// How many bytes lie between the region and `address`, plus one; 0 inside it.
     pub fn distance(&self, address: u32) -> u32 {
         self.range
@@ -37,16 +72,24 @@ impl Region {
 #[derive(Debug)]
 pub struct Layout {
     regions: Vec<Region>,
-    outputs: Vec<Range<u32>>,
+    /// The bytes after a buffer that may be loaded.
+    pub overread: u32,
+    /// For each word of the program that names a data symbol, that symbol's address.
+    pub pointers: BTreeMap<u32, u32>,
+    /// The addresses just past functions, which no instruction should run on to.
+    pub function_ends: BTreeSet<u32>,
+    pub stack_budgets: Vec<StackBudget>,
 }
 
 impl Layout {
-    /// Regions must not overlap. With no `outputs`, all data counts as output.
-    pub fn new(mut regions: Vec<Region>, outputs: Vec<Range<u32>>) -> Self {
+    /// Regions must not overlap.
+    pub fn new(mut regions: Vec<Region>, overread: u32) -> Self {
         regions.sort_by_key(|region| (region.range.start, region.range.end));
-        Self { regions, outputs }
+        let (pointers, function_ends, stack_budgets) = Default::default();
+        Self { regions, overread, pointers, function_ends, stack_budgets }
     }
 
+    #[inline]
     pub fn region(&self, index: usize) -> &Region {
         &self.regions[index]
     }
@@ -87,11 +130,63 @@ impl Layout {
         stack.start..range(RegionRole::Scratch(context)).map_or(stack.end, |scratch| scratch.end)
     }
 
-    pub(crate) fn is_output(&self, address: u32) -> bool {
-        if self.outputs.is_empty() {
-            self.overlapping(address..address + 1).any(|region| region.role == RegionRole::Data)
-        } else {
-            self.outputs.iter().any(|range| range.contains(&address))
+    pub(crate) fn stack_top(&self, context: Context) -> u32 {
+        self.with_role(RegionRole::Stack(context)).map_or(0, |index| self.regions[index].range.end)
+    }
+
+    /// The budget of the function at `entry`, or else that of its section.
+    pub(crate) fn stack_budget(&self, entry: u32) -> Option<usize> {
+        let budgets = &self.stack_budgets;
+        let covering = (0..budgets.len()).filter(|&it| budgets[it].entries.contains(&entry));
+        covering.min_by_key(|&it| budgets[it].entries.len())
+    }
+
+    pub(crate) fn is_data(&self, address: u32) -> bool {
+        self.overlapping(address..address + 1).any(|region| region.role == RegionRole::Data)
+    }
+
+    /// The anchor of a pointer to the buffer or symbol that starts at `address`.
+    pub(crate) fn named_anchor(&self, address: u32) -> Anchor {
+        let index = self.nearest(address);
+        let region = &self.regions[index];
+        let is_meant = region.role == RegionRole::Data && region.range.contains(&address);
+        if is_meant { Anchor::object(index) } else { Anchor::NONE }
+    }
+
+    /// The anchor of a pointer of which only the value is known.
+    pub(crate) fn guessed_anchor(&self, address: u32) -> Anchor {
+        match self.named_anchor(address).region() {
+            Some((index, _)) if index > 0 && self.regions[index - 1].range.end == address => {
+                Anchor::edge(index)
+            }
+            Some((index, _)) => Anchor::object(index),
+            None => Anchor::NONE,
         }
     }
+
+    /// The region that an access is meant for.
+    #[inline]
+    pub(crate) fn target(&self, anchor: Anchor, address: u32) -> Target {
+        match anchor.region() {
+            Some((region, is_edge)) if !is_edge || address >= self.regions[region].range.start => {
+                Target { region, is_known: true }
+            }
+            _ => Target { region: self.strayed_from(address), is_known: false },
+        }
+    }
+
+    /// The anchor of a pointer that steps on from an access.
+    #[inline]
+    pub(crate) fn stepped_anchor(&self, anchor: Anchor, target: Target, address: u32) -> Anchor {
+        let region = &self.regions[target.region];
+        let is_inside = region.role == RegionRole::Data && region.range.contains(&address);
+        if is_inside { Anchor::object(target.region) } else { anchor }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Target {
+    pub region: usize,
+    /// Whether the pointer says so. Otherwise it is the region at or near the address.
+    pub is_known: bool,
 }

@@ -1,9 +1,10 @@
 //! The shadow of tile memory.
 
-use std::sync::Arc;
+use std::{ops::Range, sync::Arc};
 
 use crate::{
     Layout,
+    anchor::Anchor,
     origin::OriginId,
     paged::{PAGE_BYTES, Paged},
     race::WordHistory,
@@ -21,6 +22,12 @@ pub(crate) struct Cell {
     pub spoiled: u8,
     /// The bytes that lie in a region.
     pub owned: u8,
+    /// The bytes that a store had no right to, and may yet put back.
+    pub borrowed: u8,
+    /// Whether the `spoiled` bytes have been loaded again, as a spill is.
+    pub is_reloaded: bool,
+    /// That of the value which was stored last.
+    pub anchor: Anchor,
     pub history: WordHistory,
 }
 
@@ -31,6 +38,7 @@ impl Cell {
         let (bits, undefined) = (bits_of(bytes), value.undefined & bits_of(bytes));
         self.defined = (self.defined | bits) & !undefined;
         self.spoiled &= !bytes;
+        (self.anchor, self.is_reloaded) = (value.anchor, false);
         if undefined != 0 {
             self.spoiled |= bytes_with(undefined);
             self.origin = value.origin;
@@ -67,12 +75,18 @@ impl ShadowMemory {
     }
 }
 
+/// The bytes of a word that lie in a range.
+#[inline]
+pub(crate) fn bytes_within(word: u32, range: &Range<u32>) -> u8 {
+    let below = |limit: u32| (1 << limit.saturating_sub(word).min(4)) - 1;
+    below(range.end) & !below(range.start)
+}
+
 #[cold]
 fn fill(layout: &Layout, start: u32, cells: &mut [Cell]) {
     for region in layout.overlapping(start..start + PAGE_BYTES) {
         for (word, cell) in (start..).step_by(4).zip(&mut *cells) {
-            let below = |limit: u32| (1 << limit.saturating_sub(word).min(4)) - 1;
-            let bytes: u8 = below(region.range.end) & !below(region.range.start);
+            let bytes = bytes_within(word, &region.range);
             cell.owned |= bytes;
             if region.initialised {
                 cell.defined |= bits_of(bytes);

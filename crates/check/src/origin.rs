@@ -33,6 +33,8 @@ pub enum OriginKind {
     Tas,
     /// A weight register that nothing had loaded.
     Weight,
+    /// `$m9` as a function that was called has left it. The first read is that function's write.
+    Clobbered { exit: Execution },
 }
 
 /// A small name for an [`Origin`].
@@ -41,7 +43,7 @@ pub(crate) struct OriginId(u16);
 
 const UNREAD: [OriginKind; 4] =
     [OriginKind::Accumulator, OriginKind::EarlierLaunch, OriginKind::Tas, OriginKind::Weight];
-const FIRST_REGISTER: usize = 1 + UNREAD.len();
+const FIRST_REGISTER: usize = 2 + UNREAD.len();
 const FIRST_LISTED: usize = FIRST_REGISTER + 32 * Context::COUNT;
 
 impl OriginId {
@@ -51,6 +53,9 @@ impl OriginId {
     pub const EARLIER_LAUNCH: Self = Self(2);
     pub const TAS: Self = Self(3);
     pub const WEIGHT: Self = Self(4);
+    /// Trap enables that the case leaves open. Calling them undefined shows whether code that
+    /// rewrites a control register keeps them or clears them. It is never blamed.
+    pub const OPEN_TRAPS: Self = Self(5);
 
     pub fn register(context: Context, register: Register) -> Self {
         Self((FIRST_REGISTER + 32 * context.index() + register.index()) as u16)
@@ -71,7 +76,10 @@ impl OriginId {
 pub(crate) struct Origins {
     listed: Vec<Origin>,
     ids: BTreeMap<Origin, OriginId>,
-    blamed: BTreeSet<Origin>,
+    /// With whether it was for a hazard, which does not keep a finding from being reported.
+    blamed: BTreeSet<(Origin, bool)>,
+    /// By id: whether it has been blamed for a hazard. Loops ask that on every pass.
+    warned_of: Vec<bool>,
 }
 
 impl Origins {
@@ -100,11 +108,21 @@ impl Origins {
 
     pub fn forget_blame(&mut self) {
         self.blamed.clear();
+        self.warned_of.clear();
+    }
+
+    #[inline]
+    pub fn is_warned_of(&self, id: OriginId) -> bool {
+        self.warned_of.get(usize::from(id.0)) == Some(&true)
     }
 
     /// The origin of a value that is used at `user`, unless an earlier use has been blamed on it.
-    pub fn blame(&mut self, id: OriginId, user: Execution) -> Option<Origin> {
+    pub fn blame(&mut self, id: OriginId, user: Execution, is_hazard: bool) -> Option<Origin> {
         let id = self.read_at(id, user);
+        if is_hazard {
+            self.warned_of.resize(self.warned_of.len().max(usize::from(id.0) + 1), false);
+            self.warned_of[usize::from(id.0)] = true;
+        }
         let index = usize::from(id.0).checked_sub(FIRST_REGISTER)?;
         let origin = match usize::from(id.0).checked_sub(FIRST_LISTED) {
             Some(listed) => self.listed[listed],
@@ -118,6 +136,6 @@ impl Origins {
         // State that was never set is one mistake, however many instructions read it.
         let pc = if UNREAD.contains(&origin.kind) { 0 } else { origin.first_read.pc };
         let mistake = Origin { first_read: Execution { pc, ..origin.first_read }, ..origin };
-        self.blamed.insert(mistake).then_some(origin)
+        self.blamed.insert((mistake, is_hazard)).then_some(origin)
     }
 }

@@ -14,6 +14,10 @@ pub(crate) struct ShadowPlan {
     pub operand_count: usize,
     /// Whether its result is random.
     pub draws: bool,
+    /// Whether it draws if stochastic rounding is on.
+    pub rounds: bool,
+    /// Whether it is the last instruction of a function, and no jump.
+    pub is_last: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -48,7 +52,7 @@ impl DecodedOperand {
 
 impl ShadowPlan {
     #[cold]
-    pub fn new(instruction: Instruction) -> Self {
+    pub fn new(instruction: Instruction, ends_function: bool) -> Self {
         let Instruction { form, word } = instruction;
         let mut operands = [DecodedOperand::ZERO; 5];
         for (decoded, operand) in operands.iter_mut().zip(form.operands) {
@@ -70,6 +74,8 @@ impl ShadowPlan {
             word,
             rule: Rule::of(form.operation),
             draws,
+            rounds: form.operation.attributes().stochastic,
+            is_last: ends_function && !matches!(form.operation, Br | Bri | Call),
             operands,
             operand_count: form.operands.len(),
         }

@@ -109,6 +109,10 @@ impl Stamp {
         self.context_index() == other.context_index() && !is_by_chance
     }
 
+    pub fn is_some(self) -> bool {
+        self.phase != 0
+    }
+
     #[inline]
     pub fn is_by(self, context: Context) -> bool {
         self.phase != 0 && self.context_index() == context.index()

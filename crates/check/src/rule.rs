@@ -16,6 +16,15 @@ pub(crate) enum Rule {
     Cancels(fn(&Shadow, &Shadow) -> Shadow),
     /// As `Words`, and it is a move if both sources are one register.
     Keeps(fn(&Shadow, &Shadow) -> Shadow),
+    /// As `Cancels(bits::xor)`, and it can undo an earlier `xor`.
+    Xor,
+    /// As `Keeps(bits::and)`, or if inverted as `Cancels(bits::andc)`, on one word.
+    And {
+        inverts: bool,
+    },
+    Min,
+    Max,
+    Setzi,
     Add,
     Sub,
     Movz,
@@ -42,6 +51,7 @@ pub(crate) enum Rule {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Control {
     Jump,
+    Call,
     Branch(Condition),
     BranchAndDecrement,
     Repeat,
@@ -140,8 +150,8 @@ impl Rule {
             Add => Self::Add,
             Sub => Self::Sub,
             Mul => Self::Words(bits::mul),
-            Max => Self::Words(bits::max),
-            Min => Self::Words(bits::min),
+            Max => Self::Max,
+            Min => Self::Min,
             Cmpeq | Cmpne => Self::Cancels(bits::equal),
             Cmpslt => Self::Cancels(bits::less_signed),
             Cmpult => Self::Cancels(bits::less_unsigned),
@@ -149,10 +159,12 @@ impl Rule {
             Shl => Self::Words(bits::shl),
             Shr => Self::Words(bits::shr),
             Shrs => Self::Words(bits::shrs),
-            And | And64 => Self::Keeps(bits::and),
-            Andc | Andc64 => Self::Cancels(bits::andc),
+            And => Self::And { inverts: false },
+            Andc => Self::And { inverts: true },
+            And64 => Self::Keeps(bits::and),
+            Andc64 => Self::Cancels(bits::andc),
             Or | Or64 => Self::Keeps(bits::or),
-            Xor => Self::Cancels(bits::xor),
+            Xor => Self::Xor,
             Xnor => Self::Cancels(bits::xnor),
             Not | Not64 => Self::Words(bits::not),
             Atom => Self::Words(bits::copy),
@@ -175,8 +187,10 @@ impl Rule {
             Sync => Self::Control(Control::Sync),
             Get | Uget => Self::Control(Control::Get(operation.first_csr())),
             Put | Uput => Self::Control(Control::Put(operation.first_csr())),
-            Setzi | Bri | Call | Delay | Trap | Urand32 | Urand64 | F16v2grand | F32v2grand
-            | Sans | Send | Sendoff | Sendpic | Sendpicp | Delaypic | Delayxpic => Self::Fresh,
+            Call => Self::Control(Control::Call),
+            Setzi => Self::Setzi,
+            Bri | Delay | Trap | Urand32 | Urand64 | F16v2grand | F32v2grand | Sans | Send
+            | Sendoff | Sendpic | Sendpicp | Delaypic | Delayxpic => Self::Fresh,
 
             Ld32 | Ld32step | Ld64 | Ld64step | Ld128 | Ld128step | Ldz8 | Ldz8step | Ldz16
             | Ldz16step => Self::Load(Extend::Zero),

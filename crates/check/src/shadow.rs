@@ -2,7 +2,7 @@
 
 use std::ops::BitOr;
 
-use crate::{origin::OriginId, race::Loads};
+use crate::{anchor::Anchor, origin::OriginId, race::Loads};
 
 /// What the checker knows about 32 bits.
 #[derive(Clone, Copy, Debug, Default)]
@@ -20,34 +20,6 @@ pub(crate) struct Shadow {
     pub wrapped_at: u32,
 }
 
-/// Whether a value points into its context's own stack and scratch.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Anchor {
-    #[default]
-    None,
-    /// `$sp` or `$mworker_base`, plus or minus plain numbers.
-    Own,
-    /// Made from one of them in some other way, so that adding it to one may lead anywhere.
-    Mixed,
-}
-
-impl Anchor {
-    pub fn plus(self, other: Self) -> Self {
-        match (self, other) {
-            (it, Self::None) | (Self::None, it) => it,
-            _ => Self::Mixed,
-        }
-    }
-
-    pub fn minus(self, other: Self) -> Self {
-        match (self, other) {
-            (it, Self::None) => it,
-            (Self::Own, Self::Own) => Self::None,
-            _ => Self::Mixed,
-        }
-    }
-}
-
 impl Shadow {
     #[inline]
     pub fn constant(bits: u32) -> Self {
@@ -62,6 +34,7 @@ impl Shadow {
             undefined,
             origin: if is_mine { self.origin } else { other.origin },
             loads: self.loads | other.loads,
+            anchor: self.anchor.blend(other.anchor),
             wrapped_at: self.wrapped_at.max(other.wrapped_at),
             ..Self::default()
         }
@@ -71,6 +44,12 @@ impl Shadow {
     #[inline]
     pub fn derived(&self, undefined: u32) -> Self {
         self.mixed(self, undefined)
+    }
+
+    /// Its anchor as a term of a sum.
+    #[inline]
+    pub fn term(&self) -> Anchor {
+        self.anchor.as_term(self.bits)
     }
 
     /// The least and the greatest number that it could be, without sign.

@@ -12,7 +12,7 @@ use ipusim_isa::{
 use ipusim_tile::{ACCUMULATORS, Context, Tile, WEIGHTS};
 
 use crate::{
-    Checker, Layout, Region, RegionRole,
+    CallSetup, Checker, Layout, Region, RegionRole,
     origin::OriginId,
     shadow::{Shadow, Taint},
 };
@@ -74,14 +74,11 @@ impl<'a> Trial<'a> {
             }
             tile
         });
-        let data = Region {
-            name: String::new(),
-            range: REGION1..END,
-            role: RegionRole::Data,
-            initialised: true,
-        };
-        let checker =
-            Checker::new(&tiles[0], Layout::new(vec![data], Vec::new()), Registers::WRITABLE, 0);
+        let data = Region::new(String::new(), REGION1..END, RegionRole::Data, true);
+        let (given, pointers) = (Registers::WRITABLE, Vec::new());
+        let call = CallSetup { given, pointers, return_address: 0, states_traps: true };
+        let mut checker = Checker::new(&tiles[0], Layout::new(vec![data], 0), &call);
+        checker.parts(context).0.is_seeded = true;
         let mut trial = Self { tiles, checker, context, dice };
         trial.fill_registers(instruction);
         let touched = instruction.operation().reads() | instruction.operation().writes();

@@ -2,14 +2,17 @@
 
 use std::ops::Range;
 
-use ipusim_isa::{Register, Registers};
+use ipusim_isa::{Flags, Register, Registers, csr};
 use ipusim_tile::{ACCUMULATORS, Context, ContextState, Tile};
 
 use crate::{
-    Layout, LoopCount, StrideOverflow,
+    HighWater, Layout, LoopCount, StrideOverflow,
+    anchor::Anchor,
     origin::OriginId,
     race::{Loads, OpenLoads, Stamp},
-    shadow::{Anchor, Shadow, Taint},
+    shadow::{Shadow, Taint},
+    stack::Frame,
+    step::{Borrow, Relation},
 };
 
 /// What the caller of the entry expects back. The ABI lists more, but shipped supervisor vertices
@@ -37,6 +40,23 @@ pub(crate) struct ShadowThread {
     /// For each packed address, where a stride that did not fit has taken it.
     pub stride_overflows: [Option<(u32, StrideOverflow)>; 3],
     pub wrapped_loop: Option<WrappedLoop>,
+    /// For each packed address, where it points now and what it was made from.
+    pub packed: [(u32, Anchor); 3],
+    /// Where its stack ends and any scratch starts.
+    pub stack_top: u32,
+    pub frames: Vec<Frame>,
+    pub high_water: HighWater,
+    pub borrows: Vec<Borrow>,
+    pub relations: Vec<Relation>,
+    /// `$FP_STS`
+    pub status: Shadow,
+    /// The traps that are on in `$FP_CTL`.
+    pub traps: Flags,
+    /// Those that are off only because the case does not say. The supervisor's are of `$FP_ICTL`.
+    pub open_traps: Flags,
+    /// `$FP_CTL.ESR`
+    pub rounds_randomly: bool,
+    pub is_seeded: bool,
 }
 
 /// `stacc` and `istacc` move raw halves through the accumulators, so they are followed apart.
@@ -85,11 +105,24 @@ impl ShadowThread {
             saved: None,
             stride_overflows: [None; 3],
             wrapped_loop: None,
+            packed: Default::default(),
+            stack_top: layout.stack_top(context),
+            frames: Vec::new(),
+            high_water: HighWater::default(),
+            borrows: Vec::new(),
+            relations: Vec::new(),
+            status: Shadow::default(),
+            traps: Flags::empty(),
+            open_traps: Flags::empty(),
+            rounds_randomly: false,
+            is_seeded: (csr::PRNG_0_0..csr::PRNG_SEED)
+                .any(|index| tile.csr(context, index).is_some_and(|bits| bits != 0)),
         };
         if is_running {
             thread.adopt(tile, context, Register::WORKER_BASE);
             thread.adopt(tile, context, Register::STACK);
             thread.saved = Some(CALLEE_SAVED.map(|it| thread.registers[it.index()]));
+            thread.start_at(tile, layout, context);
         }
         thread
     }
@@ -98,10 +131,26 @@ impl ShadowThread {
     pub fn adopt(&mut self, tile: &Tile, context: Context, register: Register) {
         let bits = tile.register(context, register);
         let is_own = matches!(register, Register::STACK | Register::WORKER_BASE)
-            && bits > self.own_memory.start
+            && bits >= self.own_memory.start
             && bits <= self.own_memory.end;
-        let anchor = if is_own { Anchor::Own } else { Anchor::None };
+        let anchor = if is_own { Anchor::OWN } else { Anchor::NONE };
         self.registers[register.index()] = Shadow { anchor, ..Shadow::constant(bits) };
+    }
+
+    /// Begins at the instruction that the context is about to execute.
+    pub fn start_at(&mut self, tile: &Tile, layout: &Layout, context: Context) {
+        let budget = layout.stack_budget(tile.pc(context));
+        self.frames.clear();
+        self.frames.push(Frame { top: self.stack_top, budget, caller: None });
+        self.status = Shadow::default();
+        self.read_float_control(tile, context);
+    }
+
+    pub fn read_float_control(&mut self, tile: &Tile, context: Context) {
+        const STOCHASTIC_ROUNDING: u32 = 1 << 19;
+        let control = tile.csr(context, csr::FP_CTL).unwrap_or(0);
+        self.traps = Flags::from_bits_truncate(control);
+        self.rounds_randomly = control & STOCHASTIC_ROUNDING != 0;
     }
 
     /// A launch clears nothing, but `$TAS` is undefined after it.

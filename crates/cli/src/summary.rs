@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Display, Formatter};
 
-use ipusim_run::{Loaded, Report, Status};
+use ipusim_run::{Loaded, Report, Severity, StackUse, Status};
 
 use crate::output::{self, BAD, DIM, GOOD};
 
@@ -46,7 +46,8 @@ impl Display for Summary<'_> {
         let workers = join(issue_groups.workers, " ");
         let issued = format!("workers {workers}, supervisor {}", issue_groups.supervisor);
         let work = row("cycles", cycles) + &row("issue groups", issued) + &self.runtime();
-        write!(f, "{work}{}{}{}{}", self.steps(), self.tiles(), self.outputs(), self.caveats())
+        write!(f, "{work}{}{}{}", self.steps(), self.tiles(), self.margins())?;
+        write!(f, "{}{}", self.outputs(), self.caveats())
     }
 }
 
@@ -55,6 +56,8 @@ impl Summary<'_> {
         let Report { status, findings, mismatches, tiles, .. } = self.report;
         let expectations = self.loaded.expectations().count();
         let failed = tiles.iter().filter(|tile| tile.status != Status::Passed).count();
+        let findings: Vec<_> =
+            findings.iter().filter(|it| it.severity == Severity::Error).collect();
         match (status, findings.last()) {
             _ if failed > 0 => format!("{failed} of {} tiles failed", tiles.len()),
             (Status::Passed, _) if expectations == 0 => {
@@ -101,6 +104,29 @@ impl Summary<'_> {
         let failed: Vec<usize> =
             (0..count).filter(|&id| tiles[id].status != Status::Passed).collect();
         if failed.is_empty() { rows } else { rows + &row("failed tiles", ranges(&failed)) }
+    }
+
+    /// How near the run came to failing.
+    fn margins(&self) -> String {
+        let Report { stack, tolerances, hazards, exit_status, .. } = self.report;
+        let stack = stack.filter(|it| *it != StackUse::default()).map(|it| {
+            let StackUse { supervisor, worker, scratch, .. } = it;
+            row(
+                "stack bytes",
+                format!("supervisor {supervisor}, worker {worker}, scratch {scratch}"),
+            )
+        });
+        let tolerances = tolerances.iter().take(SHOWN).map(|it| {
+            let (name, percent) = (ipusim_run::printable(&it.name), (100.0 * it.used).ceil());
+            row(
+                "tolerance",
+                format!("`{name}` used {percent}% of it, and is within {} ulp", it.max_ulp),
+            )
+        });
+        let status = (!exit_status).then(|| row("exit status", "false: a worker exited with it"));
+        let hazards = (!hazards.is_empty() && self.report.passed())
+            .then(|| row("hazards", format!("{}, which `--strict` would fail", hazards.len())));
+        stack.into_iter().chain(tolerances).chain(status).chain(hazards).collect()
     }
 
     /// The buffers that the program changed, or was to.

@@ -151,7 +151,9 @@ impl Moment {
                 place.words().for_each(|it| sanitizer.accumulator_set(context, it))
             }
             Bank::Weights => place.words().for_each(|word| sanitizer.weight_set(word / 2)),
-            Bank::Csr(csr) | Bank::Field(csr, _) => sanitizer.csr_set(context, csr.index),
+            Bank::Csr(csr) | Bank::Field(csr, _) => {
+                sanitizer.csr_set(&self.run.tile, context, csr.index)
+            }
         }
         Ok(())
     }

@@ -74,8 +74,8 @@
 #![warn(missing_docs)]
 
 pub use ipusim_run::{
-    Arch, Array, Buffer, Build, Case, Caveat, DType, Difference, EntryContext, Error, Expectation,
-    Field, Finding, IssueGroups, ListLayout, Location, Machine, Mismatch, Options, Printed,
-    Program, Progress, Report, RuntimeUse, Severity, Slice, Source, Stacks, Status, Step,
-    StepOutcome, Target, TileOutcome, Tolerance, VectorLayout, Word,
+    Allowance, Arch, Array, Buffer, Build, Case, Caveat, DType, Difference, EntryContext, Error,
+    Expectation, Field, Finding, IssueGroups, ListLayout, Location, Machine, Mismatch, Options,
+    Printed, Program, Progress, Report, RuntimeUse, Severity, Slice, Source, StackUse, Stacks,
+    Status, Step, StepOutcome, Target, TileOutcome, Tolerance, ToleranceUse, VectorLayout, Word,
 };

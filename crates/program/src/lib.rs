@@ -34,7 +34,7 @@ pub use error::{Error, Refusal, refusal};
 pub use lines::LineRow;
 pub use link::{link, link_builds};
 pub use object::{
-    Binding, Definition, Object, ObjectSymbol, Origin, Section, SectionKind, SymbolKind,
+    Binding, Definition, Object, ObjectSymbol, Origin, Section, SectionKind, StackClaim, SymbolKind,
 };
 pub use program::{Entry, Program, Segment, Symbol};
 pub use relocation::{Relocation, RelocationError, RelocationKind};

@@ -107,6 +107,7 @@ impl<'a> Linker<'a> {
                         Some(self.segments[*self.placed.get(&(owner, index))?].address + offset)
                     },
                 ),
+                pointers: Vec::new(),
             };
             if next > limit.into() {
                 return Err(overflow(&segment, next, limit).into());
@@ -291,6 +292,7 @@ fn fill(
         Target::Value(address, referenced) => {
             let value = i64::from(address.wrapping_add_signed(addend));
             segment.references.extend(referenced);
+            segment.pointers.push((segment.address + offset, address));
             kind.store(value, &mut segment.section.bytes[offset as usize..]);
             kind.check(value).map_err(|error| {
                 segment.error_at(

@@ -56,6 +56,19 @@ pub struct Section {
     /// In order of offset. An object read from a file has only those of its line tables.
     pub origins: Vec<Origin>,
     pub stand_in: Option<StandIn>,
+    /// An object read from a file has none.
+    pub stack_claims: Vec<StackClaim>,
+}
+
+/// What `DEF_STACK_USAGE` or `DEF_STACK_SIZE_OWN` says of some code.
+#[derive(Clone, Debug)]
+pub struct StackClaim {
+    /// The offset of a function, or `None` for every function in the section.
+    pub function: Option<u32>,
+    pub bytes: u32,
+    /// Whether the functions that it calls are left out.
+    pub is_own: bool,
+    pub site: Site,
 }
 
 impl Section {
@@ -72,6 +85,7 @@ impl Section {
             modes: Vec::new(),
             origins: Vec::new(),
             stand_in: None,
+            stack_claims: Vec::new(),
         }
     }
 

@@ -48,6 +48,8 @@ pub struct Segment {
     /// Its symbol, if it is one compiled function or a stand-in.
     pub(crate) function: Option<usize>,
     pub(crate) caller: Option<u32>,
+    /// The address of each field that names a symbol, and that symbol's address.
+    pub(crate) pointers: Vec<(u32, u32)>,
 }
 
 impl Segment {
@@ -71,6 +73,14 @@ impl Segment {
     /// Its contents; zeros for bss.
     pub fn bytes(&self) -> &[u8] {
         &self.section.bytes
+    }
+
+    pub fn pointers(&self) -> &[(u32, u32)] {
+        &self.pointers
+    }
+
+    pub fn stack_claims(&self) -> &[crate::StackClaim] {
+        &self.section.stack_claims
     }
 
     pub fn range(&self) -> Range<u32> {

@@ -25,8 +25,10 @@ from ._result import (
     Location,
     Mismatch,
     Result,
+    StackUse,
     StepOutcome,
     TileOutcome,
+    ToleranceUse,
 )
 from ._search import DiffResult, Failure, FuzzResult, diff, fuzz
 from ._suite import CaseResult, SuiteResult, test
@@ -48,10 +50,12 @@ __all__ = [
     "Program",
     "Result",
     "RunFailed",
+    "StackUse",
     "StepOutcome",
     "Stop",
     "SuiteResult",
     "TileOutcome",
+    "ToleranceUse",
     "__version__",
     "assemble",
     "assemble_text",

@@ -41,6 +41,7 @@ class MemoryKeys(TypedDict, total=False):
     apart: Sequence[Sequence[str]]
     overread: int | None
     stack: Mapping[str, int]
+    allow: Sequence[Mapping[str, str]]
     prng_seed: int | None
     placement_seed: int | None
     leftovers_seed: int | None

@@ -49,6 +49,8 @@ class Finding(Location):
     notes: list[str] = field(repr=False)
     text: str = field(repr=False)
     tile: int | None = None
+    tiles: list[int] = field(default_factory=list, repr=False)
+    """In a run of several, all the tiles that have it. `tile` is the first."""
 
     def __str__(self) -> str:
         return self.text
@@ -76,9 +78,30 @@ class Mismatch(Record):
     first: list[Difference]
     text: str = field(repr=False)
     tile: int | None = None
+    stored_by: Location | None = None
+    """The last store to the first wrong element, if there was one."""
+    notes: list[str] = field(default_factory=list, repr=False)
 
     def __str__(self) -> str:
         return self.text
+
+
+@dataclass(frozen=True)
+class ToleranceUse(Record):
+    """How near an expectation that was met came to its tolerance. `used` is from 0 to 1."""
+
+    name: str
+    max_ulp: int
+    used: float
+
+
+@dataclass(frozen=True)
+class StackUse(Record):
+    """The most bytes in use at once, by the keys of a case's `stack`."""
+
+    supervisor: int
+    worker: int
+    scratch: int
 
 
 @dataclass(frozen=True)
@@ -162,6 +185,9 @@ class Result(Record):
     """False if a worker exited with a false status."""
     runtime: RuntimeUse | None = field(default=None, repr=False)
     printed: list[Printed] = field(default_factory=list, repr=False)
+    tolerances: list[ToleranceUse] = field(default_factory=list, repr=False)
+    stack: StackUse | None = field(default=None, repr=False)
+    """The high-water marks, if the sanitizers were on."""
 
     @property
     def passed(self) -> bool:
@@ -190,6 +216,8 @@ def result(raw: RawReport, profile: str = "null") -> Result:
         "findings": [finding(each) for each in report["findings"]],
         "hazards": [finding(each) for each in report["hazards"]],
         "mismatches": [mismatch(each) for each in report["mismatches"]],
+        "tolerances": [ToleranceUse(**each) for each in report.get("tolerances", [])],
+        "stack": StackUse(**report["stack"]) if "stack" in report else None,
         "caveats": [Caveat(**each) for each in report["caveats"]],
         "tiles": [TileOutcome(**each) for each in report.get("tiles", [])],
         "steps": [step(each) for each in report.get("steps", [])],
@@ -213,4 +241,6 @@ def finding(fields: dict[str, Any]) -> Finding:
 
 def mismatch(fields: dict[str, Any]) -> Mismatch:
     first = [Difference(**each | {"index": tuple(each["index"])}) for each in fields.pop("first")]
+    if "stored_by" in fields:
+        fields["stored_by"] = Location(**fields["stored_by"])
     return Mismatch(first=first, **fields)

@@ -18,9 +18,9 @@ mod state;
 mod wording;
 
 pub use case::{
-    Buffer, Case, Chooser, Combinations, Domain, EntryContext, Expectation, Field, ListLayout,
-    Overrides, Params, Random, Slice, Stacks, Step, Target, Template, Tolerance, VectorLayout,
-    Word, case_files, case_keys, case_schema, compute_references,
+    Allowance, Buffer, Case, Chooser, Combinations, Domain, EntryContext, Expectation, Field,
+    ListLayout, Overrides, Params, Random, Slice, Stacks, Step, Target, Template, Tolerance,
+    VectorLayout, Word, case_files, case_keys, case_schema, compute_references,
     document::{Document, Entry, Node, Value},
     extremes, has_reference, is_ruled_out, open, randomness, show_params, use_python,
 };
@@ -38,8 +38,8 @@ pub use machine::{Machine, buffer_dtype, context_named, read_step};
 pub use places::{finding_diagnostic, mismatch_diagnostic};
 pub use program::{Arch, Build, Program, Source, assemble, builds, linked, objects};
 pub use report::{
-    Caveat, Difference, Finding, IssueGroups, Location, Mismatch, Report, Severity, Status,
-    StepOutcome, TileOutcome,
+    Caveat, Difference, Finding, IssueGroups, Location, Mismatch, Report, Severity, StackUse,
+    Status, StepOutcome, TileOutcome, ToleranceUse,
     compare::{compare, mismatch_table, ulp_distance},
     without_buffers,
 };

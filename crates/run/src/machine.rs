@@ -8,6 +8,7 @@ use ipusim_tile::{Context, Engine, Observer, Stop};
 
 use crate::{
     Array, Case, DType, Driver, Error, Loaded, Location, Options, Program, Report, RunState, Step,
+    report::blame, sanitize::Witnesses,
 };
 
 /// One tile, whose memory lasts from call to call. It can stop anywhere, be read and written, and
@@ -43,6 +44,9 @@ struct Parts {
     options: Options,
     /// What ended the latest call, if it has ended.
     stop: Option<Stop>,
+    /// The latest call and the state at its entry, to run it again from. It is kept only if the call
+    /// is checked or expects something, and until the host changes anything.
+    entry: Option<(Step, RunState)>,
 }
 
 struct Unobserved;
@@ -57,7 +61,7 @@ impl Machine {
         let loaded = Loaded::idle(program, case)?;
         let state = RunState::new(&loaded, 0, options.is_checked())?;
         let (engine, options, stop) = (Engine::new(), options.clone(), Some(Stop::Finished));
-        Ok(Self(Box::new(Parts { loaded, state, engine, options, stop })))
+        Ok(Self(Box::new(Parts { loaded, state, engine, options, stop, entry: None })))
     }
 
     /// Runs a call to its end. The report is about this call alone.
@@ -74,7 +78,12 @@ impl Machine {
         let call = loaded.prepare(step, vertex.state(), "")?;
         state.start_alone(loaded, call);
         *stop = None;
-        self.write_bytes(vertex.parts[0].start, &vertex.bytes)
+        self.write_bytes(vertex.parts[0].start, &vertex.bytes)?;
+        let Parts { state, entry, .. } = &mut *self.0;
+        if state.sanitizer.is_some() || !step.expect.is_empty() {
+            *entry = Some((step.clone(), state.unwatched()));
+        }
+        Ok(())
     }
 
     /// Executes one instruction or bundle, of whichever context's turn it is, and says which. Gives
@@ -99,14 +108,19 @@ impl Machine {
     pub fn finish(&mut self) -> Result<Report, Error> {
         let budget = self.0.state.call().and_then(|call| call.max_cycles);
         let stop = self.run_to(self.0.options.cycle_limit(budget))?;
-        let Parts { loaded, state, options, .. } = &*self.0;
-        let report = state.clone().report(loaded, &stop, options);
+        let Parts { loaded, state, options, entry, .. } = &*self.0;
+        let alone = entry.as_ref().map(|(step, start)| call_as_case(loaded, step, start));
+        let mut witnesses = Witnesses::of(alone);
+        let mut report = state.clone().judge(loaded, &stop, options, &mut witnesses);
+        if let Some((_, start)) = entry.as_ref().filter(|_| !report.mismatches.is_empty()) {
+            blame::explain(loaded, start.clone(), options, &mut report);
+        }
         self.0.stop = (stop != Stop::CycleLimit).then_some(stop);
         Ok(report)
     }
 
     fn run_to(&mut self, limit: u64) -> Result<Stop, Error> {
-        let Parts { loaded, state, engine, options, stop } = &mut *self.0;
+        let Parts { loaded, state, engine, options, stop, .. } = &mut *self.0;
         let engine = (!options.exact).then_some(engine);
         let driver = Driver { engine, observer: None, progress: Some(&options.progress) };
         stop.clone().map_or_else(|| state.run(loaded, limit, driver), Ok)
@@ -163,6 +177,7 @@ impl Machine {
         let RunState { tile, sanitizer, .. } = &mut self.0.state;
         tile.write(address, bytes).ok_or_else(|| outside(address, bytes.len()))?;
         sanitizer.iter_mut().for_each(|it| it.memory_set(address, bytes.len()));
+        self.0.entry = None;
         Ok(())
     }
 
@@ -181,6 +196,7 @@ impl Machine {
         let RunState { tile, sanitizer, .. } = &mut self.0.state;
         tile.set_register(context, register, bits);
         sanitizer.iter_mut().for_each(|it| it.register_set(tile, context, register));
+        self.0.entry = None;
         Ok(())
     }
 }
@@ -189,6 +205,19 @@ impl fmt::Debug for Machine {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Machine").field("upcoming", &self.upcoming()).finish_non_exhaustive()
     }
+}
+
+/// A case that makes one call, on buffers that hold what they did at its `start`.
+fn call_as_case(loaded: &Loaded, step: &Step, start: &RunState) -> Case {
+    let mut case = loaded.case.clone();
+    (case.entry, case.context, case.registers, case.vertex, case.csr) = Default::default();
+    case.steps = vec![step.clone()];
+    for (buffer, placed) in case.buffers.iter_mut().zip(&loaded.map.buffers) {
+        let bytes = crate::load::read(&start.tile, &placed.range);
+        buffer.data = ipusim_array::with_bytes(&placed.data, bytes);
+        (buffer.initialised, buffer.per_tile) = (true, false);
+    }
+    case
 }
 
 /// Reads a step from a table that has the keys of one, for this machine's buffers.

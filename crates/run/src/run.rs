@@ -11,7 +11,10 @@ use std::{
 
 use ipusim_tile::{Engine, Observer, Stop};
 
-use crate::{Driver, Error, Report, RunState, chip, load::Loaded, runtime::Need};
+use crate::{
+    Driver, Error, Report, RunState, chip, load::Loaded, report::blame, runtime::Need,
+    sanitize::Witnesses,
+};
 
 /// How to run. None of it changes what a finished program computes, or its cycles.
 #[derive(Clone, Debug)]
@@ -112,6 +115,7 @@ pub(crate) struct Runner<'a> {
     loaded: &'a Loaded,
     options: &'a Options,
     parts: Option<Parts>,
+    witnesses: Witnesses,
 }
 
 impl Loaded {
@@ -119,7 +123,7 @@ impl Loaded {
     pub fn run(&self, options: &Options) -> Result<Report, Error> {
         let _span = tracing::debug_span!("run").entered();
         match options.tiles.or(self.per_tile_axis()) {
-            None => Runner::new(self, options).run(0, None),
+            None => self.explained(0, options, Runner::new(self, options).run(0, None)?),
             Some(0) => Err(Error::new("a run needs at least one tile")),
             Some(tiles) => chip::run(self, options, tiles),
         }
@@ -132,7 +136,20 @@ impl Loaded {
         options: &Options,
         observer: &mut dyn Observer,
     ) -> Result<Report, Error> {
-        Runner::new(self, options).run(id, Some(observer))
+        self.explained(id, options, Runner::new(self, options).run(id, Some(observer))?)
+    }
+
+    /// The report of tile number `id`, with how its mismatches came about.
+    pub(crate) fn explained(
+        &self,
+        id: usize,
+        options: &Options,
+        mut report: Report,
+    ) -> Result<Report, Error> {
+        if !report.mismatches.is_empty() {
+            blame::explain(self, RunState::new(self, id, false)?, options, &mut report);
+        }
+        Ok(report)
     }
 
     /// The cycle at which a run with these options gives up.
@@ -151,7 +168,7 @@ impl Drop for Runner<'_> {
 
 impl<'a> Runner<'a> {
     pub fn new(loaded: &'a Loaded, options: &'a Options) -> Self {
-        Self { loaded, options, parts: SPARE.take() }
+        Self { loaded, options, parts: SPARE.take(), witnesses: Witnesses::default() }
     }
 
     pub fn run(
@@ -189,7 +206,7 @@ impl<'a> Runner<'a> {
                 return Ok(Report {
                     seconds,
                     instructions,
-                    ..state.report(loaded, &stop, options)
+                    ..state.judge(loaded, &stop, options, &mut self.witnesses)
                 });
             }
         }

@@ -1,16 +1,23 @@
 //! Connects the sanitizers to a loaded case, and turns what they find into findings.
 
+mod allow;
 mod explain;
 mod layout;
+mod placement;
 mod undefined;
 
-use std::{collections::BTreeSet, ops::ControlFlow};
+use std::{
+    collections::BTreeSet,
+    ops::{ControlFlow, Range},
+};
 
-use ipusim_check::{Checker, Issue};
-use ipusim_isa::{Register, Registers};
+use ipusim_check::{CallSetup, Checker, Execution, Issue};
+use ipusim_isa::{Register, Registers, csr};
 use ipusim_tile::{Context, Observer, Retired, Stop, Tile};
 
-use crate::{Call, Finding, Location, load::Loaded};
+pub(crate) use self::placement::Witnesses;
+use self::{allow::Allowed, placement::Trial};
+use crate::{Call, Finding, Location, Options, StackUse, load::Loaded};
 
 /// Watches one run of one tile, and never stops it. A clone is a snapshot.
 #[derive(Clone)]
@@ -20,6 +27,7 @@ pub struct Sanitizer {
     taken: usize,
     /// The kind of each finding so far, with its line, or both lines of a race.
     reported: BTreeSet<(&'static str, Vec<Line>)>,
+    allowed: Allowed,
 }
 
 /// A line of a file, or else an address.
@@ -28,15 +36,30 @@ type Line = (Option<String>, u32);
 impl Sanitizer {
     /// Starts watching `tile`, which is at entry.
     pub fn new(loaded: &Loaded, tile: &Tile) -> Self {
-        let entry = loaded.calls.first().map(|call| (call.given_registers(), call.return_address));
-        let (given, return_address) = entry.unwrap_or((Registers::NONE, 0));
-        let checker = Checker::new(tile, layout::of(loaded), given, return_address);
-        Self { checker, taken: 0, reported: BTreeSet::new() }
+        let idle = || CallSetup {
+            given: Registers::NONE,
+            pointers: Vec::new(),
+            return_address: 0,
+            states_traps: false,
+        };
+        let entry = loaded.calls.first().map_or_else(idle, |call| setup(call));
+        let checker = Checker::new(tile, layout::of(loaded), &entry);
+        Self { checker, taken: 0, reported: BTreeSet::new(), allowed: Allowed::new(loaded) }
     }
 
     /// Hears that `tile` is at the entry of another call.
     pub(crate) fn begin_call(&mut self, tile: &Tile, call: &Call) {
-        self.checker.begin_call(tile, call.given_registers(), call.return_address);
+        self.checker.begin_call(tile, &setup(call));
+    }
+
+    /// Hears that an expectation has been judged after `call`. If it was not met, the mismatch
+    /// says what was never written.
+    pub(crate) fn expected(&mut self, call: &Call, range: &Range<u32>, is_met: bool) {
+        self.checker.check_outputs(Some(std::slice::from_ref(range)));
+        if is_met {
+            let entry = Execution { context: call.contexts()[0], pc: call.entry };
+            self.checker.check_written(range, entry);
+        }
     }
 
     /// Lets the same mistakes be reported again.
@@ -57,28 +80,63 @@ impl Sanitizer {
 
     /// What has been found since the last call: one finding for each kind and source line.
     pub fn take_findings(&mut self, loaded: &Loaded) -> Vec<Finding> {
+        let first = std::mem::replace(&mut self.taken, self.checker.issues().len());
+        self.describe(loaded, first, false)
+    }
+
+    /// The findings, or the hazards, among the issues from `first` on.
+    fn describe(&mut self, loaded: &Loaded, first: usize, hazards: bool) -> Vec<Finding> {
         let (issues, layout) = (self.checker.issues(), self.checker.layout());
-        let news = &issues[std::mem::replace(&mut self.taken, issues.len())..];
-        let causes = news.iter().filter(|it| {
-            !it.is_hazard() && !issues.iter().any(|other| it.follows_from(other, layout))
-        });
+        let news = issues[first..].iter().filter(|it| it.is_hazard() == hazards);
+        let causes = news.filter(|it| !issues.iter().any(|other| it.follows_from(other, layout)));
         let findings = causes.filter_map(|issue| {
             let finding = explain::explain(loaded, layout, issue);
-            self.reported.insert((finding.kind, lines(issue, &finding))).then_some(finding)
+            let is_new = !self.allowed.excuses(loaded, &finding)
+                && self.reported.insert((finding.kind, lines(issue, &finding)));
+            is_new.then_some(finding)
         });
         findings.collect()
     }
 
     /// What has not been taken yet, and what only the end shows, once the tile has stopped.
-    pub fn finish(mut self, loaded: &Loaded, tile: &Tile, stop: &Stop) -> Vec<Finding> {
+    pub fn finish(&mut self, loaded: &Loaded, tile: &Tile, stop: &Stop) -> Vec<Finding> {
         self.checker.finish(tile, stop);
+        if *stop == Stop::Finished && loaded.expectations().next().is_none() {
+            self.checker.check_outputs(None);
+        }
         self.take_findings(loaded)
     }
 
-    /// What did no harm so far, but would in another run that the case allows.
-    pub(crate) fn hazards(&self, loaded: &Loaded) -> Vec<Finding> {
-        let hazards = self.checker.issues().iter().filter(|it| it.is_hazard());
-        hazards.map(|it| explain::explain(loaded, self.checker.layout(), it)).collect()
+    /// What did no harm, but would in another run that the case allows. `finished` has the tile's
+    /// number and its cycles, if it ran to the end.
+    pub(crate) fn hazards(
+        &mut self,
+        loaded: &Loaded,
+        options: &Options,
+        finished: Option<(usize, u64)>,
+        witnesses: &mut Witnesses,
+    ) -> Vec<Finding> {
+        let mut hazards = finished.map_or(Vec::new(), |(id, cycles)| {
+            let reliances = self.checker.reliances();
+            witnesses.hazards(&Trial { loaded, options, reliances, id, cycles })
+        });
+        hazards.retain(|it| !self.allowed.excuses(loaded, it));
+        hazards.extend(self.describe(loaded, 0, true));
+        hazards
+    }
+
+    /// A call on a `Machine` is not all that the case is for, so nothing is said of it.
+    pub(crate) fn unused_allowances(&self, loaded: &Loaded) -> Vec<Finding> {
+        loaded.calls.first().map_or(Vec::new(), |call| self.allowed.unused(loaded, call))
+    }
+
+    pub(crate) fn stack_use(&self) -> StackUse {
+        let workers = Context::WORKERS.map(|it| self.checker.high_water(it));
+        StackUse {
+            supervisor: self.checker.high_water(Context::SUPERVISOR).stack,
+            worker: workers.iter().fold(0, |most, it| it.stack.max(most)),
+            scratch: workers.iter().fold(0, |most, it| it.scratch.max(most)),
+        }
     }
 
     /// The bits of a register that are undefined.
@@ -92,8 +150,8 @@ impl Sanitizer {
     }
 
     /// Hears that the user has set a control register.
-    pub fn csr_set(&mut self, context: Context, index: u16) {
-        self.checker.csr_set(context, index);
+    pub fn csr_set(&mut self, tile: &Tile, context: Context, index: u16) {
+        self.checker.csr_set(tile, context, index);
     }
 
     /// Hears that the user has set an accumulator.
@@ -115,6 +173,15 @@ impl Sanitizer {
     /// Roughly how much room a clone takes.
     pub fn bytes(&self) -> usize {
         self.checker.bytes()
+    }
+}
+
+fn setup(call: &Call) -> CallSetup {
+    CallSetup {
+        given: call.given_registers(),
+        pointers: call.pointers.clone(),
+        return_address: call.return_address,
+        states_traps: call.csr.iter().any(|&(index, _)| index == csr::FP_ICTL),
     }
 }
 

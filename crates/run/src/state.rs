@@ -7,8 +7,9 @@ use ipusim_isa::{Instruction, WORKERS};
 use ipusim_tile::{Context, Engine, Observer, Retired, Stop, Tile, Turn};
 
 use crate::{
-    Call, Error, Finding, IssueGroups, Mismatch, Progress, Sanitizer, StepOutcome,
+    Call, Error, Finding, IssueGroups, Progress, Sanitizer, StepOutcome,
     load::Loaded,
+    report::Judged,
     runtime::{CallWatch, Need, Watcher},
 };
 
@@ -36,7 +37,7 @@ pub(crate) struct CallLog {
     started: usize,
     pub finished: Vec<(Arc<Call>, Counts)>,
     /// Of the steps' expectations.
-    pub mismatches: Vec<Mismatch>,
+    pub judged: Judged,
     /// Those that have been [collected](RunState::collect_findings).
     pub findings: Vec<Finding>,
     /// Whether a call that has finished had a false exit status.
@@ -101,6 +102,11 @@ impl RunState {
         Ok(())
     }
 
+    /// A snapshot without the sanitizer.
+    pub(crate) fn unwatched(&self) -> Self {
+        Self { tile: self.tile.clone(), sanitizer: None, id: self.id, calls: self.calls.clone() }
+    }
+
     /// Goes back to a snapshot, reusing the tile's memory.
     pub fn restore(&mut self, snapshot: &Self) {
         self.tile.clone_from(&snapshot.tile);
@@ -150,7 +156,8 @@ impl RunState {
         if let (Some(began), Some(call)) = (self.calls.began.take(), &self.calls.current) {
             self.calls.has_dissent |= !has_consensus(&self.tile);
             let expected = call.expect.iter().map(|(expectation, range)| (expectation, range));
-            self.calls.mismatches.extend(crate::report::mismatches(&self.tile, self.id, expected));
+            let sanitizer = self.sanitizer.as_mut().map(|it| (it, &**call));
+            self.calls.judged.add(&self.tile, self.id, expected, sanitizer);
             self.calls
                 .finished
                 .push((Arc::clone(call), Counts::of(&self.tile).zip(began, u64::wrapping_sub)));

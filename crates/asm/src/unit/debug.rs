@@ -5,7 +5,7 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use ipusim_program::{LineRow, Object};
+use ipusim_program::{LineRow, Object, Site};
 
 use super::Unit;
 use crate::Result;
@@ -37,6 +37,7 @@ impl Locations {
 pub struct StackUsage {
     pub function: SymbolId,
     pub size: Expression,
+    pub site: Site,
 }
 
 impl Unit<'_, '_> {
@@ -72,7 +73,10 @@ impl Unit<'_, '_> {
         let name = parse_all(statement, name, syntax::name);
         if let (Ok(size), Ok(name)) = (self.expression(statement, size), name) {
             self.session.budget.waiting.spend(size.steps().len())?;
-            self.stack_usages.push(StackUsage { function: self.symbols.named(name)?, size });
+            let site = self.keep_site(statement, text)?;
+            let call = site.expansions().next().map(|it| it.call.clone());
+            let (function, site) = (self.symbols.named(name)?, call.unwrap_or(site));
+            self.stack_usages.push(StackUsage { function, size, site });
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use ipusim_program::{
     Binding, Definition, Diagnostic, ObjectSymbol, Relocation, RelocationKind, Section,
-    SectionKind, Site,
+    SectionKind, Site, StackClaim,
 };
 
 use super::Unit;
@@ -75,11 +75,15 @@ impl Unit<'_, '_> {
     fn stack_sizes(&mut self, table: &mut Exports) -> Option<Section> {
         let name = format!("{}.declared", Section::STACK_SIZES);
         let mut section = Section::new(name, SectionKind::Unloaded);
-        for StackUsage { function, size } in std::mem::take(&mut self.stack_usages) {
-            if let State::Label { .. } = self.symbols.all[function].state
+        for StackUsage { function, size, site } in std::mem::take(&mut self.stack_usages) {
+            if let State::Label { section: home, offset: start } = self.symbols.all[function].state
                 && let Ok(Ok(size)) = self.symbols.constant(&size).map(u32::try_from)
                 && let Some(symbol) = self.export(function, table)
             {
+                let home = &mut self.sections.all[home].section;
+                let function = (*self.symbols.all[function].name != *home.name).then_some(start);
+                let (bytes, is_own) = (size & !(1 << 31), size >> 31 == 0);
+                home.stack_claims.push(StackClaim { function, bytes, is_own, site });
                 let (offset, kind) = (section.bytes.len() as u32, RelocationKind::Abs32);
                 section.relocations.push(Relocation { offset, kind, symbol, addend: 0 });
                 let leb128 =

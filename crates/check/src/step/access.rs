@@ -4,7 +4,11 @@ use ipusim_tile::{Access, Context, Direction};
 
 use super::ShadowStep;
 use crate::{
-    LoopCount, Mistake, OriginKind, RegionRole, bits,
+    LoopCount, Mistake, OriginKind,
+    anchor::Anchor,
+    bits,
+    layout::Target,
+    memory::bytes_within,
     origin::OriginId,
     race::{Loads, OpenLoads, Rival, Stamp},
     rule::Extend,
@@ -41,12 +45,16 @@ impl ShadowStep<'_> {
         let cell = self.shared.memory.cell(address);
         let (undefined, mut origin, spoiled, owned) =
             (!cell.defined, cell.origin, cell.spoiled, cell.owned);
-        let mut value = Shadow::default();
+        let borrowed = cell.borrowed;
+        cell.is_reloaded = true;
+        // Another context's stack is not this one's own.
+        let anchor = if cell.anchor == Anchor::OWN { Anchor::MIXED } else { cell.anchor };
+        let mut value = Shadow { anchor, ..Shadow::default() };
         if self.thread.own_memory.contains(&address) && cell.history.store.is_by(self.at.context) {
             value = *self.shared.memory.spills.entry(address);
         }
         for (copy_of, byte) in value.copy_of.iter_mut().zip(address..) {
-            if *copy_of == 0 {
+            if *copy_of == 0 && borrowed >> (byte % 4) & 1 == 0 {
                 *copy_of = byte;
             }
         }
@@ -71,31 +79,48 @@ impl ShadowStep<'_> {
 
     /// Stores an operand. Its bounds are checked unless it `is_reported` as out of them already.
     #[inline]
-    pub(super) fn store(&mut self, position: usize, access: &Access, is_reported: bool) {
-        let (mut stray, mut loads) = (0u8, 0);
+    pub(super) fn store(
+        &mut self,
+        position: usize,
+        access: &Access,
+        target: Target,
+        is_reported: bool,
+    ) {
+        let region = self.shared.memory.layout.region(target.region);
+        let (object, is_readonly) = (region.object.clone(), region.readonly);
+        let (mut stray, mut inside, mut loads) = (0u8, 0u8, 0);
         for word in 0..access.bytes as usize / 4 {
             let (address, value) =
                 (access.address + 4 * word as u32, *self.register(position, word));
-            stray |= self.store_word(address, &value, access.overwritten[word], is_reported)
-                << (4 * word);
+            let within = bytes_within(address, &object);
+            let allowed = if target.is_known { within } else { WHOLE_WORD };
+            let is_lost = is_reported || allowed == 0;
+            let (changed, owned) =
+                self.store_word(address, &value, access.overwritten[word], is_lost);
+            stray |= (changed & !(owned & allowed)) << (4 * word);
+            inside |= (changed & within) << (4 * word);
             loads |= value.loads;
         }
+        if is_readonly && inside != 0 {
+            let address = access.address + inside.trailing_zeros();
+            self.report(Mistake::ReadOnlyStore { address });
+        }
         if stray != 0 && !is_reported {
-            self.stray_store(access.address + stray.trailing_zeros(), stray.count_ones());
+            self.stray_store(access.address, stray, target);
         }
         // This comes last, so that a load which only feeds a racing store is not a second race.
         self.use_loads(loads);
     }
 
-    /// Gives the bytes that it changed and that belong to nobody.
+    /// Gives the bytes that it changed, and those that belong to somebody.
     #[inline]
     fn store_word(
         &mut self,
         address: u32,
         value: &Shadow,
         overwritten: u32,
-        is_reported: bool,
-    ) -> u8 {
+        is_lost: bool,
+    ) -> (u8, u8) {
         let is_put_back = |byte: usize| value.copy_of[byte] == address + byte as u32;
         let put_back = (0..4).fold(0, |bytes, byte| bytes | u8::from(is_put_back(byte)) << byte);
         let new = WHOLE_WORD & !put_back;
@@ -103,14 +128,18 @@ impl ShadowStep<'_> {
         let changed = if put_back == 0 { new } else { new | bytes_with(value.bits ^ overwritten) };
         if self.thread.own_memory.contains(&address) {
             *self.shared.memory.spills.entry(address) = *value;
+            let scratch = (address + 4).saturating_sub(self.thread.stack_top);
+            self.thread.high_water.scratch = self.thread.high_water.scratch.max(scratch);
+            self.reach_down(address);
         }
         let stamp = self.thread.stamp(self.at.pc, address, new);
         let cell = self.shared.memory.cell(address);
-        cell.write(changed, value);
+        let returned = cell.borrowed & put_back;
+        cell.borrowed &= !put_back;
+        cell.write(changed | returned, value);
         let (rival, owned) = (cell.history.store(stamp), cell.owned);
         // Where a store has no right to be, whom it meets there is beside the point.
-        let is_lost =
-            is_reported || owned == 0 || rival.is_some() && self.endless_count().is_some();
+        let is_lost = is_lost || owned == 0 || rival.is_some() && self.endless_count().is_some();
         match rival.filter(|_| !is_lost) {
             Some(Rival::Store(_)) if overwritten == 0 && self.clears(address, value) => {}
             Some(Rival::Store(other)) => {
@@ -120,7 +149,7 @@ impl ShadowStep<'_> {
             Some(Rival::Load(load)) => self.read_race(address, load, stamp),
             None => {}
         }
-        changed & !owned
+        (changed & !returned, owned)
     }
 
     /// Shipped kernels let several workers clear the same word, to save dividing it up.
@@ -128,21 +157,8 @@ impl ShadowStep<'_> {
         value.bounds() == (0, 0) && !self.thread.loads.any_from(value.loads, address)
     }
 
-    fn endless_count(&self) -> Option<LoopCount> {
+    pub(super) fn endless_count(&self) -> Option<LoopCount> {
         self.thread.endless_count(self.tile, self.at.context)
-    }
-
-    #[cold]
-    fn stray_store(&mut self, address: u32, bytes: u32) {
-        let layout = &self.shared.memory.layout;
-        let region = layout.strayed_from(address);
-        let is_own = |owner| owner == self.at.context;
-        self.report(match layout.region(region).role {
-            RegionRole::Stack(owner) | RegionRole::Scratch(owner) if is_own(owner) => {
-                Mistake::Overrun { direction: Direction::Store, address, region }
-            }
-            _ => Mistake::StrayStore { address, bytes, region, loop_count: self.endless_count() },
-        });
     }
 
     /// The supervisor is the one that can wait, so its side is blamed if it has one.

@@ -1,7 +1,7 @@
 //! Branches, loops, launches, syncs and control registers.
 
 use ipusim_isa::{
-    Register,
+    Flags, Register,
     csr::{self, Csr},
 };
 use ipusim_tile::{Context, ContextState, WEIGHTS};
@@ -9,9 +9,10 @@ use ipusim_tile::{Context, ContextState, WEIGHTS};
 use super::ShadowStep;
 use crate::{
     Execution, LoopCount, Mistake, Use, bits,
+    origin::OriginId,
     rule::{Condition, Control},
     shadow::Shadow,
-    thread::{CALLEE_SAVED, WrappedLoop},
+    thread::WrappedLoop,
 };
 
 /// `$FP_CLR.ZAACC`
@@ -25,6 +26,7 @@ impl ShadowStep<'_> {
     pub(super) fn control(&mut self, rule: Control) {
         match rule {
             Control::Jump => self.jump(),
+            Control::Call => self.call(),
             Control::Branch(test) => {
                 self.test(test, Use::Branch);
                 let is_wrapped = test == Condition::Zero && self.register(0, 0).wrapped_at != 0;
@@ -42,6 +44,7 @@ impl ShadowStep<'_> {
             Control::Exit(test) => {
                 self.test(test, Use::ExitStatus);
                 self.thread.is_running = false;
+                self.shared.settle_borrows(self.thread);
             }
             Control::Run | Control::Runall => self.launch(rule == Control::Runall),
             Control::Sync => self.sync(),
@@ -58,26 +61,6 @@ impl ShadowStep<'_> {
             Condition::Sign => 1 << 31,
         };
         self.demand_bits(0, deciding, used);
-    }
-
-    fn jump(&mut self) {
-        self.demand_bits(0, u32::MAX, Use::Branch);
-        let returns = self.register(0, 0).bits == self.shared.return_address;
-        let Some(saved) = self.thread.saved.filter(|_| returns) else { return };
-        for (register, before) in CALLEE_SAVED.into_iter().zip(saved) {
-            let now = self.thread.registers[register.index()];
-            // The caller's value is unknown, so the same bits by chance are not enough.
-            let is_callers = before.undefined == 0 || now.whole().origin == before.origin;
-            let pc = self.thread.written_at[register.index()];
-            if pc != 0 && !(is_callers && now.bits == before.bits) {
-                let is_moved = register == Register::STACK && now.anchor == before.anchor;
-                let moved_by = is_moved.then_some(now.bits.wrapping_sub(before.bits) as i32);
-                let mistake = Mistake::Clobbered { register, moved_by, exit: self.at };
-                self.shared.report(Execution { pc, ..self.at }, mistake);
-            }
-        }
-        // The caller may look at what is returned.
-        self.use_loads(self.thread.registers[..4].iter().fold(0, |all, it| all | it.loads));
     }
 
     fn count(&self) -> LoopCount {
@@ -132,6 +115,8 @@ impl ShadowStep<'_> {
         for (thread, worker) in self.workers.iter_mut().zip(Context::WORKERS) {
             if !thread.is_running && self.tile.state(worker) == ContextState::Running {
                 thread.launch(self.tile, worker, self.thread.time, &vertex);
+                thread.start_at(self.tile, &self.shared.memory.layout, worker);
+                thread.open_traps = self.thread.open_traps;
             }
         }
     }
@@ -153,6 +138,12 @@ impl ShadowStep<'_> {
                 Shadow::default()
             }
             csr::CCCSLOAD => self.thread.weight_pointer,
+            csr::FP_STS => self.thread.status,
+            csr::FP_CTL | csr::FP_ICTL => Shadow {
+                undefined: self.thread.open_traps.bits(),
+                origin: OriginId::OPEN_TRAPS,
+                ..Shadow::default()
+            },
             csr::TAS => {
                 let tas = self.thread.tas;
                 Shadow { origin: self.consumed(tas.whole()).origin, ..tas }
@@ -171,15 +162,23 @@ impl ShadowStep<'_> {
         let value = self.read(1, 0);
         match index {
             csr::TAS => self.thread.tas = value,
-            csr::FP_CLR => self.clear_accumulators(&value),
+            csr::FP_CLR => {
+                self.thread.status.undefined &= !value.bounds().0;
+                self.clear_accumulators(&value);
+            }
             csr::CCCSLOAD => self.thread.weight_pointer = value.derived(value.undefined & 0xf_ffff),
             // Any bits will do for these.
-            csr::DBG_DATA | csr::PRNG_0_0..=csr::PRNG_SEED => {}
+            csr::DBG_DATA => {}
+            csr::PRNG_0_0..=csr::PRNG_SEED => self.thread.is_seeded = true,
             _ if value.undefined == 0 => self.use_loads(value.loads),
             _ => {
                 let csr = Csr::by_index(self.tile.arch(), self.at.context.mode(), index);
                 self.demand_bits(1, csr.map_or(0, Csr::write_mask), Use::ControlRegister);
             }
+        }
+        if matches!(index, csr::FP_CTL | csr::FP_ICTL) {
+            self.thread.open_traps = Flags::from_bits_truncate(value.undefined);
+            self.thread.read_float_control(self.tile, self.at.context);
         }
         let is_supervisor = self.at.context == Context::SUPERVISOR;
         if is_supervisor && index == csr::CR && value.bits & ZERO_WEIGHTS != 0 {

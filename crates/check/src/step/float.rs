@@ -1,11 +1,11 @@
 //! Floating-point instructions that work lane by lane, and traps on undefined operands.
 
 use ipusim_float::Flags;
-use ipusim_isa::{OperandKind, csr};
+use ipusim_isa::OperandKind;
 
 use super::ShadowStep;
 use crate::{
-    Use,
+    Mistake, Use,
     rule::LaneRule,
     shadow::{Shadow, Taint},
 };
@@ -58,16 +58,24 @@ impl ShadowStep<'_> {
     /// even if the result is thrown away.
     #[inline]
     pub(super) fn exposed(&mut self, taint: Taint, raises: Flags) -> Taint {
-        if taint.origin.is_some() && self.traps(raises) {
-            self.shared.report_undefined(self.at, Use::Trap, taint.origin);
+        if taint.origin.is_some() {
+            self.thread.status.absorb(Taint::undefined(taint.origin), raises.bits());
+            if raises.intersects(self.thread.traps) {
+                self.shared.report_undefined(self.at, Use::Trap, taint.origin);
+            } else if raises.intersects(self.thread.open_traps)
+                && !self.shared.origins.is_warned_of(taint.origin)
+            {
+                self.shared.report_undefined(self.at, Use::LatentTrap, taint.origin);
+            }
         }
         taint
     }
 
-    #[cold]
-    pub(super) fn traps(&self, flags: Flags) -> bool {
-        let control = self.tile.csr(self.at.context, csr::FP_CTL).unwrap_or(0);
-        flags.intersects(Flags::from_bits_truncate(control))
+    /// Only the first draw is reported: the rest need the same.
+    pub(super) fn draw_unseeded(&mut self) {
+        if !std::mem::replace(&mut self.shared.issues.has_unseeded_draw, true) {
+            self.report(Mistake::Unseeded);
+        }
     }
 
     #[inline]

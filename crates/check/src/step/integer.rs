@@ -1,7 +1,30 @@
 //! Instructions that work on bits.
 
+use ipusim_isa::{Register, memory};
+
 use super::ShadowStep;
-use crate::{bits, shadow::Shadow};
+use crate::{
+    anchor::Anchor,
+    bits,
+    shadow::{Shadow, bytes_with},
+};
+
+/// What is known of a register, beyond its bits one by one, until it is next written. Swaps, merges
+/// and clamps make a defined value out of undefined ones in two or three steps.
+#[derive(Clone, Copy)]
+pub(crate) struct Relation {
+    register: Register,
+    written_at: u32,
+    fact: Fact,
+}
+
+#[derive(Clone, Copy)]
+enum Fact {
+    /// It is the `xor` of two values in the bits of the mask, and zero elsewhere.
+    Difference([Shadow; 2], u32),
+    /// It is no more than this, with sign.
+    AtMost(u32),
+}
 
 impl ShadowStep<'_> {
     #[inline]
@@ -20,7 +43,90 @@ impl ShadowStep<'_> {
             (0.., _) => self.at.pc,
             _ => x.wrapped_at,
         };
-        self.write(0, 0, Shadow { wrapped_at, ..rule(&x, &y) });
+        let sum = Shadow { wrapped_at, ..rule(&x, &y) };
+        // Workers also use `$m11` for other things, so only a constant makes a frame.
+        let is_frame = self.operand(0).register() == Register::STACK && self.operand(2).words == 0;
+        if is_frame && sum.anchor == Anchor::OWN {
+            self.reach_down(exact(x.bits, y.bits));
+        }
+        self.write(0, 0, sum);
+    }
+
+    #[inline]
+    pub(super) fn setzi(&mut self) {
+        let layout = &self.shared.memory.layout;
+        let symbol =
+            memory::contains(self.operand(1).value).then(|| layout.pointers.get(&self.at.pc));
+        let anchor = symbol.flatten().map_or(Anchor::NONE, |&it| layout.named_anchor(it));
+        self.write(0, 0, Shadow { anchor, ..Shadow::default() });
+    }
+
+    #[inline]
+    fn fact(&self, position: usize) -> Option<Fact> {
+        let operand = self.operand(position);
+        let holds = |it: &&Relation| {
+            operand.words != 0
+                && it.register == operand.register()
+                && it.written_at == self.thread.written_at[it.register.index()]
+        };
+        self.thread.relations.iter().find(holds).map(|it| it.fact)
+    }
+
+    /// Writes the result, with what else is known of it.
+    #[inline]
+    fn conclude(&mut self, result: Shadow, fact: Option<Fact>) {
+        let (register, written_at) = (self.operand(0).register(), self.at.pc);
+        self.thread.relations.retain(|it| it.register != register);
+        if let Some(fact) = fact {
+            self.thread.relations.push(Relation { register, written_at, fact });
+        }
+        self.write(0, 0, result);
+    }
+
+    pub(super) fn xor(&mut self) {
+        let (x, y) = (self.read(1, 0), self.read(2, 0));
+        let undone = |fact, other: &Shadow| {
+            let Some(Fact::Difference([first, second], mask)) = fact else { return None };
+            let sides = [(first, second), (second, first)];
+            let (_, rest) = sides.into_iter().find(|(side, _)| is_same(side, other))?;
+            Some(Shadow { loads: x.loads | y.loads, ..merged(&rest, other, mask) })
+        };
+        let result = undone(self.fact(1), &y).or_else(|| undone(self.fact(2), &x));
+        let result = result.unwrap_or_else(|| bits::xor(&x, &y));
+        self.conclude(result, Some(Fact::Difference([x, y], u32::MAX)));
+    }
+
+    #[inline]
+    pub(super) fn and(&mut self, inverts: bool) {
+        let (x, y) = (self.read(1, 0), self.read(2, 0));
+        let masked = |fact, by: &Shadow, inverts: bool| match fact {
+            Some(Fact::Difference(sides, mask)) if by.undefined == 0 => {
+                Some(Fact::Difference(sides, mask & if inverts { !by.bits } else { by.bits }))
+            }
+            _ => None,
+        };
+        let fact = masked(self.fact(1), &y, inverts)
+            .or_else(|| masked(self.fact(2).filter(|_| !inverts), &x, false));
+        self.conclude(if inverts { bits::andc(&x, &y) } else { bits::and(&x, &y) }, fact);
+    }
+
+    pub(super) fn min(&mut self) {
+        let (x, y) = (self.read(1, 0), self.read(2, 0));
+        let result = bits::min(&x, &y);
+        let most = x.bounds().1.min(y.bounds().1);
+        let is_bounded = result.undefined != 0 && most as i32 >= 0;
+        self.conclude(result, is_bounded.then_some(Fact::AtMost(most)));
+    }
+
+    pub(super) fn max(&mut self) {
+        let (x, y) = (self.read(1, 0), self.read(2, 0));
+        let mut result = bits::max(&x, &y);
+        for (position, floor) in [(1, &y), (2, &x)] {
+            if let Some(Fact::AtMost(most)) = self.fact(position) {
+                result.undefined &= bits::up_to(most.max(floor.bounds().1));
+            }
+        }
+        self.conclude(result, None);
     }
 
     pub(super) fn movz(&mut self) {
@@ -33,4 +139,27 @@ impl ShadowStep<'_> {
         result.loads |= condition.loads;
         self.write(0, 0, result);
     }
+}
+
+/// Whether two values are copies of one, as far as their shadows tell.
+fn is_same(x: &Shadow, y: &Shadow) -> bool {
+    (x.bits, x.undefined, x.copy_of, x.whole().origin)
+        == (y.bits, y.undefined, y.copy_of, y.whole().origin)
+}
+
+/// `inside` in the bits of the mask, and `outside` elsewhere.
+fn merged(inside: &Shadow, outside: &Shadow, mask: u32) -> Shadow {
+    if mask == u32::MAX {
+        return *inside;
+    }
+    let part = |it: &Shadow, mask| Shadow { undefined: it.undefined & mask, ..*it };
+    let (inside, outside) = (part(inside, mask), part(outside, !mask));
+    let copy_of = std::array::from_fn(|byte| {
+        match (bytes_with(mask) >> byte & 1, bytes_with(!mask) >> byte & 1) {
+            (1, 0) => inside.copy_of[byte],
+            (0, 1) => outside.copy_of[byte],
+            _ => 0,
+        }
+    });
+    Shadow { copy_of, ..inside.mixed(&outside, inside.undefined | outside.undefined) }
 }

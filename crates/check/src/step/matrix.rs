@@ -7,6 +7,7 @@ use ipusim_tile::WEIGHTS;
 use super::ShadowStep;
 use crate::{
     Mistake, Use,
+    anchor::Anchor,
     origin::OriginId,
     race::Stamp,
     rule::MatrixRule,
@@ -86,6 +87,7 @@ impl ShadowStep<'_> {
     pub(super) fn load_weights(&mut self) {
         self.demand(self.thread.weight_pointer.whole(), Use::WeightAddress);
         let Some(access) = self.accesses.first() else { return };
+        self.aim(Anchor::NONE, access);
         self.make_room();
         for word in 0..access.bytes as usize / 4 {
             let value = self.load_word(access.address + 4 * word as u32, 0b1111);

@@ -3,6 +3,8 @@
 mod access;
 mod accumulate;
 mod address;
+mod bounds;
+mod calls;
 mod control;
 mod float;
 mod integer;
@@ -10,10 +12,10 @@ mod matrix;
 mod pace;
 
 use arrayvec::ArrayVec;
-use ipusim_isa::{OperandKind, Register, csr};
+use ipusim_isa::{OperandKind, Register};
 use ipusim_tile::{Access, Fault, Tile};
 
-pub(crate) use self::matrix::ShadowWeights;
+pub(crate) use self::{bounds::Borrow, integer::Relation, matrix::ShadowWeights};
 use crate::{
     Execution, Mistake, Use, bits,
     checker::Shared,
@@ -44,19 +46,28 @@ pub(crate) struct ShadowStep<'a> {
 impl ShadowStep<'_> {
     #[inline]
     pub fn follow(&mut self) {
-        let is_zero = |index| self.tile.csr(self.at.context, index) == Some(0);
-        if self.plan.draws && (csr::PRNG_0_0..csr::PRNG_SEED).all(is_zero) {
-            self.report(Mistake::Unseeded);
+        let draws = self.plan.draws | (self.plan.rounds & self.thread.rounds_randomly);
+        if draws && !self.thread.is_seeded {
+            self.draw_unseeded();
         }
         match self.plan.rule {
             Rule::Fresh => self.write_defined(),
-            Rule::Cancels(_) | Rule::Sub if self.operand(1).is_same_register(self.operand(2)) => {
+            Rule::Cancels(_) | Rule::Sub | Rule::Xor | Rule::And { inverts: true }
+                if self.operand(1).is_same_register(self.operand(2)) =>
+            {
                 self.write_defined();
             }
-            Rule::Keeps(_) if self.operand(1).is_same_register(self.operand(2)) => {
+            Rule::Keeps(_) | Rule::And { .. }
+                if self.operand(1).is_same_register(self.operand(2)) =>
+            {
                 self.wordwise(bits::copy);
             }
             Rule::Words(rule) | Rule::Keeps(rule) | Rule::Cancels(rule) => self.wordwise(rule),
+            Rule::Xor => self.xor(),
+            Rule::And { inverts } => self.and(inverts),
+            Rule::Min => self.min(),
+            Rule::Max => self.max(),
+            Rule::Setzi => self.setzi(),
             Rule::Add => self.sum(bits::add, u32::wrapping_add),
             Rule::Sub => self.sum(bits::sub, u32::wrapping_sub),
             Rule::Movz => self.movz(),
@@ -75,6 +86,9 @@ impl ShadowStep<'_> {
             Rule::Lanes(lanes) => self.lanewise(lanes),
             Rule::Accumulate(accumulate) => self.accumulate(accumulate),
             Rule::Matrix(matrix) => self.matrix(matrix),
+        }
+        if self.plan.is_last {
+            self.leave_function();
         }
     }
 

@@ -33,6 +33,7 @@
 //! - One stride is kept for each of the three addresses, whichever pair holds them. `tapack` and a
 //!   launch forget them.
 
+use arrayvec::ArrayVec;
 use ipusim_isa::{
     memory::ADDRESS_MASK,
     pace::{self, ADDRESS_BITS, STORE, StrideField},
@@ -42,6 +43,8 @@ use ipusim_tile::{Access, Direction};
 use super::ShadowStep;
 use crate::{
     Mistake, OriginKind, StrideOverflow, Use,
+    anchor::Anchor,
+    layout::Target,
     rule::Extend,
     shadow::{Shadow, Taint},
 };
@@ -55,6 +58,8 @@ impl ShadowStep<'_> {
             self.write(0, word, Shadow { wrapped_at: 0, ..own.mixed(&third, undefined) });
         }
         self.thread.stride_overflows = [None; 3];
+        self.thread.packed =
+            [1, 2, 3].map(|it| self.register(it, 0)).map(|it| (it.bits, it.anchor));
     }
 
     pub(super) fn pace(&mut self, loads: usize, stores: bool) {
@@ -62,6 +67,7 @@ impl ShadowStep<'_> {
         let position = self.plan.operand_count - 3;
         let mut pair =
             [0, 1].map(|word| self.register(position, word)).map(|it| it.derived(it.undefined));
+        let mut targets = ArrayVec::<Target, 3>::new();
         for (number, which) in (0..loads).chain(stores.then_some(STORE)).enumerate() {
             let [even, odd] = ADDRESS_BITS[which];
             let address =
@@ -72,8 +78,14 @@ impl ShadowStep<'_> {
                 continue;
             };
             let overflow = self.overflow_behind(which, access.address);
+            let (expected, anchor) = self.thread.packed[which];
+            let anchor = if expected == access.address { anchor } else { Anchor::NONE };
+            let target = self.aim(anchor, access);
+            targets.push(target);
+            self.thread.packed[which].1 =
+                self.shared.memory.layout.stepped_anchor(anchor, target, access.address);
             match which {
-                STORE => self.pace_store(position - 1, access, overflow),
+                STORE => self.pace_store(position - 1, access, target, overflow),
                 _ => self.pace_load(which, stores, access, overflow),
             }
             let stride = self.advance(which, number, access, overflow);
@@ -82,6 +94,9 @@ impl ShadowStep<'_> {
             {
                 value.absorb(address | stride, field);
             }
+        }
+        if targets.len() > 1 {
+            self.access_at_once(&targets);
         }
         self.write(position, 0, pair[0]);
         self.write(position, 1, pair[1]);
@@ -105,12 +120,25 @@ impl ShadowStep<'_> {
     }
 
     #[inline]
-    fn pace_store(&mut self, position: usize, access: &Access, overflow: Option<StrideOverflow>) {
+    fn pace_store(
+        &mut self,
+        position: usize,
+        access: &Access,
+        target: Target,
+        overflow: Option<StrideOverflow>,
+    ) {
         if let Some(stride) = overflow {
             let Access { direction, address, .. } = *access;
             self.report(Mistake::StrideOverflow { direction, address, stride });
         }
-        self.store(position, access, overflow.is_some());
+        let is_reported = overflow.is_some()
+            || self.overruns(
+                Direction::Store,
+                self.thread.packed[STORE].1,
+                Some(access.address),
+                0,
+            );
+        self.store(position, access, target, is_reported);
     }
 
     /// Beside a store, both loads go into one operand.
@@ -155,12 +183,15 @@ impl ShadowStep<'_> {
         let plain = (field == Some(StrideField::LOWEST)).then_some(strides.bits as i32);
         let may_not_fit = field.is_some() && plain.map_or(read < 0, |plain| plain != read);
         let next = moved(access, read);
+        let is_plain = field.is_none() || strides.anchor == Anchor::NONE;
+        let anchor = if is_plain { self.thread.packed[which].1 } else { Anchor::MIXED };
         let is_away =
             |it: &StrideOverflow| self.shared.memory.layout.region(it.region).distance(next) > 0;
         let new_overflow =
             || may_not_fit.then(|| self.find_overflow(access, read, plain)).flatten();
         self.thread.stride_overflows[which] =
             overflow.filter(is_away).or_else(new_overflow).map(|it| (next, it));
+        self.thread.packed[which] = (next, anchor);
         taint
     }
 

@@ -45,6 +45,8 @@ keys!(Case {
     overread = overread,
     /// The sizes of the stacks and of the workers' scratch.
     stack = stack,
+    /// Findings that are meant, each with its `kind`, where it is `at`, and `why`.
+    allow = allow,
     /// Registers at entry: an integer, "&NAME" or "&NAME+BYTES".
     registers = registers,
     /// The fields of the vertex state, in order.
@@ -100,8 +102,8 @@ pub fn case_schema() -> Json {
 /// Whether an entry of this name in a table is more likely a top-level key that is too far down.
 pub(super) fn is_top_level(key: &str) -> bool {
     // Cases have always been free to give these names to defines.
-    const ALSO_NAMES: [&str; 8] =
-        ["seed", "steps", "stack", "params", "require", "apart", "overread", "prng_seed"];
+    const ALSO_NAMES: [&str; 9] =
+        ["seed", "steps", "stack", "params", "require", "apart", "overread", "prng_seed", "allow"];
     Case::NAMES.contains(&key) && !ALSO_NAMES.contains(&key)
 }
 

@@ -1,5 +1,6 @@
 //! A case: what to assemble, the state to start it in, and what it should produce.
 
+mod allow;
 mod combinations;
 mod contents;
 mod data_keys;
@@ -28,6 +29,7 @@ use reference::Reference;
 
 use crate::{Array, Build, DType, Error, Options, Report};
 
+pub use allow::Allowance;
 pub use combinations::Combinations;
 pub use keys::{case_keys, case_schema};
 pub use overrides::Overrides;
@@ -77,6 +79,8 @@ pub struct Case {
     pub overread: Option<u32>,
     /// The sizes of the stacks.
     pub stack: Stacks,
+    /// Findings and hazards that are meant.
+    pub allow: Vec<Allowance>,
     /// Several calls on the same memory, in place of `entry`.
     pub steps: Vec<Step>,
     /// The values that the case file's parameters had, derived ones aside. Changing them here

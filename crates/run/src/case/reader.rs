@@ -58,6 +58,8 @@ impl<'a> Reader<'a> {
         let path = self.folder.join(text);
         if text.contains('\\') && !path.exists() {
             self.folder.join(text.replace('\\', "/"))
+        } else if text.contains("..") {
+            ipusim_files::paths::tidy(&path)
         } else {
             path
         }

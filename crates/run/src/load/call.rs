@@ -33,6 +33,8 @@ pub struct Call {
     pub expect: Vec<(Expectation, Range<u32>)>,
     pub max_cycles: Option<u64>,
     registers: Vec<(Register, u32)>,
+    /// The registers that are given as a buffer or symbol, with its address.
+    pub(crate) pointers: Vec<(Register, u32)>,
     pub(crate) csr: Vec<(u16, u32)>,
 }
 
@@ -101,6 +103,14 @@ impl Loaded {
         let table = format!("{prefix}registers");
         let mut registers =
             self.settings(&table, &step.registers, |it| register(it, is_supervisor))?;
+        let pointer =
+            |(&(register, bits), (_, word)): (&(Register, u32), &(String, Word))| match word {
+                Word::Address(_, offset) => {
+                    Some((register, bits.wrapping_add_signed(offset.wrapping_neg())))
+                }
+                Word::Bits(_) => None,
+            };
+        let pointers = registers.iter().zip(&step.registers).filter_map(pointer).collect();
         if is_supervisor && !step.vertex.is_empty() {
             if let Some(at) = registers.iter().position(|it| it.0 == Register::M(0)) {
                 let refusal = Refusal::new("`m0` replaces the address of the vertex state")
@@ -127,6 +137,7 @@ impl Loaded {
             expect: step.expect.iter().map(placed).collect::<Result<_, Error>>()?,
             max_cycles: step.max_cycles,
             registers,
+            pointers,
             csr,
         })
     }

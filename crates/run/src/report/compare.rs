@@ -5,7 +5,7 @@ use std::fmt;
 use ipusim_array::Number;
 use serde::Serialize;
 
-use crate::{Array, DType, Tolerance};
+use crate::{Array, DType, Location, Tolerance};
 
 /// How many differing elements a mismatch keeps.
 const KEPT: usize = 5;
@@ -30,6 +30,63 @@ pub struct Mismatch {
     pub max_ulp: Option<u64>,
     /// The first few of them.
     pub first: Vec<Difference>,
+    /// The last store to the first of them, if there was one. In a run of several tiles, this and
+    /// the notes are worked out for the first tile that has a mismatch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stored_by: Option<Location>,
+    /// How it came about: who stored what, any pattern, and any saturation or NaN on the way.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
+}
+
+/// How near an expectation that was met came to its tolerance.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct ToleranceUse {
+    /// The name of the expectation.
+    pub name: String,
+    /// The largest distance of an element, in representable values.
+    pub max_ulp: u64,
+    /// The largest share of its tolerance that an element took, from 0 to 1.
+    pub used: f64,
+}
+
+impl ToleranceUse {
+    /// `None` if there is no tolerance.
+    pub(super) fn of(
+        name: &str,
+        expected: &Array,
+        actual: &[u8],
+        tolerance: Tolerance,
+    ) -> Option<Self> {
+        (tolerance != Tolerance::default()).then_some(())?;
+        let (dtype, mut most) =
+            (expected.dtype(), Self { name: name.into(), max_ulp: 0, used: 0.0 });
+        for (_, expected, actual) in unequal(expected, actual) {
+            let Some(ulp @ 1..) = ulp_distance(dtype, expected, actual) else { continue };
+            let (error, allowed) = tolerance.error_and_allowed(dtype, expected, actual, ulp);
+            let used = (error / allowed).min(ulp as f64 / tolerance.ulp.unwrap_or(0) as f64);
+            (most.max_ulp, most.used) = (most.max_ulp.max(ulp), most.used.max(used));
+        }
+        Some(most)
+    }
+}
+
+/// The position, the expected bits and the actual bits of each element where those differ.
+fn unequal(expected: &Array, actual: &[u8]) -> impl Iterator<Item = (usize, u64, u64)> {
+    let actual = actual.chunks_exact(expected.dtype().size()).map(ipusim_array::little_endian);
+    let pairs = expected.bits().zip(actual).enumerate();
+    pairs.filter(|(_, (one, other))| one != other).map(|(at, (one, other))| (at, one, other))
+}
+
+/// As [`unequal`], without those that are within the tolerance.
+pub(super) fn wrong(
+    expected: &Array,
+    actual: &[u8],
+    tolerance: Tolerance,
+) -> impl Iterator<Item = (usize, u64, u64)> {
+    let dtype = expected.dtype();
+    unequal(expected, actual).filter(move |&(_, one, other)| !tolerance.allows(dtype, one, other))
 }
 
 /// One element that is not as expected.
@@ -65,12 +122,10 @@ pub fn compare(
         total,
         max_ulp: None,
         first: Vec::new(),
+        stored_by: None,
+        notes: Vec::new(),
     };
-    let actual = actual.chunks_exact(dtype.size()).map(ipusim_array::little_endian);
-    for (position, (expected_bits, actual_bits)) in expected.bits().zip(actual).enumerate() {
-        if expected_bits == actual_bits || tolerance.allows(dtype, expected_bits, actual_bits) {
-            continue;
-        }
+    for (position, expected_bits, actual_bits) in wrong(expected, actual, tolerance) {
         let ulp = ulp_distance(dtype, expected_bits, actual_bits);
         mismatch.differing += 1;
         mismatch.max_ulp = mismatch.max_ulp.max(ulp);
@@ -103,9 +158,15 @@ impl Tolerance {
         let Some(ulp) = ulp_distance(dtype, expected_bits, actual_bits) else {
             return expected.is_nan() && actual.is_nan();
         };
-        let error = if dtype.is_float() { (actual - expected).abs() } else { ulp as f64 };
-        let allowed = self.atol.unwrap_or(0.0) + self.rtol.unwrap_or(0.0) * expected.abs();
+        let (error, allowed) = self.error_and_allowed(dtype, expected_bits, actual_bits, ulp);
         self.ulp.is_some_and(|most| ulp <= most) || error <= allowed
+    }
+
+    /// The difference of two finite elements, and how much of one `atol` and `rtol` allow.
+    fn error_and_allowed(self, dtype: DType, expected: u64, actual: u64, ulp: u64) -> (f64, f64) {
+        let (expected, actual) = (dtype.to_f64(expected), dtype.to_f64(actual));
+        let error = if dtype.is_float() { (actual - expected).abs() } else { ulp as f64 };
+        (error, self.atol.unwrap_or(0.0) + self.rtol.unwrap_or(0.0) * expected.abs())
     }
 }
 
@@ -147,7 +208,7 @@ pub fn mismatch_table(mismatch: &Mismatch, expected: &str, actual: &str) -> impl
         for [index, expected, actual, ulp] in &rows {
             write!(f, "\n  {index:a$}  {expected:>b$}  {actual:>c$}  {ulp:>d$}")?;
         }
-        Ok(())
+        mismatch.notes.iter().try_for_each(|note| write!(f, "\n  = {note}"))
     })
 }
 

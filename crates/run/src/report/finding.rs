@@ -71,9 +71,12 @@ pub struct Finding {
     pub expanded_from: Vec<Location>,
     /// Further facts, such as the operands.
     pub notes: Vec<String>,
-    /// Which tile, in a run of several.
+    /// Which tile, in a run of several. It is the first, if others have the same finding.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub tile: Option<usize>,
+    /// All the tiles that have it, in a run of several.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tiles: Vec<usize>,
     #[serde(skip)]
     pub(crate) diagnostic: Diagnostic,
 }
@@ -81,10 +84,18 @@ pub struct Finding {
 impl Finding {
     /// The whole text, with ANSI colours if asked for.
     pub fn render(&self, colour: bool) -> String {
-        match self.tile {
-            Some(tile) => self.diagnostic.clone().note(format!("on tile {tile}")).render(colour),
-            None => self.diagnostic.render(colour),
-        }
+        let note = match (self.tile, self.tiles.len()) {
+            (None, _) => return self.diagnostic.render(colour),
+            (Some(tile), ..=1) => format!("on tile {tile}"),
+            (Some(tile), count) => format!("on tile {tile} and {} more", count - 1),
+        };
+        self.diagnostic.clone().note(note).render(colour)
+    }
+
+    /// Makes it one that fails the run.
+    pub(crate) fn escalate(&mut self) {
+        (self.severity, self.diagnostic.severity) =
+            (Severity::Error, ipusim_program::Severity::Error);
     }
 }
 
@@ -140,6 +151,7 @@ pub fn finding(
         expanded_from: calls.map(|span| Location::new(at.context, at.pc, Some(span))).collect(),
         notes: diagnostic.notes.clone(),
         tile: None,
+        tiles: Vec::new(),
         diagnostic,
     }
 }

@@ -1,5 +1,6 @@
 //! What came of a run.
 
+pub(crate) mod blame;
 pub(crate) mod compare;
 pub(crate) mod finding;
 mod stop;
@@ -12,12 +13,13 @@ use ipusim_tile::{Stop, Tile};
 use serde::{Serialize, Serializer};
 
 use crate::{
-    Array, Error, Expectation, Options, Printed, RunState, RuntimeUse,
+    Array, Call, Error, Expectation, Options, Printed, RunState, RuntimeUse, Sanitizer,
     case::for_tile,
     load::{self, Loaded},
+    sanitize::Witnesses,
 };
 
-pub use compare::{Difference, Mismatch};
+pub use compare::{Difference, Mismatch, ToleranceUse};
 pub use finding::{Finding, Location, Severity};
 
 /// The verdict on a run.
@@ -82,6 +84,12 @@ pub struct Report {
     pub exit_status: bool,
     /// The expectations that were not met. They are only checked if the program finishes.
     pub mismatches: Vec<Mismatch>,
+    /// How near the expectations that were met came to their tolerances, if they have any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tolerances: Vec<ToleranceUse>,
+    /// The high-water marks, if the sanitizers were on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stack: Option<StackUse>,
     /// Behaviour that the run relied on and that the ISA does not fix.
     pub caveats: Vec<Caveat>,
     /// How the run used our stand-in for the SDK's runtime, if it did.
@@ -112,6 +120,18 @@ pub struct IssueGroups {
     pub supervisor: u64,
     /// By each worker.
     pub workers: [u64; 6],
+}
+
+/// The most bytes in use at once, by the keys of a case's `stack`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct StackUse {
+    /// Of the supervisor's stack.
+    pub supervisor: u32,
+    /// Of any worker's stack.
+    pub worker: u32,
+    /// Of any worker's scratch.
+    pub scratch: u32,
 }
 
 /// What one step of a case took.
@@ -196,12 +216,37 @@ impl Report {
 impl RunState {
     /// Judges a run that has stopped. That uses up its sanitizer. The report's `seconds` are left at 0.
     pub fn report(&mut self, loaded: &Loaded, stop: &Stop, options: &Options) -> Report {
+        self.judge(loaded, stop, options, &mut Witnesses::default())
+    }
+
+    pub(crate) fn judge(
+        &mut self,
+        loaded: &Loaded,
+        stop: &Stop,
+        options: &Options,
+        witnesses: &mut Witnesses,
+    ) -> Report {
+        let mut sanitizer = self.sanitizer.take();
         let (tile, id, counts) = (&self.tile, self.id, self.counts());
-        let mut findings = self.calls.findings.clone();
-        let mut hazards: Vec<_> = self.sanitizer.iter().flat_map(|it| it.hazards(loaded)).collect();
-        findings
-            .extend(self.sanitizer.take().into_iter().flat_map(|it| it.finish(loaded, tile, stop)));
-        let mut mismatches = self.calls.mismatches.clone();
+        let is_finished = *stop == Stop::Finished;
+        let mut judged = self.calls.judged.clone();
+        if is_finished {
+            let expected = loaded.case.expect.iter().zip(&loaded.map.expected);
+            judged.add(tile, id, expected, sanitizer.as_mut().zip(self.call()));
+        }
+        let Judged { mismatches, tolerances } = judged;
+        let (mut findings, mut hazards) = (self.calls.findings.clone(), Vec::new());
+        if let Some(sanitizer) = &mut sanitizer {
+            findings.extend(sanitizer.finish(loaded, tile, stop));
+            let finished = is_finished.then_some((id, counts.cycles()));
+            hazards = sanitizer.hazards(loaded, options, finished, witnesses);
+            if is_finished {
+                findings.extend(sanitizer.unused_allowances(loaded));
+            }
+        }
+        if options.strict {
+            hazards.iter_mut().for_each(Finding::escalate);
+        }
         // `--max-cycles` takes the place of the case's budget.
         let budget =
             loaded.case.max_cycles.filter(|&it| options.max_cycles.is_none_or(|most| most <= it));
@@ -213,12 +258,7 @@ impl RunState {
                 budget.map(|it| loaded.over_budget(call, &format!("`{}`", call.name), cycles, it)),
             );
         }
-        if *stop == Stop::Finished {
-            mismatches.extend(self::mismatches(
-                tile,
-                id,
-                loaded.case.expect.iter().zip(&loaded.map.expected),
-            ));
+        if is_finished {
             let budget = budget.filter(|&it| counts.cycles() > it);
             overruns
                 .extend(budget.map(|it| {
@@ -272,6 +312,8 @@ impl RunState {
             caveats: tile.caveats().iter().map(Caveat::new).chain(stand_ins).collect(),
             runtime,
             printed: watch.printed(),
+            tolerances,
+            stack: sanitizer.as_ref().map(Sanitizer::stack_use),
             tiles: Vec::new(),
             steps: if loaded.case.steps.is_empty() { Vec::new() } else { self.steps() },
             params: loaded.case.params.clone(),
@@ -295,17 +337,40 @@ impl Loaded {
     }
 }
 
-/// The expectations that tile number `id` does not meet as it now is.
-pub(crate) fn mismatches<'a>(
-    tile: &Tile,
-    id: usize,
-    expectations: impl Iterator<Item = (&'a Expectation, &'a Range<u32>)>,
-) -> Vec<Mismatch> {
-    let check = |(it, range): (&Expectation, _)| {
-        let expected = for_tile(&it.data, it.per_tile, id).ok()?;
-        compare::compare(&it.name, &expected, load::read(tile, range), it.tolerance)
-    };
-    expectations.filter_map(check).collect()
+/// What came of comparing memory with some expectations.
+#[derive(Clone, Default)]
+pub(crate) struct Judged {
+    mismatches: Vec<Mismatch>,
+    tolerances: Vec<ToleranceUse>,
+}
+
+impl Judged {
+    /// Compares tile number `id` as it now is. Any sanitizer hears of it, with the latest call.
+    pub fn add<'a>(
+        &mut self,
+        tile: &Tile,
+        id: usize,
+        expectations: impl Iterator<Item = (&'a Expectation, &'a Range<u32>)>,
+        mut sanitizer: Option<(&mut Sanitizer, &Call)>,
+    ) {
+        for (it, range) in expectations {
+            let Ok(expected) = for_tile(&it.data, it.per_tile, id) else { continue };
+            let actual = load::read(tile, range);
+            let mismatch = compare::compare(&it.name, &expected, actual, it.tolerance);
+            if let Some((sanitizer, call)) = &mut sanitizer {
+                sanitizer.expected(call, range, mismatch.is_none());
+            }
+            match mismatch {
+                Some(mismatch) => self.mismatches.push(mismatch),
+                None => self.tolerances.extend(ToleranceUse::of(
+                    &it.name,
+                    &expected,
+                    actual,
+                    it.tolerance,
+                )),
+            }
+        }
+    }
 }
 
 fn as_map<S: Serializer>(params: &[(String, i64)], serializer: S) -> Result<S::Ok, S::Error> {

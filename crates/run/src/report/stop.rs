@@ -6,7 +6,7 @@ use ipusim_program::Diagnostic;
 use ipusim_tile::{AddressProblem, Cause, Context, ContextState, Fault, Stop, Tile};
 
 use super::finding::{Finding, Mention, finding};
-use crate::{Call, DType, RunState, load::Loaded};
+use crate::{Call, DType, EntryContext, RunState, load::Loaded};
 
 impl Loaded {
     /// The finding for an exception or a cycle limit.
@@ -142,14 +142,13 @@ impl Loaded {
             {
                 "give the buffer `interleaved = true`"
             }
-            // Sources from before `.supervisor` existed are taken for worker code.
             Cause::Address { problem: AddressProblem::OutOfRange, address: ..0x1000, .. }
-                if fault.pc == call.entry
-                    && fault.context != Context::SUPERVISOR
+                if call.context != EntryContext::Supervisor
                     && !call.vertex.is_empty()
-                    && fault.operands.iter().any(|it| it.0 == Register::M(0)) =>
+                    && fault.operands.iter().any(|&(register, _)| register == Register::M(0))
+                    && !call.given_registers().contains(Register::M(0)) =>
             {
-                "only the supervisor gets its vertex state in `$m0`; for a supervisor vertex, write `.supervisor` or give `context = \"supervisor\"`"
+                "a worker finds its state at `$mvertex_base`, not in `$m0`; if this is a supervisor vertex, put `.supervisor` before it, or give the case `context = \"supervisor\"`"
             }
             Cause::Address { problem: AddressProblem::OutOfRange, address: ..0x1000, .. } => {
                 "an address this small suggests a pointer that was never set"

@@ -7,7 +7,7 @@ use ipusim_isa::Register;
 use ipusim_program::{Diagnostic, Severity};
 use ipusim_tile::{Context, Direction};
 
-use super::undefined;
+use super::{layout::stack_claims, undefined};
 use crate::{
     Finding,
     load::Loaded,
@@ -32,6 +32,14 @@ impl Draft {
         Self { diagnostic: Diagnostic::error(message), at, related: Vec::new() }
     }
 
+    /// With the severity of a hazard if it `is_hazard`.
+    pub fn finish(mut self, loaded: &Loaded, kind: FindingKind, is_hazard: bool) -> Finding {
+        if is_hazard {
+            self.diagnostic.severity = Severity::Warning;
+        }
+        finding(loaded.linked(), kind, self.diagnostic, &self.at, &self.related)
+    }
+
     pub fn related(mut self, place: Execution, label: impl Into<String>) -> Self {
         self.related.push(labelled(place, label));
         self
@@ -48,14 +56,28 @@ impl Draft {
 
 pub(super) fn explain(loaded: &Loaded, layout: &Layout, issue: &Issue) -> Finding {
     let (at, kind) = (issue.at, issue.kind(layout));
-    let mut draft = match issue.mistake {
+    let draft = match issue.mistake {
         Mistake::StrayStore { address, bytes, region, .. } if kind == FindingKind::TailClobber => {
             tail_clobber(at, address, bytes, layout.region(region))
         }
         Mistake::StrayStore { address, region, loop_count, .. } => {
             let draft = outside(at, Direction::Store, address, layout.region(region));
+            let neighbour = layout.region(layout.nearest(address));
+            let draft = match neighbour.range.contains(&address) {
+                true => draft.note(format!("it lands in {}", locate(layout, address))),
+                false => draft,
+            };
             loop_count.into_iter().fold(draft, in_endless_loop)
         }
+        Mistake::ReadOnlyStore { address } => {
+            let message = format!("store to {}, which is read-only", locate(layout, address));
+            Draft::new(message, at, &format!("stores at {address:#x}"))
+        }
+        Mistake::Overread { region, past } => overread(at, layout, layout.region(region), past),
+        Mistake::OverBudget { budget, used } => over_budget(loaded, at, budget, used),
+        Mistake::FallThrough => fall_through(loaded, at),
+        Mistake::UnsyncedReturn { launch, running } => unsynced_return(at, launch, running),
+        Mistake::Unwritten { address, bytes } => unwritten(at, &locate(layout, address), bytes),
         Mistake::Overrun { direction, address, region } => {
             outside(at, direction, address, layout.region(region))
         }
@@ -72,15 +94,14 @@ pub(super) fn explain(loaded: &Loaded, layout: &Layout, issue: &Issue) -> Findin
         Mistake::WeightRace { user } => weight_race(at, user),
         Mistake::UnsyncedRunall { launch } => unsynced_runall(at, launch),
         Mistake::Undefined { used, origin } => undefined::explain(layout, at, used, origin),
-        Mistake::Clobbered { register, moved_by, exit } => clobbered(at, register, moved_by, exit),
+        Mistake::Clobbered { register, moved_by, exit, is_entry } => {
+            clobbered(at, register, moved_by, exit, is_entry)
+        }
         Mistake::RepeatCount(count) => repeat_count(count),
         Mistake::Runaway(count) => runaway(count),
         Mistake::Unseeded => unseeded(at),
     };
-    if issue.is_hazard() {
-        draft.diagnostic.severity = Severity::Warning;
-    }
-    finding(loaded.linked(), kind, draft.diagnostic, &draft.at, &draft.related)
+    draft.finish(loaded, kind, issue.is_hazard())
 }
 
 pub(super) fn who(context: Context) -> String {
@@ -209,16 +230,76 @@ fn unsynced_runall(at: Execution, launch: Execution) -> Draft {
     .help(WAIT)
 }
 
-fn clobbered(at: Execution, register: Register, moved_by: Option<i32>, exit: Execution) -> Draft {
+fn unsynced_return(at: Execution, launch: Execution, running: usize) -> Draft {
+    let message = match running {
+        0 => "the supervisor returns without waiting for its workers".into(),
+        1 => "the supervisor returns while a worker is still running".into(),
+        _ => format!("the supervisor returns while {running} workers are still running"),
+    };
+    Draft::new(message, at, "returns here")
+        .related(launch, "the last launch, with no `sync` since")
+        .note("whatever runs next may use their outputs, their stack or the workers themselves")
+        .help(WAIT)
+}
+
+fn overread(at: Execution, layout: &Layout, region: &Region, past: u32) -> Draft {
+    let message = format!(
+        "a load reaches {} past {}, so it needs `overread = {past}`",
+        bytes(past),
+        region.name
+    );
+    Draft::new(message, at, "loads here")
+        .note(format!(
+            "the case allows {}; any more may be past the end of memory",
+            layout.overread
+        ))
+        .help("leave this load out of the last pass, or raise `overread` and pad the tensor")
+}
+
+fn over_budget(loaded: &Loaded, at: Execution, budget: usize, used: u32) -> Draft {
+    let (_, claim) = stack_claims(loaded.linked()).nth(budget).expect("budgets come from claims");
+    let name = if claim.is_own { "DEF_STACK_SIZE_OWN" } else { "DEF_STACK_USAGE" };
+    let message =
+        format!("{} of stack are used, but `{name}` declares {}", bytes(used), claim.bytes);
+    let draft = Draft::new(message, at, "goes that deep here")
+        .note("Poplar sizes the stack from what is declared");
+    Draft { diagnostic: draft.diagnostic.related(claim.site.clone(), "declared here"), ..draft }
+}
+
+fn fall_through(loaded: &Loaded, at: Execution) -> Draft {
+    let next = loaded.linked().symbols().iter().find(|it| it.address > at.pc);
+    let next = next.map_or("what follows".into(), |it| format!("`{}`", it.name));
+    Draft::new(format!("a function runs off its end, towards {next}"), at, "goes on from here")
+        .help("workers end with `exitz $mzero`, and a function with `br $lr`")
+}
+
+fn unwritten(at: Execution, first: &str, count: u32) -> Draft {
+    let message = format!("nothing wrote {} of an expected output, from {first} on", bytes(count));
+    Draft::new(message, at, "starts here")
+        .note("they are as expected only because of what memory happened to hold")
+        .help("write them, or give the buffer the contents that the kernel may rely on")
+}
+
+pub(super) const CALLEE_SAVED: &str =
+    "the caller expects `$m9` and `$m11` (`$sp`) to come back as they were";
+
+fn clobbered(
+    at: Execution,
+    register: Register,
+    moved_by: Option<i32>,
+    exit: Execution,
+    is_entry: bool,
+) -> Draft {
     let state = match moved_by {
         Some(by) => {
             format!("{} too {}", bytes(by.unsigned_abs()), if by < 0 { "low" } else { "high" })
         }
         None => "changed".into(),
     };
-    Draft::new(format!("the entry returns with `{register}` {state}"), at, "last writes it here")
+    let function = if is_entry { "the entry" } else { "a function" };
+    Draft::new(format!("{function} returns with `{register}` {state}"), at, "last writes it here")
         .related(exit, "and returns here")
-        .note("the caller expects `$m9` and `$m11` (`$sp`) to come back as they were")
+        .note(CALLEE_SAVED)
 }
 
 fn wrapped(draft: Draft, count: LoopCount) -> Draft {

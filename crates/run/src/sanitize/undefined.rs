@@ -2,9 +2,13 @@
 
 use ipusim_check::{Execution, Layout, Origin, OriginKind, Use};
 
-use super::explain::{Draft, after_stride, locate, who};
+use super::explain::{CALLEE_SAVED, Draft, after_stride, locate, who};
 
 const CLEAR: &str = "clear them first, by writing `1 << CSR_W_FP_CLR__ZAACC__SHIFT` to `$FP_CLR`";
+
+const ONCE_ON: &str =
+    "leftovers can trap here once traps are on, even if the result is thrown away";
+const STATE_TRAPS: &str = "if this code never runs with traps on, say so: `FP_ICTL = 0` in `[csr]`";
 
 /// Bad state is blamed on the instruction that first read it, and anything else on its use.
 pub(super) fn explain(layout: &Layout, at: Execution, used: Use, origin: Origin) -> Draft {
@@ -13,6 +17,7 @@ pub(super) fn explain(layout: &Layout, at: Execution, used: Use, origin: Origin)
     let at_use = || match used {
         Use::Trap => Draft::new(&message, at, label)
             .note("whether it traps depends on leftovers, even if the result is thrown away"),
+        Use::LatentTrap => Draft::new(&message, at, label).note(ONCE_ON).help(STATE_TRAPS),
         _ => Draft::new(&message, at, label),
     };
     let at_origin = |problem: &str, first: &str| {
@@ -22,6 +27,8 @@ pub(super) fn explain(layout: &Layout, at: Execution, used: Use, origin: Origin)
             Use::Trap if at == place => {
                 draft.note("traps are on, so it matters even if the result is thrown away")
             }
+            Use::LatentTrap if at == place => draft.note(ONCE_ON).help(STATE_TRAPS),
+            Use::LatentTrap => draft.related(at, &message).note(ONCE_ON).help(STATE_TRAPS),
             _ => draft.related(at, &message),
         }
     };
@@ -56,6 +63,11 @@ pub(super) fn explain(layout: &Layout, at: Execution, used: Use, origin: Origin)
             "reads them here",
         )
         .help(CLEAR),
+        OriginKind::Clobbered { exit } => {
+            at_origin("a function returns with its caller's `$m9` changed", "last writes it here")
+                .related(exit, "the function returns here")
+                .note(CALLEE_SAVED)
+        }
         OriginKind::Tas => {
             at_origin("`$TAS` is read before this launch has set it", "reads it here")
                 .note("`$TAS` is undefined each time a worker starts")
@@ -82,6 +94,7 @@ fn describe(layout: &Layout, used: Use) -> (String, &'static str) {
         Use::Trap => {
             ("a floating-point operand is undefined while traps are on".into(), "computes on it")
         }
+        Use::LatentTrap => ("a floating-point operand is undefined".into(), "computes on it"),
         Use::Output(address) => {
             (format!("an undefined value is left at {}", locate(layout, address)), "stores it here")
         }

@@ -15,9 +15,10 @@ pub fn describe(reporter: Reporter) -> (&'static str, &'static str) {
         Reporter::Sanitizer => {
             ("Sanitizer findings", "Reported under `--check`. The run goes on, and fails.")
         }
-        Reporter::Hazard => {
-            ("Hazards", "Reported under `--check`. The run fails only under `--strict`.")
-        }
+        Reporter::Hazard => (
+            "Hazards",
+            "Reported under `--check`. The run fails only under `--strict`. Computing on undefined floats with traps off is one too, under the kind that it has with traps on.",
+        ),
     }
 }
 

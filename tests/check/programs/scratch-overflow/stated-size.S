@@ -1,0 +1,11 @@
+// The case gives less scratch than usual.
+#include "../common.h"
+
+ONE_WORKER
+#ifdef FIXED
+	setzi $m0, 3
+#else
+	setzi $m0, 4
+#endif
+	st32 $mzero, $mworker_base, $mzero, $m0 // scratch-overflow
+	exitz $mzero
