@@ -27,10 +27,10 @@ fn assert_notes(report: &Report, phrases: &[&str]) {
 
 const NUMBERS: &str = "main: get $m1, $WSR
     and $m1, $m1, 7
-    st32 $m1, $m0, $mzero, $m1
-    st32 $m1, $m0, $mzero, $m1
+    stm32 $m1, $m0, $m1
+    stm32 $m1, $m0, $m1
     add $m2, $m0, 24
-    st32 $m1, $m2, $mzero, $m1
+    stm32 $m1, $m2, $m1
     exitz $mzero";
 
 #[test]

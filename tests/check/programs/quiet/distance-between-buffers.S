@@ -8,7 +8,7 @@ ONE_WORKER
 	ld32 $m2, $m3, $mzero, 0
 	st32 $mzero, $m0, $m2, 0
 	shrs $m2, $m2, 2
-	st32step $mzero, $mzero, $m0+=, $m2
+	stm32step $mzero, $m0+=, $m2
 	st32 $mzero, $m0, $mzero, 1
 	exitz $mzero
 

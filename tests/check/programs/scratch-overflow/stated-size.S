@@ -7,5 +7,5 @@ ONE_WORKER
 #else
 	setzi $m0, 4
 #endif
-	st32 $mzero, $mworker_base, $mzero, $m0 // scratch-overflow
+	stm32 $mzero, $mworker_base, $m0 // scratch-overflow
 	exitz $mzero

@@ -8,5 +8,5 @@ ONE_WORKER
 #else
 	setzi $m1, 6
 #endif
-	st32 $m1, $m0, $mzero, $m1 // store-past-buffer
+	stm32 $m1, $m0, $m1 // store-past-buffer
 	exitz $mzero
