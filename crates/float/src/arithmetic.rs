@@ -1,11 +1,12 @@
 //! The steps that floating-point instructions are made of.
 
-use crate::{Function, Word};
+use crate::{Function, Panel, UNITS, Word};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Operator {
     Add,
     Multiply,
+    Divide,
 }
 
 impl Operator {
@@ -15,8 +16,19 @@ impl Operator {
         match self {
             Self::Add => x.zip_singles(y, |x, y| x + y),
             Self::Multiply => x.zip_singles(y, |x, y| x * y),
+            Self::Divide => x.zip_singles(y, |x, y| x / y),
         }
     }
+}
+
+/// What makes one word of one single.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Unary {
+    Function(Function),
+    ToSigned,
+    ToUnsigned,
+    /// In the ISA's rounding mode of this number.
+    ToWhole(u32),
 }
 
 /// Which of two numbers `min` and `max` keep.
@@ -68,6 +80,12 @@ impl Relation {
 pub trait Arithmetic<W: Word> {
     fn single(&mut self, word: W) -> W;
 
+    /// A [`single`](Self::single) that is only added or narrowed.
+    #[inline(always)]
+    fn passing_single(&mut self, word: W) -> W {
+        self.single(word)
+    }
+
     /// Two halves as arithmetic sees them: an infinity counts as a signalling NaN.
     fn halves(&mut self, word: W) -> [W; 2];
 
@@ -80,6 +98,15 @@ pub trait Arithmetic<W: Word> {
     /// An accumulator on its way to a register, where an infinity reveals an earlier overflow.
     fn read_out(&mut self, accumulator: W) -> W;
 
+    /// Two accumulators on their way to word `position` of a result of halves.
+    #[inline(always)]
+    fn read_out_halves(&mut self, [low, high]: [W; 2], position: usize) -> W {
+        let singles = [self.read_out(low), self.read_out(high)];
+        self.narrow(singles, position)
+    }
+
+    fn unary(&mut self, unary: Unary, operand: W) -> W;
+
     fn apply(&mut self, operator: Operator, x: W, y: W) -> W;
 
     /// A product on its way to an accumulator, where overflow raises nothing.
@@ -88,8 +115,21 @@ pub trait Arithmetic<W: Word> {
     /// A sum on its way to an accumulator, which raises nothing at all.
     fn accumulate(&mut self, accumulator: W, x: W) -> W;
 
-    /// The exact sum of the products of halves or 8-bit floats, rounded once.
-    fn dot<const N: usize>(&mut self, x: [W; N], y: [W; N]) -> W;
+    /// The exact sum of two products of halves, rounded once.
+    fn dot_of_two(&mut self, x: [W; 2], y: [W; 2]) -> W;
+
+    /// For each unit, the exact sum of the products of `x` and its weights, rounded once.
+    fn dots<const N: usize>(&mut self, x: [W; N], panel: &Panel) -> [W; UNITS];
+
+    /// Rounds two operands times 2^`scale` into the low two bytes of a word, as pair `position` of
+    /// the result. Bit 0 of `format` selects the format.
+    fn narrow_to_quarters(&mut self, operands: [W; 2], format: W, scale: W, position: usize) -> W;
+
+    /// The halves nearest to the low two bytes of `word` times 2^`scale`.
+    fn quarters_to_halves(&mut self, word: W, format: W, scale: W) -> W;
+
+    /// Leaves the contexts where `word` is not zero to the reference, if this is not it.
+    fn give_up(&mut self, _word: W) {}
 
     /// Rounds two operands into one word of halves, as word `position` of the result.
     fn narrow(&mut self, operands: [W; 2], position: usize) -> W;
@@ -102,14 +142,6 @@ pub trait Arithmetic<W: Word> {
         self.narrow(results, position)
     }
 
-    /// Adds to an accumulator the [`dot`](Self::dot) of `x` and the four halves in `weights`.
-    #[inline(always)]
-    fn accumulate_weighted(&mut self, accumulator: W, x: [W; 4], weights: [u32; 2]) -> W {
-        let (low, high) = (self.halves(W::splat(weights[0])), self.halves(W::splat(weights[1])));
-        let dot = self.dot(x, [low[0], low[1], high[0], high[1]]);
-        self.accumulate(accumulator, dot)
-    }
-
     fn half_extreme(&mut self, extreme: Extreme, x: W, y: W) -> W;
 
     fn single_extreme(&mut self, extreme: Extreme, x: W, y: W) -> W;
@@ -117,6 +149,11 @@ pub trait Arithmetic<W: Word> {
     fn half_compare(&mut self, relation: Relation, x: W, y: W) -> W;
 
     fn single_compare(&mut self, relation: Relation, x: W, y: W) -> W;
+
+    /// Holds both halves of `x` between the two of `limits`.
+    fn half_clamp(&mut self, x: W, limits: W) -> W;
+
+    fn single_clamp(&mut self, x: W, limits: [W; 2]) -> W;
 
     fn half_function(&mut self, function: Function, word: W) -> W;
 }

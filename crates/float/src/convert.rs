@@ -1,6 +1,6 @@
-//! Conversions that only the reference performs: integers, 8-bit results and scaling.
+//! The reference's conversions to integers, and to and from 8-bit floats with their scaling.
 
-use crate::{Flags, Format, Fpu, format::power_of_two};
+use crate::{Flags, Format, Fpu, Word, format::power_of_two};
 
 impl Fpu {
     /// Rounds `operand * 2^scale` once, as byte number `lane` of the result.
@@ -35,15 +35,18 @@ impl Fpu {
 
     /// Rounds to a whole number in the ISA's rounding mode number `mode`.
     pub fn to_whole(&mut self, operand: u32, mode: u32) -> u32 {
-        let x = f32::from_bits(operand);
-        let whole = match mode & 7 {
-            1 => x.ceil(),
-            2 => x.floor(),
-            3 => x.trunc(),
-            4 => x.round(),
-            _ => x.round_ties_even(),
-        };
-        self.single_result(whole.to_bits(), &[operand], Flags::empty())
+        self.single_result(whole(operand, mode), &[operand], Flags::empty())
+    }
+}
+
+#[inline(always)]
+pub(crate) fn whole<W: Word>(x: W, mode: u32) -> W {
+    match mode & 7 {
+        1 => x.zip_singles(x, |x, _| x.ceil()),
+        2 => x.zip_singles(x, |x, _| x.floor()),
+        3 => x.zip_singles(x, |x, _| x.trunc()),
+        4 => x.zip_singles(x, |x, _| x.round()),
+        _ => x.zip_singles(x, |x, _| x.round_ties_even()),
     }
 }
 
@@ -52,9 +55,10 @@ fn scaled(operand: u32, scale: i32) -> f64 {
 }
 
 impl Format {
-    /// Spreads the unsigned integers as wide as this format evenly over -0.5 to 0.5.
+    /// Spreads the unsigned integers as wide as this format evenly over -0.5 to 0.5, as singles.
+    #[inline(always)]
     pub fn symmetric_uniform(self, integer: u32) -> u32 {
         let count = 2.0 * f64::from(self.sign_bit());
-        self.from_f64((f64::from(integer) + 0.5) / count - 0.5)
+        (((f64::from(integer) + 0.5) / count - 0.5) as f32).to_bits()
     }
 }

@@ -3,43 +3,21 @@
 //! Such a product has at most 22 significant bits and is a multiple of 2^-48 below 2^32, so a
 //! single holds it exactly.
 
-use crate::{
-    Word,
-    format::{SINGLE_SIGN, power_of_two},
-};
+use crate::{Operator::*, Word, format::power_of_two};
 
-/// A double has 53 bits: 22 for a product, 3 for the carries of eight terms, and these between.
-const EXACT_EXPONENT_SPREAD: u32 = 28;
-
+/// The products are exact, so the host's one addition is the one rounding.
 #[inline(always)]
-pub(crate) fn products<W: Word, const N: usize>(mut x: [W; N], y: [W; N]) -> [W; N] {
-    for term in 0..N {
-        x[term] = x[term].zip_singles(y[term], |x, y| x * y);
-    }
-    x
+pub(crate) fn of_two<W: Word>(x: [W; 2], y: [W; 2]) -> W {
+    Add.on_host(Multiply.on_host(x[0], y[0]), Multiply.on_host(x[1], y[1]))
 }
 
-/// All ones where adding the terms as doubles might round.
-#[inline(always)]
-pub(crate) fn too_spread_for_doubles<W: Word, const N: usize>(terms: [W; N]) -> W {
-    let (mut greatest, mut least) = (W::splat(0), W::splat(!SINGLE_SIGN));
-    for term in terms {
-        let magnitude = term.map(|bits| bits & !SINGLE_SIGN);
-        greatest = greatest.zip(magnitude, u32::max);
-        // The decrement takes zeros out of the running.
-        least = least.zip(magnitude, |least, x| least.min(x.wrapping_sub(1)));
+pub(crate) fn exact<const N: usize>(x: [u32; N], y: [u32; N]) -> u32 {
+    let product = |term: usize| f64::from(f32::from_bits(Multiply.on_host(x[term], y[term])));
+    let products: [f64; N] = std::array::from_fn(product);
+    // Whole numbers have no NaN and no negative zero.
+    if products.iter().any(|it| it.is_nan()) || products.iter().all(|&it| it == 0.0) {
+        return (products.iter().sum::<f64>() as f32).to_bits();
     }
-    let spread = greatest.zip(least, u32::wrapping_sub);
-    spread.mask(|spread| spread as i32 > (EXACT_EXPONENT_SPREAD << 23) as i32)
-}
-
-#[inline]
-pub(crate) fn exact_sum<const N: usize>(terms: [u32; N]) -> u32 {
-    let values = terms.map(|bits| f64::from(f32::from_bits(bits)));
-    let sum: f64 = values.iter().sum();
-    if sum.is_nan() || too_spread_for_doubles(terms) == 0 {
-        return (sum as f32).to_bits();
-    }
-    let fixed_point: i128 = values.iter().map(|value| (value * power_of_two(48)) as i128).sum();
+    let fixed_point: i128 = products.iter().map(|value| (value * power_of_two(48)) as i128).sum();
     (fixed_point as f32 * power_of_two(-48) as f32).to_bits()
 }

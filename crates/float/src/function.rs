@@ -1,11 +1,11 @@
-//! Division, roots and transcendental functions.
+//! Roots, reciprocals and transcendental functions.
 //!
 //! Each is evaluated as a double and rounded once. For halves that is correctly rounded, since no
 //! result lies within 2^-27 of a rounding boundary; going through a single would not be.
 
-use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
-use crate::{Flags, Format, Fpu, Word};
+use crate::{Flags, Format, Fpu};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Function {
@@ -21,10 +21,15 @@ pub enum Function {
 }
 
 /// An f16 infinity is never a result, so it can mark the inputs that a table leaves out.
-const NOT_TABULATED: u16 = 0x7c00;
+pub(crate) const NOT_TABULATED: u16 = 0x7c00;
+/// Inputs are tabulated this many at a time, when one of them is first needed.
+const NEIGHBOURS: u32 = 64;
 
-static TABLES: [OnceLock<Box<[u16; 1 << 16]>>; Function::Reciprocal as usize + 1] =
-    [const { OnceLock::new() }; _];
+/// For each half that raises no flag, its result xor [`NOT_TABULATED`]: an empty table is zeros.
+pub(crate) type Table = [AtomicU16; 1 << 16];
+
+static TABLES: [Table; Function::Sigmoid as usize + 1] =
+    [const { [const { AtomicU16::new(0) }; _] }; _];
 
 impl Function {
     fn evaluate(self, x: f64) -> f64 {
@@ -41,32 +46,41 @@ impl Function {
         }
     }
 
+    /// Only the functions that halves have are tabulated.
     #[inline(always)]
-    pub(crate) fn built_half_table(self) -> Option<&'static [u16; 1 << 16]> {
-        TABLES[self as usize].get().map(|table| &**table)
+    pub(crate) fn table(self) -> &'static Table {
+        &TABLES[self as usize]
     }
 
-    /// The result for every half that raises no flag; an infinity for the others.
-    #[inline]
-    pub(crate) fn half_table(self) -> &'static [u16; 1 << 16] {
-        TABLES[self as usize].get_or_init(|| {
-            let entries = (0..1 << 16).map(|bits| {
-                let mut fpu = Fpu::default();
-                let result = fpu.evaluate_half(self, bits);
-                if fpu.raised.is_empty() { result as u16 } else { NOT_TABULATED }
-            });
-            entries.collect::<Box<[u16]>>().try_into().expect("one entry for each half")
-        })
+    fn tabulate_around(self, bits: u32) {
+        for bits in bits & !(NEIGHBOURS - 1)..=bits | (NEIGHBOURS - 1) {
+            let mut fpu = Fpu::default();
+            let result = fpu.evaluate_half(self, bits);
+            if fpu.raised.is_empty() {
+                self.table()[bits as usize].store(result as u16 ^ NOT_TABULATED, Relaxed);
+            }
+        }
     }
 }
 
 impl Fpu {
-    #[inline]
+    #[inline(always)]
     pub(crate) fn function_of_half(&mut self, function: Function, bits: u32) -> u32 {
-        match function.half_table()[usize::from(bits as u16)] {
-            NOT_TABULATED => self.evaluate_half(function, bits),
-            result => result.into(),
+        match function.table()[usize::from(bits as u16)].load(Relaxed) {
+            0 => self.function_of_new_half(function, bits),
+            entry => (entry ^ NOT_TABULATED).into(),
         }
+    }
+
+    #[cold]
+    fn function_of_new_half(&mut self, function: Function, bits: u32) -> u32 {
+        let mut fpu = Self { raised: Flags::empty(), ..*self };
+        let result = fpu.evaluate_half(function, bits);
+        if fpu.raised.is_empty() {
+            function.tabulate_around(bits);
+        }
+        self.raised |= fpu.raised;
+        result
     }
 
     fn evaluate_half(&mut self, function: Function, bits: u32) -> u32 {
@@ -89,12 +103,8 @@ impl Fpu {
         let result = function.evaluate(x) as f32;
         self.single_result(result.to_bits(), &[operand], cause_of_infinity(operand))
     }
-
-    pub fn divide(&mut self, x: u32, y: u32) -> u32 {
-        self.single_result(x.zip_singles(y, |x, y| x / y), &[x, y], cause_of_infinity(y))
-    }
 }
 
-fn cause_of_infinity(operand: u32) -> Flags {
+pub(crate) fn cause_of_infinity(operand: u32) -> Flags {
     if Format::F32.magnitude(operand) == 0 { Flags::DIVIDE_BY_ZERO } else { Flags::OVERFLOW }
 }

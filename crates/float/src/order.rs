@@ -18,6 +18,7 @@ pub enum FloatClass {
 }
 
 impl FloatClass {
+    #[inline(always)]
     pub fn of(format: Format, bits: u32) -> Self {
         let magnitude = format.magnitude(flushed(format, bits));
         let (positive, negative) = match magnitude {
@@ -33,11 +34,13 @@ impl FloatClass {
         if bits & format.sign_bit() == 0 { positive } else { negative }
     }
 
+    #[inline(always)]
     pub fn code_is_known(self) -> bool {
         matches!(self, Self::SignallingNan | Self::QuietNan | Self::NegativeZero)
     }
 }
 
+#[inline(always)]
 fn flushed(format: Format, bits: u32) -> u32 {
     if format == Format::F32 { flush(bits) } else { bits }
 }

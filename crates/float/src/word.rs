@@ -6,6 +6,12 @@ pub trait Word: Copy {
 
     fn zip(self, other: Self, f: impl Fn(u32, u32) -> u32) -> Self;
 
+    /// `M` words of each context from `N` of its words.
+    fn each<const N: usize, const M: usize>(
+        words: [Self; N],
+        f: impl Fn([u32; N]) -> [u32; M],
+    ) -> [Self; M];
+
     #[inline(always)]
     fn map(self, f: impl Fn(u32) -> u32) -> Self {
         self.zip(self, |x, _| f(x))
@@ -45,6 +51,14 @@ impl Word for u32 {
     fn zip(self, other: Self, f: impl Fn(u32, u32) -> u32) -> Self {
         f(self, other)
     }
+
+    #[inline(always)]
+    fn each<const N: usize, const M: usize>(
+        words: [Self; N],
+        f: impl Fn([u32; N]) -> [u32; M],
+    ) -> [Self; M] {
+        f(words)
+    }
 }
 
 /// One word for each context, in the shape of a host vector.
@@ -64,6 +78,25 @@ impl Word for Wide {
             self.0[lane] = f(self.0[lane], other.0[lane]);
         }
         self
+    }
+
+    #[inline(always)]
+    fn each<const N: usize, const M: usize>(
+        words: [Self; N],
+        f: impl Fn([u32; N]) -> [u32; M],
+    ) -> [Self; M] {
+        let mut results = [Self::splat(0); M];
+        for lane in 0..8 {
+            let mut own = [0; N];
+            for number in 0..N {
+                own[number] = words[number].0[lane];
+            }
+            let own = f(own);
+            for number in 0..M {
+                results[number].0[lane] = own[number];
+            }
+        }
+        results
     }
 }
 

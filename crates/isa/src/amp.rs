@@ -137,6 +137,26 @@ impl SetPlan {
         MatrixMode::of_amp(mode).phase % sets
     }
 
+    /// The same part for another set, as in an instruction on halves or 8-bit floats.
+    #[inline(always)]
+    pub fn for_set(self, set: usize) -> Self {
+        Self { set, ..self }
+    }
+
+    /// Calls `follow` with this plan. The usual plans each have a call of their own, so that an
+    /// inlined `follow` is compiled with their accumulators known.
+    #[inline(always)]
+    pub fn specialised<T>(self, follow: impl FnOnce(Self) -> T) -> T {
+        match (self.engines, self.flow) {
+            // The copies are slow to compile, and change only the speed.
+            _ if cfg!(debug_assertions) => follow(self),
+            (4, Flow::Start) => follow(Self { engines: 4, flow: Flow::Start, ..self }),
+            (4, Flow::AddAndShift) => follow(Self { engines: 4, flow: Flow::AddAndShift, ..self }),
+            (4, Flow::Slide) => follow(Self { engines: 4, flow: Flow::Slide, ..self }),
+            _ => follow(self),
+        }
+    }
+
     /// How many units take part.
     #[inline(always)]
     pub fn units(self) -> usize {

@@ -112,14 +112,14 @@ fn write_seldom_used(cx: &mut Solo, index: u16, source: impl Readable<1>) {
     let processor = &mut cx.tile.processor;
     match index {
         _ if mask == 0 => {}
-        csr::PRNG_SEED => cx.set_generator(Generator::seeded(value)),
+        csr::PRNG_SEED => cx.set_generator(Generator::seeded(value).words()),
         csr::UPPER.. => cx.set(Row::of_upper_csr(index), merged),
         csr::CR => {
             if value & (CLEAR_CONSENSUS | SET_CONSENSUS) != 0 {
                 processor.set_local_consensus(value & SET_CONSENSUS != 0);
             }
             if value & ZERO_WEIGHTS != 0 {
-                processor.weights = [[0; 2]; WEIGHTS];
+                *cx.tile.weights_mut() = [[0; 2]; WEIGHTS];
             }
         }
         _ => match owner_of_base(index) {

@@ -4,8 +4,8 @@
 //! serves both engines: with a [`Solo`] its values are plain words, and with a convoy they hold a
 //! word for each worker.
 
-use ipusim_float::{Arithmetic, Word};
-use ipusim_isa::Caveats;
+use ipusim_float::{Arithmetic, Format, Word};
+use ipusim_isa::{Caveats, amp::SetPlan};
 
 use crate::{
     Cause, Tile, WEIGHTS,
@@ -76,6 +76,12 @@ pub(crate) trait Core: Sized {
         self.tile().processor.weights.as_flattened()[word % (2 * WEIGHTS)]
     }
 
+    /// Readies the tile's panel for `plan`.
+    fn decode_weights(&mut self, format: Format, plan: SetPlan);
+
+    /// Whether `word` is not zero in any of the contexts that are executing.
+    fn any(&self, word: Self::Word) -> bool;
+
     /// Less than a word is zero-extended.
     fn load<const W: usize>(
         &mut self,
@@ -107,6 +113,12 @@ pub(crate) trait Core: Sized {
 
     /// Raises the instruction's flags, which may trap. Nothing may be written before this.
     fn settle(&mut self, fpu: Self::Fpu) -> Completion;
+
+    /// As [`settle`](Self::settle), but a trap on overflow lets the group retire first.
+    #[inline(always)]
+    fn settle_late(&mut self, fpu: Self::Fpu) -> Completion {
+        self.settle(fpu)
+    }
 
     /// For instructions that have no vector form. Nothing may be written before this.
     fn solo(&mut self) -> Completion<Solo<'_>>;

@@ -16,6 +16,7 @@ mod fault;
 mod memory;
 mod observer;
 mod operand;
+mod panels;
 mod rows;
 mod schedule;
 mod semantics;

@@ -40,6 +40,9 @@ pub(crate) struct Reg<const W: usize = 1> {
     pub write: Row,
 }
 
+/// The state of the random generator.
+pub(crate) const GENERATOR: Reg<4> = Reg { read: Row::PRNG, write: Row::PRNG };
+
 impl<const W: usize> From<u32> for Reg<W> {
     #[inline(always)]
     fn from(packed: u32) -> Self {

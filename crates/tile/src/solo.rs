@@ -4,9 +4,10 @@
 //! bundle read before either writes, and how a fault cancels the writes of both.
 
 use arrayvec::ArrayVec;
-use ipusim_float::{Draw, Flags, Fpu, Generator};
+use ipusim_float::{Draw, Flags, Format, Fpu, Generator};
 use ipusim_isa::{
     Caveats,
+    amp::SetPlan,
     memory::{self, BASE},
 };
 
@@ -16,6 +17,7 @@ use crate::{
     control_registers::note_if_undocumented,
     core::{AccessRequest, Completion, Core, Halt, NAN_ON_OVERFLOW, STOCHASTIC_ROUNDING},
     memory::{Zones, load, replace},
+    operand::GENERATOR,
     rows::Row,
 };
 
@@ -37,6 +39,8 @@ impl Default for Writes {
 pub(crate) struct Effects {
     writes: Writes,
     pub accesses: ArrayVec<Access, 3>,
+    /// Of `accesses`, or all ones.
+    pub lowest_address: u32,
     pub next_pc: u32,
     pub branch: Option<u32>,
     pub finished_early: bool,
@@ -55,7 +59,7 @@ impl<'tile> Solo<'tile> {
     pub fn begin(tile: &'tile mut Tile, context: Context) -> Self {
         let effects = &mut tile.effects;
         effects.writes.count = 0;
-        effects.accesses.clear();
+        (effects.accesses, effects.lowest_address) = (ArrayVec::new(), u32::MAX);
         (effects.branch, effects.finished_early, effects.stall, effects.cause) =
             (None, false, 0, None);
         Self { tile, context }
@@ -64,7 +68,12 @@ impl<'tile> Solo<'tile> {
     #[inline(always)]
     pub fn commit(&mut self) {
         let Tile { effects, processor, .. } = self.tile;
-        for &(row, value) in &effects.writes.entries[..effects.writes.count] {
+        let Writes { entries, count } = &effects.writes;
+        // Few groups write more than three, so this must not be unrolled as a slice's loop would be.
+        let mut done = 0;
+        while done != *count {
+            let (row, value) = entries[done % entries.len()];
+            done += 1;
             processor.rows[(Row(row.into()), self.context)] = value;
         }
     }
@@ -74,19 +83,16 @@ impl<'tile> Solo<'tile> {
     }
 
     /// Not held back: an instruction that traps has still drawn.
-    pub fn set_generator(&mut self, Generator(state): Generator) {
-        for word in 0..4 {
-            let value = (state[word / 2] >> (32 * (word % 2))) as u32;
+    pub fn set_generator(&mut self, state: [u32; 4]) {
+        for (word, value) in state.into_iter().enumerate() {
             self.tile.processor.rows[(Row::PRNG.plus(word), self.context)] = value;
         }
     }
 
-    pub fn draw(&mut self) -> Draw {
-        let word = |number| u64::from(self.get(Row::PRNG.plus(number)));
-        let mut generator = Generator([word(1) << 32 | word(0), word(3) << 32 | word(2)]);
-        let draw = generator.draw();
-        self.set_generator(generator);
-        draw
+    fn draw(&mut self) -> Draw {
+        let (state, draw) = Generator::draw_each(self.read(GENERATOR));
+        self.set_generator(state);
+        Draw::of_words(draw)
     }
 
     /// Checks and records an access, and gives its offset in memory.
@@ -100,6 +106,7 @@ impl<'tile> Solo<'tile> {
         } else if interleaved && address < memory::REGION1 {
             AddressProblem::NotInterleaved
         } else {
+            self.tile.effects.lowest_address = self.tile.effects.lowest_address.min(address);
             self.tile.effects.accesses.push(Access {
                 direction,
                 address,
@@ -131,6 +138,16 @@ impl Core for Solo<'_> {
         let Writes { entries, count } = &mut self.tile.effects.writes;
         entries[*count % entries.len()] = (row.0 as u8, value);
         *count += 1;
+    }
+
+    #[inline(always)]
+    fn decode_weights(&mut self, format: Format, plan: SetPlan) {
+        self.tile.decode_weights(format, plan);
+    }
+
+    #[inline(always)]
+    fn any(&self, word: u32) -> bool {
+        word != 0
     }
 
     fn control_register(&mut self, index: u16) -> u32 {
@@ -211,10 +228,22 @@ impl Core for Solo<'_> {
 
     #[inline(always)]
     fn settle(&mut self, fpu: Fpu) -> Completion {
+        if fpu.raised.is_empty() {
+            return Ok(());
+        }
         // Flags are sticky even when the instruction traps, so they are not held back.
         self.tile.processor.rows[(Row::FP_STS, self.context)] |= fpu.raised.bits();
         let trapped = fpu.raised & Flags::from_bits_truncate(self.get(Row::FP_CTL));
         if trapped.is_empty() { Ok(()) } else { Err(self.fault(Cause::Float(trapped))) }
+    }
+
+    fn settle_late(&mut self, fpu: Fpu) -> Completion {
+        let settled = self.settle(fpu);
+        if self.tile.effects.cause == Some(Cause::Float(Flags::OVERFLOW)) {
+            Ok(())
+        } else {
+            settled
+        }
     }
 
     #[inline(always)]

@@ -118,17 +118,18 @@ impl Tile {
             return Err(self.fault(context, cause, half));
         }
         let Group { writes, latency, caveats, .. } = *group;
-        let ([first, second], halves) = (group.ops, group.instructions.len());
+        let (ops, halves) = (group.ops, group.instructions.len());
         solo.tile.effects.next_pc = pc + group.bytes();
 
-        solo.execute(&first, 0)?;
-        if !solo.tile.effects.accesses.is_empty()
+        solo.execute(&ops[0], 0)?;
+        if solo.tile.effects.lowest_address
+            < solo.tile.fetched(context, place).1 + memory::ELEMENT_BYTES
             && let Some(address) = solo.tile.fetch_conflict(context, place)
         {
             return Err(self.fault(context, Cause::FetchConflict { address }, 0));
         }
         if halves == 2 {
-            solo.execute(&second, 1)?;
+            solo.execute(&ops[1], 1)?;
         }
         // An imprecise trap: the group retires first.
         let late_fault = solo.tile.effects.cause.is_some().then(|| solo.blame(halves - 1));
@@ -201,21 +202,26 @@ impl Tile {
         ready.fold(cycles, |cycles, ready| cycles.max(ready.saturating_sub(now)))
     }
 
-    /// The address of an access that shares a memory element with the context's instruction fetch.
+    /// The first and the last address that the context may be fetching.
     #[inline(always)]
-    fn fetch_conflict(&self, context: Context, place: IssuedFrom) -> Option<u32> {
+    fn fetched(&self, context: Context, place: IssuedFrom) -> (u32, u32) {
         let (pc, rows) = (self.pc(context), &self.processor.rows);
-        let (first, last) = match place {
+        match place {
             IssuedFrom::Supervisor => (pc + 4, pc + SUPERVISOR_PREFETCH),
             IssuedFrom::Worker => (pc + 4, pc + WORKER_PREFETCH),
             IssuedFrom::RepeatBody => {
                 (rows[(Row::REPEAT_FIRST, context)], rows[(Row::REPEAT_END, context)])
             }
-        };
+        }
+    }
+
+    /// The address of an access that shares a memory element with the context's instruction fetch.
+    #[cold]
+    fn fetch_conflict(&self, context: Context, place: IssuedFrom) -> Option<u32> {
+        let (first, last) = self.fetched(context, place);
         let mut addresses = self.effects.accesses.iter().map(|access| access.address);
         addresses.find(|&address| {
-            address < last + memory::ELEMENT_BYTES
-                && memory::is_executable(address)
+            memory::is_executable(address)
                 && (memory::element(first)..=memory::element(last))
                     .contains(&memory::element(address))
         })

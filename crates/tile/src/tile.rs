@@ -7,6 +7,7 @@ use crate::{
     code::Code,
     context::Thread,
     memory::Memory,
+    panels::Panels,
     rows::{Row, Rows},
     solo::Effects,
 };
@@ -22,6 +23,7 @@ pub struct Tile {
     pub(crate) memory: Memory,
     pub(crate) processor: Processor,
     pub(crate) code: Code,
+    pub(crate) panels: Panels,
     /// What the latest issue group did, even if it faulted.
     pub(crate) effects: Effects,
 }
@@ -64,6 +66,7 @@ impl Tile {
             memory: Memory::new(),
             processor,
             code: Code::default(),
+            panels: Panels::default(),
             effects: Effects::default(),
         }
     }
@@ -108,7 +111,7 @@ impl Tile {
     }
 
     pub fn set_weight(&mut self, index: usize, bits: u64) {
-        self.processor.weights[index % WEIGHTS] = [bits as u32, (bits >> 32) as u32];
+        self.weights_mut()[index % WEIGHTS] = [bits as u32, (bits >> 32) as u32];
     }
 
     /// Makes every context idle, and moves on to the start of a round. A call that starts then
@@ -207,6 +210,7 @@ impl Clone for Tile {
             memory: self.memory.clone(),
             processor: self.processor.clone(),
             code: Code::default(),
+            panels: Panels::default(),
             effects: Effects::default(),
         }
     }
@@ -220,6 +224,7 @@ impl Clone for Tile {
         self.arch = source.arch;
         self.memory.clone_from(&source.memory);
         self.processor.clone_from(&source.processor);
+        self.panels.forget();
     }
 }
 

@@ -4,7 +4,7 @@
 
 use std::arch::{asm, x86_64::*};
 
-use crate::Wide;
+use crate::{Panel, UNITS, Wide, function::Table};
 
 /// Proof that this processor has AVX2, F16C and FMA, which is what makes each `unsafe` block here
 /// sound. The operations are fast only when inlined into a function that enables those features.
@@ -31,6 +31,25 @@ fn opaque(mut value: __m256i) -> __m256i {
     value
 }
 
+/// The compiler often expands the intrinsic into seven instructions. This also counts as changing
+/// memory, so that rows are loaded again after a test instead of being kept on the stack.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn overlap(x: __m256i, y: __m256i) -> bool {
+    // SAFETY: it changes only the flags.
+    unsafe {
+        asm!("vptest {0}, {1}", "jnz {2}", in(ymm_reg) x, in(ymm_reg) y, label { return true }, options(nostack))
+    };
+    false
+}
+
+/// Makes the compiler store `value` now, and load it where it is used.
+#[inline(always)]
+fn spill<T>(value: &mut T) {
+    // SAFETY: it holds no instruction.
+    unsafe { asm!("/* {0} */", in(reg) value, options(nostack, preserves_flags)) };
+}
+
 impl Host {
     pub fn detect() -> Option<Self> {
         let capable = is_x86_feature_detected!("avx2")
@@ -46,7 +65,7 @@ impl Host {
 
     #[inline(always)]
     pub fn overlap(self, x: Wide, y: Wide) -> bool {
-        unsafe { _mm256_testz_si256(opaque(vector(x)), vector(y)) == 0 }
+        unsafe { overlap(vector(x), vector(y)) }
     }
 
     #[inline(always)]
@@ -119,43 +138,94 @@ impl Host {
     }
 
     #[inline(always)]
-    pub(crate) fn widen_for_all(self, words: [u32; 2]) -> [Wide; 4] {
+    pub(crate) fn dots<const N: usize>(self, x: [Wide; N], panel: &Panel) -> [Wide; UNITS] {
+        // A vector of doubles holds four units of one worker, so that no lane is wasted.
+        let mut doubles = [[0.0; 8]; N];
+        for (doubles, x) in doubles.iter_mut().zip(x) {
+            let [first, last]: [__m128; 2] = vector(self.pin(x));
+            *doubles = bytemuck::cast(unsafe { [_mm256_cvtps_pd(first), _mm256_cvtps_pd(last)] });
+        }
+        spill(&mut doubles);
+        macro_rules! of {
+            ($($worker:literal)+) => { [$(self.dots_of_worker(&doubles, panel, $worker)),+] };
+        }
+        let [w0, w1, w2, w3, w4, w5] = of!(0 1 2 3 4 5);
+        let [a, b, c, d] = self.by_unit([w0[0], w1[0], w2[0], w3[0], w4[0], w5[0]]);
+        let [e, f, g, h] = self.by_unit([w0[1], w1[1], w2[1], w3[1], w4[1], w5[1]]);
+        let mut dots = [a, b, c, d, e, f, g, h];
+        spill(&mut dots);
+        dots
+    }
+
+    #[inline(always)]
+    fn dots_of_worker<const N: usize>(
+        self,
+        x: &[[f64; 8]; N],
+        panel: &Panel,
+        worker: usize,
+    ) -> [__m128; 2] {
         unsafe {
-            let twice = _mm256_cvtph_ps(_mm_set1_epi64x(bytemuck::cast(words)));
-            let twice = opaque(_mm256_castps_si256(twice));
+            let (mut low, mut high) = (_mm256_set1_pd(-0.0), _mm256_set1_pd(-0.0));
+            for (x, &weights) in x.iter().zip(&panel.weights) {
+                let (x, [first, last]) =
+                    (_mm256_set1_pd(x[worker]), bytemuck::cast::<_, [__m256d; 2]>(weights));
+                (low, high) = (_mm256_fmadd_pd(x, first, low), _mm256_fmadd_pd(x, last, high));
+            }
+            [_mm256_cvtpd_ps(low), _mm256_cvtpd_ps(high)]
+        }
+    }
+
+    /// From four units of each worker to all workers of each unit.
+    #[inline(always)]
+    fn by_unit(self, [w0, w1, w2, w3, w4, w5]: [__m128; 6]) -> [Wide; 4] {
+        unsafe {
+            let (a, b) = (vector(self.pin(wide([w0, w4]))), vector(self.pin(wide([w1, w5]))));
+            let (c, d) = (_mm256_zextps128_ps256(w2), _mm256_zextps128_ps256(w3));
+            let (ab, cd) = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
+            let (high_ab, high_cd) = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
             [
-                wide(_mm256_shuffle_epi32::<0x00>(twice)),
-                wide(_mm256_shuffle_epi32::<0x55>(twice)),
-                wide(_mm256_shuffle_epi32::<0xaa>(twice)),
-                wide(_mm256_shuffle_epi32::<0xff>(twice)),
+                wide(_mm256_shuffle_ps::<0b01_00_01_00>(ab, cd)),
+                wide(_mm256_shuffle_ps::<0b11_10_11_10>(ab, cd)),
+                wide(_mm256_shuffle_ps::<0b01_00_01_00>(high_ab, high_cd)),
+                wide(_mm256_shuffle_ps::<0b11_10_11_10>(high_ab, high_cd)),
             ]
         }
     }
 
     #[inline(always)]
-    pub(crate) fn sum_as_doubles<const N: usize>(self, terms: [Wide; N]) -> Wide {
-        unsafe {
-            let (mut low, mut high) = (_mm256_set1_pd(-0.0), _mm256_set1_pd(-0.0));
-            for term in terms {
-                let term = vector(term);
-                low = _mm256_add_pd(low, _mm256_cvtps_pd(_mm256_castps256_ps128(term)));
-                high = _mm256_add_pd(high, _mm256_cvtps_pd(_mm256_extractf128_ps::<1>(term)));
-            }
-            self.pin(wide(_mm256_setr_m128(_mm256_cvtpd_ps(low), _mm256_cvtpd_ps(high))))
-        }
+    pub(crate) fn look_up(self, table: &Table, word: Wide) -> Wide {
+        unsafe { wide(look_up(table, &word)) }
     }
+}
 
-    #[inline(always)]
-    pub(crate) fn look_up(self, table: &[u16; 1 << 16], word: Wide) -> Wide {
-        let [first, second, third, _]: [u64; 4] = vector(word);
-        let at = |lane: usize| {
-            table[usize::from(([first, second, third][lane / 4] >> (16 * (lane % 4))) as u16)]
-                as i16
-        };
-        unsafe {
-            let low = _mm_setr_epi16(at(0), at(1), at(2), at(3), at(4), at(5), at(6), at(7));
-            let high = _mm_setr_epi16(at(8), at(9), at(10), at(11), 0, 0, 0, 0);
-            wide(opaque(_mm256_setr_m128i(low, high)))
-        }
+/// The compiler would not fold atomic loads into the insertions, and would take the halves out of a
+/// register one by one.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn look_up(table: &Table, word: &Wide) -> __m256i {
+    let [mut first, mut second, mut third] = [_mm_setzero_si128(); 3];
+    macro_rules! insert {
+        ($($vector:ident: $($half:literal)+;)+) => {$($(
+            // SAFETY: it reads one half of `word` and, with one aligned load, that half's entry.
+            unsafe {
+                asm!(
+                    "movzx {index:e}, word ptr [{word} + {offset}]",
+                    "vpinsrw {vector}, {vector}, word ptr [{table} + 2 * {index}], {lane}",
+                    index = out(reg) _,
+                    vector = inout(xmm_reg) $vector,
+                    word = in(reg) word,
+                    table = in(reg) table,
+                    offset = const 2 * $half,
+                    lane = const $half % 8,
+                    options(readonly, nostack, preserves_flags),
+                )
+            };
+        )+)+};
     }
+    insert! {
+        first: 0 1 2 3;
+        second: 4 5 6 7;
+        third: 8 9 10 11;
+    }
+    _mm256_setr_m128i(_mm_or_si128(first, second), third)
 }

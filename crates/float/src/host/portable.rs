@@ -1,20 +1,37 @@
 //! Any processor, in plain Rust.
 
-use half::f16;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::{Format, Wide, Word, join_halves, order::rank, split_halves};
+use ipusim_isa::WORKERS;
+
+#[cfg(not(target_arch = "aarch64"))]
+use self::plain::{halves, pin, singles};
+#[cfg(target_arch = "aarch64")]
+use super::neon::{halves, pin, singles};
+use crate::{
+    Panel, UNITS, Wide, Word, function::Table, join_halves, ordinary::half_rank, split_halves,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Host(());
 
-#[inline(always)]
-fn single(half: u32) -> u32 {
-    f16::from_bits(half as u16).to_f32().to_bits()
-}
+#[cfg(not(target_arch = "aarch64"))]
+mod plain {
+    pub use std::convert::identity as pin;
 
-#[inline(always)]
-fn half(single: u32) -> u32 {
-    f16::from_f32(f32::from_bits(single)).to_bits().into()
+    use half::f16;
+
+    use crate::Wide;
+
+    #[inline(always)]
+    pub fn singles(halves: [u16; 8]) -> Wide {
+        Wide(halves.map(|bits| f16::from_bits(bits).to_f32().to_bits()))
+    }
+
+    #[inline(always)]
+    pub fn halves(singles: Wide) -> [u16; 8] {
+        singles.0.map(|bits| f16::from_f32(f32::from_bits(bits)).to_bits())
+    }
 }
 
 impl Host {
@@ -26,13 +43,13 @@ impl Host {
     /// of single lanes, and cuts the computation before it into pieces.
     #[inline(always)]
     pub fn pin(self, word: Wide) -> Wide {
-        word
+        pin(word)
     }
 
     /// Whether any bit is set in both.
     #[inline(always)]
     pub fn overlap(self, x: Wide, y: Wide) -> bool {
-        x.zip(y, |x, y| x & y) != Wide::splat(0)
+        x.zip(y, |x, y| x & y).0.iter().fold(0, |all, word| all | word) != 0
     }
 
     /// [`Word::select`], for a mask whose lanes are all ones or all zeros.
@@ -51,58 +68,57 @@ impl Host {
     /// All ones in each half where `x` is above `y`, with -0 below +0.
     #[inline(always)]
     pub(crate) fn greater_halves(self, x: Wide, y: Wide) -> Wide {
-        let ranks = |word| split_halves(word).map(|half| rank(Format::F16, half));
-        x.zip(y, |x, y| {
-            join_halves([0, 1].map(|at| u32::from(ranks(x)[at] > ranks(y)[at]) * 0xffff))
-        })
+        let [mut x, y]: [[u16; 16]; 2] = bytemuck::cast([x.0, y.0]);
+        for (x, y) in x.iter_mut().zip(y) {
+            *x = if half_rank((*x).into()) > half_rank(y.into()) { u16::MAX } else { 0 };
+        }
+        Wide(bytemuck::cast(x))
     }
 
     /// The low and the high halves as singles.
     #[inline(always)]
     pub(crate) fn widen(self, word: Wide) -> [Wide; 2] {
-        [0, 16].map(|shift| word.map(|x| single(x >> shift)))
+        [singles(word.0.map(|x| x as u16)), singles(word.0.map(|x| (x >> 16) as u16))]
     }
 
     /// Rounds to nearest even, with overflow to infinity.
     #[inline(always)]
     pub(crate) fn narrow(self, [lows, highs]: [Wide; 2]) -> Wide {
-        lows.zip(highs, |low, high| join_halves([half(low), half(high)]))
+        let (lows, highs) = (halves(lows), halves(highs));
+        Wide(std::array::from_fn(|lane| join_halves([lows[lane].into(), highs[lane].into()])))
     }
 
     /// The sixteen halves as singles, in their order in memory, which needs no shuffle.
     #[inline(always)]
     pub(crate) fn widen_in_order(self, word: Wide) -> [Wide; 2] {
-        let at = |index: usize| single(split_halves(word.0[index / 2])[index % 2]);
-        [0, 8].map(|first| Wide(std::array::from_fn(|lane| at(first + lane))))
+        let [first, second]: [[u16; 8]; 2] = bytemuck::cast(word.0);
+        [singles(first), singles(second)]
     }
 
     /// Undoes [`Host::widen_in_order`], rounding as [`Host::narrow`] does.
     #[inline(always)]
     pub(crate) fn narrow_in_order(self, singles: [Wide; 2]) -> Wide {
-        let at = |index: usize| half(singles[index / 8].0[index % 8]);
-        Wide(std::array::from_fn(|lane| join_halves([at(2 * lane), at(2 * lane + 1)])))
+        Wide(bytemuck::cast([halves(singles[0]), halves(singles[1])]))
     }
 
-    /// Four halves as singles, each in every lane.
+    /// [`Panel::dots_as_doubles`] in the lanes of the workers, where every sum is exact.
     #[inline(always)]
-    pub(crate) fn widen_for_all(self, [low, high]: [u32; 2]) -> [Wide; 4] {
-        [low, low >> 16, high, high >> 16].map(|bits| Wide::splat(single(bits)))
-    }
-
-    /// Adds singles in order as doubles, and rounds the total to a single.
-    #[inline(always)]
-    pub(crate) fn sum_as_doubles<const N: usize>(self, terms: [Wide; N]) -> Wide {
-        Wide(std::array::from_fn(|lane| {
-            let doubles = terms.iter().map(|term| f64::from(f32::from_bits(term.0[lane])));
-            (doubles.sum::<f64>() as f32).to_bits()
-        }))
+    pub(crate) fn dots<const N: usize>(self, x: [Wide; N], panel: &Panel) -> [Wide; UNITS] {
+        let mut dots = [Wide::splat(0); UNITS];
+        for lane in 0..WORKERS {
+            for (dot, bits) in dots.iter_mut().zip(panel.dots_as_doubles(x.map(|x| x.0[lane]))) {
+                dot.0[lane] = bits;
+            }
+        }
+        dots
     }
 
     /// Replaces each half in the six lanes of the workers with its entry.
     #[inline(always)]
-    pub(crate) fn look_up(self, table: &[u16; 1 << 16], word: Wide) -> Wide {
-        let entries =
-            |word| join_halves(split_halves(word).map(|half| table[half as usize].into()));
-        Wide(std::array::from_fn(|lane| if lane < 6 { entries(word.0[lane]) } else { 0 }))
+    pub(crate) fn look_up(self, table: &Table, word: Wide) -> Wide {
+        let entries = |word| {
+            join_halves(split_halves(word).map(|half| table[half as usize].load(Relaxed).into()))
+        };
+        Wide(std::array::from_fn(|lane| if lane < WORKERS { entries(word.0[lane]) } else { 0 }))
     }
 }

@@ -155,6 +155,8 @@ fn classes() {
 fn symmetric_uniform() {
     for integer in every_half() {
         let expected = nearest_half(f64::from(2 * integer as i32 - 65535) / 131_072.0).value;
-        assert_eq!(Format::F16.symmetric_uniform(integer), expected.to_bits() as u32, "{integer}");
+        let single = Format::F16.symmetric_uniform(integer);
+        let actual = simulate(false, |fpu| fpu.narrow([single, 0], 0));
+        assert_eq!(actual, (expected.to_bits() as u32, QUIET), "{integer}");
     }
 }

@@ -63,7 +63,7 @@ proptest! {
         let (a, b) = (operand(x), operand(y));
         prop_assert_eq!(binary(|fpu, x, y| fpu.apply(Operator::Add, x, y), x, y), outcome(a + b));
         prop_assert_eq!(binary(|fpu, x, y| fpu.apply(Operator::Multiply, x, y), x, y), outcome(a * b));
-        prop_assert_eq!(binary(Fpu::divide, x, y), outcome(a / b));
+        prop_assert_eq!(binary(|fpu, x, y| fpu.apply(Operator::Divide, x, y), x, y), outcome(a / b));
     }
 
     #[test]

@@ -1,9 +1,11 @@
 //! Workers that are at the same PC, executing one instruction together on host vectors.
 
 use arrayvec::ArrayVec;
-use ipusim_float::{Batch, Host, Wide, Word};
+use ipusim_float::{Batch, Format, Generator, Host, Wide, Word};
 use ipusim_isa::{
-    Caveats, WORKERS, csr,
+    Caveats, WORKERS,
+    amp::SetPlan,
+    csr,
     memory::{self, BASE, ELEMENT_BYTES},
 };
 
@@ -14,6 +16,7 @@ use crate::{
     control_registers::row_of,
     core::{AccessRequest, Completion, Core, Halt, STOCHASTIC_ROUNDING},
     memory::{Bytes, WITH_SPARE, load, replace},
+    operand::GENERATOR,
     rows::Row,
     solo::Solo,
     step::WORKER_PREFETCH,
@@ -74,12 +77,6 @@ impl<'window> Convoy<'window> {
             now: [0; 8],
             accesses: ArrayVec::new(),
         }
-    }
-
-    /// Whether `word` is not zero for some member.
-    #[inline(always)]
-    pub(super) fn any(&self, word: Wide) -> bool {
-        self.host.overlap(word, self.active)
     }
 
     #[inline(always)]
@@ -277,6 +274,16 @@ impl Core for Convoy<'_> {
             self.host.blend(self.active, value, self.tile.processor.rows[row]);
     }
 
+    #[inline(always)]
+    fn decode_weights(&mut self, format: Format, plan: SetPlan) {
+        self.tile.decode_weights(format, plan);
+    }
+
+    #[inline(always)]
+    fn any(&self, word: Wide) -> bool {
+        self.host.overlap(word, self.active)
+    }
+
     /// A block holds only the registers that this knows.
     #[inline(always)]
     fn control_register(&mut self, index: u16) -> Wide {
@@ -366,9 +373,13 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn rounding_fpu(&mut self) -> Batch {
-        let mut batch = self.fpu();
-        batch.give_up(self.get(Row::FP_CTL).map(|control| control & STOCHASTIC_ROUNDING));
-        batch
+        let control = self.get(Row::FP_CTL).map(|control| control & STOCHASTIC_ROUNDING);
+        if !self.any(control) {
+            return self.fpu();
+        }
+        std::hint::cold_path();
+        let (_, draws) = Generator::draw_each(self.read(GENERATOR));
+        self.fpu().with_draws(control.mask(|control| control != 0), draws)
     }
 
     #[inline(always)]
@@ -378,6 +389,15 @@ impl Core for Convoy<'_> {
             std::hint::cold_path();
             self.special = special;
             return Err(Halt::OneByOne);
+        }
+        // Only now is it known that these members will not draw again, one by one.
+        if let Some(lanes) = batch.stochastic_lanes() {
+            let before = self.read(GENERATOR);
+            let (mut after, _) = Generator::draw_each(before);
+            for (after, before) in after.iter_mut().zip(before) {
+                *after = self.host.blend(lanes, *after, before);
+            }
+            self.write(GENERATOR, after)?;
         }
         Ok(())
     }

@@ -130,6 +130,7 @@ impl Window<'_> {
         }
         self.journal.undo_stores(&mut self.tile.memory);
         self.tile.processor = before;
+        self.tile.panels.forget();
         match overtaker {
             Some(at) => WindowOutcome::Overtaken { at },
             None if in_doubt => WindowOutcome::Shared,

@@ -63,8 +63,7 @@ pub(super) fn read_halves<C: Core>(
     first: usize,
     position: usize,
 ) -> C::Word {
-    let singles = read_singles(cx, fpu, first);
-    fpu.narrow(singles, position)
+    fpu.read_out_halves([accumulator(cx, first), accumulator(cx, first + 2)], position)
 }
 
 macro_rules! reductions {
@@ -112,7 +111,7 @@ pub fn f16v2cmac<const W: usize>(cx: &mut impl Core, x: Reg<W>, y: Reg<W>) -> Co
     let (x, y, mut fpu) = (cx.read(x), cx.read(y), cx.fpu());
     let dots = words!(W, |word| {
         let (x, y) = (fpu.halves(x[word]), fpu.halves(y[word]));
-        fpu.dot(x, y)
+        fpu.dot_of_two(x, y)
     });
     add_to_even(cx, fpu, dots)
 }
@@ -139,7 +138,7 @@ pub fn f16v4mix(cx: &mut impl Core, dst: Reg<2>, x: Reg<2>, y: Reg<2>) -> Comple
     let previous = words!(2, |word| read_halves(cx, &mut fpu, 4 * word, word));
     let scales = fpu.halves(cx.get(Row::TAS));
     let (x, y): ([_; 4], [_; 4]) = (operands(&mut fpu, cx.read(x)), operands(&mut fpu, cx.read(y)));
-    let results = words!(4, |lane| fpu.dot(scales, [x[lane], y[lane]]));
+    let results = words!(4, |lane| fpu.dot_of_two(scales, [x[lane], y[lane]]));
     finish(cx, fpu, results)?;
     cx.write(dst, previous)
 }

@@ -1,13 +1,12 @@
 //! Floating-point arithmetic, comparisons and functions, lane by lane.
 
 use ipusim_float::{
-    Arithmetic, Extreme::*, Flags, FloatClass, Format, Function, Operator::*, Relation::*, Word,
-    join_halves, split_halves,
+    Arithmetic, Extreme::*, FloatClass, Format, Function, Operator::*, Relation::*, Unary, Word,
+    join_halves,
 };
 use ipusim_isa::Caveats;
 
 use crate::{
-    Cause,
     core::{Completion, Core},
     operand::{Readable, Reg},
 };
@@ -58,7 +57,10 @@ macro_rules! arithmetic {
         }; }
         wordwise! { fpu: $f32, $f32v2: |fpu, $x, $y| {
             let $signs = SIGN;
-            let (x, y) = (fpu.single($first), fpu.single($second));
+            let (x, y) = match $operator {
+                Add => (fpu.passing_single($first), fpu.passing_single($second)),
+                _ => (fpu.single($first), fpu.single($second)),
+            };
             fpu.apply($operator, x, y)
         }; }
     )+};
@@ -122,29 +124,28 @@ pub fn f16v2sum<const W: usize>(cx: &mut impl Core, dst: Reg<W>, x: Reg<W>) -> C
     cx.write(dst, sums)
 }
 
+#[inline(always)]
 pub fn f16v2clamp<const W: usize>(
     cx: &mut impl Core,
     dst: Reg<W>,
     x: Reg<W>,
     limits: Reg,
 ) -> Completion {
-    let cx = &mut cx.solo()?;
-    let (limits, mut fpu) = (split_halves(cx.word(limits)), cx.fpu());
-    let clamp = |word| join_halves(split_halves(word).map(|x| fpu.clamp(Format::F16, x, limits)));
-    let clamped = cx.read(x).map(clamp);
+    let (x, limits, mut fpu) = (cx.read(x), cx.word(limits), cx.fpu());
+    let clamped = words!(W, |word| fpu.half_clamp(x[word], limits));
     cx.settle(fpu)?;
     cx.write(dst, clamped)
 }
 
+#[inline(always)]
 pub fn f32clamp<const W: usize>(
     cx: &mut impl Core,
     dst: Reg<W>,
     x: Reg<W>,
     limits: Reg<2>,
 ) -> Completion {
-    let cx = &mut cx.solo()?;
-    let (limits, mut fpu) = (cx.read(limits), cx.fpu());
-    let clamped = cx.read(x).map(|x| fpu.clamp(Format::F32, x, limits));
+    let (x, limits, mut fpu) = (cx.read(x), cx.read(limits), cx.fpu());
+    let clamped = words!(W, |word| fpu.single_clamp(x[word], limits));
     cx.settle(fpu)?;
     cx.write(dst, clamped)
 }
@@ -173,7 +174,7 @@ pub fn f16v2class<const W: usize>(cx: &mut impl Core, dst: Reg, x: Reg<W>) -> Co
 }
 
 pub fn f8v4class(cx: &mut impl Core, dst: Reg, x: Reg) -> Completion {
-    let (format, _) = super::convert::quarter_format(&cx.solo()?);
+    let format = Format::of_format_bit(super::convert::quarter_format(&cx.solo()?));
     classify(cx, format, dst, x)
 }
 
@@ -194,8 +195,9 @@ fn half_function(cx: &mut impl Core, function: Function, dst: Reg, x: Reg) -> Co
     cx.write(dst, [result])
 }
 
+#[inline(always)]
 fn single_function(cx: &mut impl Core, function: Function, dst: Reg, x: Reg) -> Completion {
-    super::convert::unary_single(cx, dst, x, |fpu, x| fpu.single_function(function, x))
+    super::convert::unary(cx, Unary::Function(function), dst, x)
 }
 
 macro_rules! functions {
@@ -225,15 +227,12 @@ functions! {
     f32oox = single_function(Reciprocal);
 }
 
+#[inline(always)]
 pub fn f32div(cx: &mut impl Core, dst: Reg, x: Reg, y: Reg) -> Completion {
-    let cx = &mut cx.solo()?;
     let mut fpu = cx.fpu();
     let (x, y) = (fpu.single(cx.word(x)), fpu.single(cx.word(y)));
-    let quotient = fpu.divide(x, y);
-    let settled = cx.settle(fpu);
+    let quotient = fpu.apply(Divide, x, y);
     // Overflow is known too late to cancel the group, so its trap follows the write.
-    if cx.tile.effects.cause != Some(Cause::Float(Flags::OVERFLOW)) {
-        settled?;
-    }
+    cx.settle_late(fpu)?;
     cx.write(dst, [quotient])
 }

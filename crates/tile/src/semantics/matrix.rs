@@ -1,6 +1,6 @@
 //! AMP and SLIC: the arithmetic of the matrix units. [`SetPlan`] says where the sums go.
 
-use ipusim_float::{Arithmetic, Word, flush};
+use ipusim_float::{Arithmetic, Format, UNITS, Word, flush};
 use ipusim_isa::{
     Arch, Caveats, LaneType, Operation,
     amp::{Inflow, Matrix, Scheme, SetPlan},
@@ -16,9 +16,15 @@ use crate::{
     rows::Row,
 };
 
-#[inline(always)]
-fn weights<const W: usize>(cx: &impl Core, plan: SetPlan, unit: usize) -> [u32; W] {
-    words!(W, |word| cx.weight(plan.first_weight(unit) + word))
+/// Runs `$body` for each unit that takes part, with no loop, so that its number is a constant.
+macro_rules! for_units {
+    ($plan:ident, |$unit:ident| $body:block) => {
+        for_units!($plan, $unit, $body, 0 1 2 3 4 5 6 7)
+    };
+    ($plan:ident, $unit:ident, $body:block, $($number:literal)+) => {$(
+        let $unit: usize = $number;
+        if $unit < $plan.units() $body
+    )+};
 }
 
 #[inline(always)]
@@ -29,53 +35,56 @@ fn inflow<C: Core>(cx: &C, from: Inflow, partials: &[C::Word]) -> C::Word {
     }
 }
 
+/// The new even accumulators of one set.
 #[inline(always)]
-fn commit<C: Core>(cx: &mut C, plan: SetPlan, sums: &[C::Word; 8], partials: &[C::Word]) {
-    for (unit, &sum) in sums.iter().enumerate().take(plan.units()) {
+fn sums<C: Core>(
+    cx: &C,
+    fpu: &mut C::Fpu,
+    plan: SetPlan,
+    terms: &[C::Word; UNITS],
+    partials: &[C::Word],
+) -> [C::Word; UNITS] {
+    let mut sums = [Word::splat(0); UNITS];
+    for_units!(plan, |unit| {
+        sums[unit] = fpu.accumulate(inflow(cx, plan.addend(unit), partials), terms[unit]);
+    });
+    sums
+}
+
+#[inline(always)]
+fn commit<C: Core>(cx: &mut C, plan: SetPlan, sums: &[C::Word; UNITS], partials: &[C::Word]) {
+    for_units!(plan, |unit| {
         if let Some((odd, from)) = plan.shift(unit) {
             cx.set(Row::accumulator(odd), inflow(cx, from, partials));
         }
-        cx.set(Row::accumulator(plan.sum(unit)), sum);
-    }
+        cx.set(Row::accumulator(plan.sum(unit)), sums[unit]);
+    });
 }
 
-/// The eight 8-bit floats in a pair of words.
+/// What each unit of a set adds to its sum, from weights that have been decoded.
 #[inline(always)]
-fn quarters<W: Word>(fpu: &mut impl Arithmetic<W>, [low, high]: [W; 2], format: W) -> [W; 8] {
-    let (low, high) = (fpu.quarters(low, format), fpu.quarters(high, format));
-    words!(8, |lane| if lane < 4 { low[lane] } else { high[lane - 4] })
-}
-
-/// The new even accumulators of one set.
-#[inline(always)]
-fn narrow_sums<C: Core>(
+fn narrow_terms<C: Core>(
     cx: &C,
     fpu: &mut C::Fpu,
-    input: LaneType,
+    format: Format,
     plan: SetPlan,
     x: Reg<2>,
-    partials: &[C::Word],
-) -> [C::Word; 8] {
-    let mut sums = [Word::splat(0); 8];
-    let units = sums.iter_mut().enumerate().take(plan.units());
-    if matches!(input, LaneType::F16) {
-        let x: [_; 4] = operands(fpu, cx.read(x));
-        for (unit, sum) in units {
-            let addend = inflow(cx, plan.addend(unit), partials);
-            *sum = fpu.accumulate_weighted(addend, x, weights(cx, plan, unit));
-        }
-    } else {
-        let formats = cx.get(Row::FP_NFMT);
-        let scale = cx.get(Row::FP_SCL).map(|scale| ((127 + scale_exponent(scale)) as u32) << 23);
-        let x = quarters(fpu, cx.read(x), formats.map(|formats| formats >> 1));
-        for (unit, sum) in units {
-            let weights = quarters(fpu, weights(cx, plan, unit).map(Word::splat), formats);
-            let dot = fpu.dot(x, weights);
-            let scaled = fpu.product(dot, scale);
-            *sum = fpu.accumulate(inflow(cx, plan.addend(unit), partials), scaled);
-        }
+) -> [C::Word; UNITS] {
+    let (panel, words) = (cx.tile().panels.get(plan), cx.read(x));
+    if format == Format::F16 {
+        let x: [_; 4] = operands(fpu, words);
+        return fpu.dots(x, panel);
     }
-    sums
+    let formats = cx.get(Row::FP_NFMT);
+    fpu.give_up(formats.mask(|formats| Format::of_format_bit(formats) != format));
+    let own = formats.map(|formats| formats >> 1);
+    let ([a, b, c, d], [e, f, g, h]) = (fpu.quarters(words[0], own), fpu.quarters(words[1], own));
+    let mut dots = fpu.dots([a, b, c, d, e, f, g, h], panel);
+    let scale = scale_exponent(cx).map(|exponent| exponent.wrapping_add(127) << 23);
+    for_units!(plan, |unit| {
+        dots[unit] = fpu.product(dots[unit], scale);
+    });
+    dots
 }
 
 /// `LANES` values come in through `partials` and go out through `dst`: two for each set.
@@ -88,27 +97,46 @@ fn narrow_step<C: Core, const LANES: usize, const D: usize, const P: usize>(
     partials: Reg<P>,
     Immediate(mode): Immediate,
 ) -> Completion {
-    let gives_halves = D < LANES;
+    let (gives_halves, has_two_sets) = (D < LANES, LANES == 4);
+    let first = SetPlan::narrow(scheme, mode, 0);
+    let format = match input {
+        LaneType::F16 => Format::F16,
+        _ => Format::of_format_bit(cx.any(cx.get(Row::FP_NFMT).map(|formats| formats & 1)).into()),
+    };
+    cx.decode_weights(format, first);
+    if has_two_sets {
+        cx.decode_weights(format, first.for_set(1));
+    }
+
     let mut fpu = if gives_halves { cx.rounding_fpu() } else { cx.fpu() };
-    let plans = [SetPlan::narrow(scheme, mode, 0), SetPlan::narrow(scheme, mode, 1)];
     let partials: [_; LANES] = operands(&mut fpu, cx.read(partials));
     let output = if gives_halves {
-        words!(D, |set| read_halves(cx, &mut fpu, plans[set].first_output(), set))
+        words!(D, |set| read_halves(cx, &mut fpu, first.for_set(set).first_output(), set))
     } else {
-        let singles = read_singles(cx, &mut fpu, plans[0].first_output());
+        let singles = read_singles(cx, &mut fpu, first.first_output());
         words!(D, |lane| singles[lane])
     };
-    let mut sums = [[Word::splat(0); 8]; 2];
-    for (plan, partials) in plans.into_iter().zip(partials.chunks(2)) {
-        sums[plan.set] = narrow_sums(cx, &mut fpu, input, plan, x, partials);
-    }
-    cx.settle(fpu)?;
+    let low = narrow_terms(cx, &mut fpu, format, first, x);
+    let high =
+        if has_two_sets { narrow_terms(cx, &mut fpu, format, first.for_set(1), x) } else { low };
+    first.specialised(
+        #[inline(always)]
+        |first| {
+            let second = first.for_set(1);
+            let low = sums(cx, &mut fpu, first, &low, &partials);
+            let high =
+                if has_two_sets { sums(cx, &mut fpu, second, &high, &partials[2..]) } else { low };
+            cx.settle(fpu)?;
+            commit(cx, first, &low, &partials);
+            if has_two_sets {
+                commit(cx, second, &high, &partials[2..]);
+            }
+            Ok(())
+        },
+    )?;
     if gives_halves && cx.tile().arch == Arch::Ipu21 {
         let stochastic = cx.get(Row::FP_CTL).map(|control| control & STOCHASTIC_ROUNDING);
         cx.assume_if(stochastic, Caveats::MATRIX_ROUNDING);
-    }
-    for (plan, partials) in plans.into_iter().zip(partials.chunks(2)) {
-        commit(cx, plan, &sums[plan.set], partials);
     }
     cx.write(dst, output)
 }
@@ -130,16 +158,16 @@ fn single_step<C: Core, const SETS: usize>(
     let partials: [_; 2] = operands(&mut fpu, cx.read(partials));
     let giver = plans[SetPlan::giver_of_singles(mode, SETS)];
     let output = read_singles(cx, &mut fpu, giver.first_output());
-    let mut sums = [[Word::splat(0); 8]; SETS];
-    for (plan, sums) in plans.into_iter().zip(&mut sums) {
-        for (unit, sum) in sums.iter_mut().enumerate().take(plan.units()) {
-            let weight = fpu.single(Word::splat(weights::<1>(cx, plan, unit)[0]));
-            let product = fpu.product(inputs[plan.set], weight);
-            *sum = fpu.accumulate(inflow(cx, plan.addend(unit), &partials), product);
-        }
+    let mut terms = [[Word::splat(0); UNITS]; SETS];
+    for (plan, terms) in plans.into_iter().zip(&mut terms) {
+        for_units!(plan, |unit| {
+            let weight = fpu.single(Word::splat(cx.weight(plan.first_weight(unit))));
+            terms[unit] = fpu.product(inputs[plan.set], weight);
+        });
+        *terms = sums(cx, &mut fpu, plan, terms, &partials);
     }
     cx.settle(fpu)?;
-    for (plan, sums) in plans.into_iter().zip(&sums) {
+    for (plan, sums) in plans.into_iter().zip(&terms) {
         commit(cx, plan, sums, &partials);
     }
     if SETS == 2 {

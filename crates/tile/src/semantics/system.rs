@@ -100,9 +100,8 @@ fn load_weights<const W: usize>(cx: &mut Solo, index: u32) -> Completion {
     }
     let (address, bytes) = (*cx.tile.processor.supervisor_csr(csr::CCCSLOAD), 4 * W as u32);
     let words = cx.load::<W>(AccessRequest::new(address, bytes))?;
-    let processor = &mut cx.tile.processor;
-    processor.weights[first..first + W / 2].as_flattened_mut().copy_from_slice(&words);
-    *processor.supervisor_csr(csr::CCCSLOAD) = address + bytes;
+    cx.tile.weights_mut()[first..first + W / 2].as_flattened_mut().copy_from_slice(&words);
+    *cx.tile.processor.supervisor_csr(csr::CCCSLOAD) = address + bytes;
     Ok(())
 }
 
