@@ -68,12 +68,7 @@ impl<'tile> Solo<'tile> {
     #[inline(always)]
     pub fn commit(&mut self) {
         let Tile { effects, processor, .. } = self.tile;
-        let Writes { entries, count } = &effects.writes;
-        // Few groups write more than three, so this must not be unrolled as a slice's loop would be.
-        let mut done = 0;
-        while done != *count {
-            let (row, value) = entries[done % entries.len()];
-            done += 1;
+        for &(row, value) in &effects.writes.entries[..effects.writes.count] {
             processor.rows[(Row(row.into()), self.context)] = value;
         }
     }

@@ -118,18 +118,19 @@ impl Tile {
             return Err(self.fault(context, cause, half));
         }
         let Group { writes, latency, caveats, .. } = *group;
-        let (ops, halves) = (group.ops, group.instructions.len());
+        let (first, halves) = (group.ops[0], group.instructions.len());
+        let second = if halves == 2 { Some(group.ops[1]) } else { None };
         solo.tile.effects.next_pc = pc + group.bytes();
 
-        solo.execute(&ops[0], 0)?;
+        solo.execute(&first, 0)?;
         if solo.tile.effects.lowest_address
             < solo.tile.fetched(context, place).1 + memory::ELEMENT_BYTES
             && let Some(address) = solo.tile.fetch_conflict(context, place)
         {
             return Err(self.fault(context, Cause::FetchConflict { address }, 0));
         }
-        if halves == 2 {
-            solo.execute(&ops[1], 1)?;
+        if let Some(second) = &second {
+            solo.execute(second, 1)?;
         }
         // An imprecise trap: the group retires first.
         let late_fault = solo.tile.effects.cause.is_some().then(|| solo.blame(halves - 1));

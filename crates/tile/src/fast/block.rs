@@ -54,6 +54,8 @@ pub struct Block {
     pub ops: Vec<ConvoyOp>,
     /// For each length in words, the shortest prefix that is at least as long.
     prefixes: Vec<Prefix>,
+    /// The last of them, where it costs no further miss of the cache.
+    whole: Prefix,
     pub is_misaligned_bundle: bool,
     pub reads_clock: bool,
 }
@@ -64,6 +66,7 @@ impl Block {
         let mut block = Self {
             ops: Vec::with_capacity(TYPICAL_WORDS),
             prefixes: Vec::with_capacity(TYPICAL_WORDS),
+            whole: prefix,
             is_misaligned_bundle: tile.is_misaligned_bundle(start),
             reads_clock: false,
         };
@@ -86,7 +89,7 @@ impl Block {
             };
             block.prefixes.resize(usize::from(prefix.instructions) + 1, prefix);
         }
-        block
+        Self { whole: prefix, ..block }
     }
 
     /// Orders the halves of a bundle so that neither sees what the other writes.
@@ -110,7 +113,11 @@ impl Block {
 
     #[inline]
     pub fn prefix(&self, words: u32) -> Prefix {
-        self.prefixes[(words as usize).min(self.prefixes.len() - 1)]
+        if words >= self.whole.instructions.into() {
+            self.whole
+        } else {
+            self.prefixes[words as usize]
+        }
     }
 }
 

@@ -28,12 +28,17 @@ use self::{
 };
 use crate::{Context, Stop, Tile, timing::ROUND};
 
-/// Long enough to hide the cost of checking a window, short enough to keep its journal in cache.
-const LONGEST_WINDOW: u64 = 1 << 16;
+/// Workers that are out of step part at the end of a window, but a longer journal leaves the cache.
+const LONGEST_WINDOW: u64 = 1 << 18;
+/// Short, since harmless sharing is mostly in a kernel's first instructions.
+const FIRST_WINDOW: u64 = 1 << 10;
+const LONGEST_PAUSE: u64 = 1 << 16;
 /// Below this, checking a window would cost more than convoys save.
 const SHORTEST_WINDOW: u64 = 1 << 9;
 /// The instructions that convoys must execute for a window to have paid for itself.
 const WORTHWHILE_GAIN: u64 = 96;
+/// The [credit](Pacing::credit) that a run starts with.
+const ALLOWANCE: i64 = 1 << 12;
 
 /// How often each path and fall-back was taken, for tests and tuning.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -85,9 +90,7 @@ impl Engine {
     /// Does what [`Tile::run_exact`] does.
     pub fn run(&mut self, tile: &mut Tile, max_cycles: u64) -> Stop {
         let Some(host) = Host::detect() else { return tile.run_exact(max_cycles) };
-        let mut pacing =
-            Pacing { length: LONGEST_WINDOW, cut: None, is_ordered: false, setbacks: 0 };
-        let mut exact_until = 0;
+        let (mut pacing, mut exact_until) = (Pacing::default(), 0);
         loop {
             if let Some(stop) = tile.run_exact_until(exact_until, max_cycles) {
                 return stop;
@@ -116,6 +119,14 @@ struct Pacing {
     is_ordered: bool,
     /// The cycles left to the exact engine since a window last paid.
     setbacks: u64,
+    /// Roughly the time that windows have saved, in instructions of the exact engine.
+    credit: i64,
+}
+
+impl Default for Pacing {
+    fn default() -> Self {
+        Self { length: FIRST_WINDOW, cut: None, is_ordered: false, setbacks: 0, credit: ALLOWANCE }
+    }
 }
 
 impl Pacing {
@@ -127,11 +138,19 @@ impl Pacing {
     /// run before the next. They grow while windows do not pay, so that trying costs next to nothing.
     fn learn(&mut self, outcome: WindowOutcome, start: u64, ended_early: bool) -> u64 {
         let (end, was_cut) = (self.end(start), self.cut.take().is_some());
+        self.credit += match outcome {
+            WindowOutcome::Held { gain, .. } => (gain as i64 - WORTHWHILE_GAIN as i64) / 2,
+            WindowOutcome::Stuck => 0,
+            WindowOutcome::Shared => -((WORTHWHILE_GAIN + (end - start) / 16) as i64),
+            WindowOutcome::Overtaken { at: reached } | WindowOutcome::Undone { reached } => {
+                -((WORTHWHILE_GAIN + (reached - start) / 4) as i64)
+            }
+        };
         let least = match outcome {
             WindowOutcome::Held { gain, shared } => {
-                (self.length, self.is_ordered) =
-                    (LONGEST_WINDOW.min(2 * self.length), shared || was_cut);
-                if gain >= WORTHWHILE_GAIN {
+                self.is_ordered = shared || was_cut;
+                self.length = LONGEST_WINDOW.min(self.length * if self.is_ordered { 2 } else { 4 });
+                if gain >= WORTHWHILE_GAIN && self.credit >= 0 {
                     self.setbacks /= 4;
                     // What stopped the convoys is next.
                     return ROUND * u64::from(ended_early);
@@ -158,8 +177,10 @@ impl Pacing {
                 return 0;
             }
         };
-        let pause = (self.setbacks / 2).min(LONGEST_WINDOW).max(least);
-        self.setbacks += pause;
+        // A loss is spread over many times as long a stretch of the exact engine.
+        let repayment = 32 * self.credit.min(0).unsigned_abs();
+        let pause = (self.setbacks / 2).max(repayment).min(LONGEST_PAUSE).max(least);
+        (self.setbacks, self.credit) = (self.setbacks + pause, self.credit.max(0));
         pause
     }
 }

@@ -129,8 +129,10 @@ impl Window<'_> {
             code.forget();
         }
         self.journal.undo_stores(&mut self.tile.memory);
+        if self.tile.processor.weights != before.weights {
+            self.tile.panels.forget();
+        }
         self.tile.processor = before;
-        self.tile.panels.forget();
         match overtaker {
             Some(at) => WindowOutcome::Overtaken { at },
             None if in_doubt => WindowOutcome::Shared,
