@@ -6,10 +6,17 @@ use std::{
     process::{Command, ExitCode},
 };
 
-use ipusim_testkit::{Case, fixtures, softmax::Softmax};
+use ipusim_testkit::{
+    Case,
+    axpy::Axpy,
+    cast::{Cast, Format},
+    f16, fixtures,
+    matmul::{Inputs, Matmul},
+    softmax::Softmax,
+};
 use tempfile::TempDir;
 
-use crate::measure::{Job, Native};
+use crate::measure::{IPUSIM, Job, Native, rates};
 
 /// The shape of one attention layer in a real vision model.
 pub const KEYS: usize = 729;
@@ -57,6 +64,20 @@ impl Bench {
         self.job(Softmax::random(rows, KEYS, COLUMNS, seed).case(), &source)
     }
 
+    pub fn cast(&mut self, values: Vec<f16>) -> Job {
+        let source = codelet("CastHalfToGF8.S", "cast/half_to_gf8.S");
+        self.job(Cast { format: Format::MaxNorm, values, scale: f16::ONE }.case(), &source)
+    }
+
+    pub fn axpy(&mut self) -> Job {
+        self.job(Axpy { len: 65_536, seed: 1 }.case(), &fixtures().join("axpy/axpy.S"))
+    }
+
+    pub fn product(&mut self, inputs: Inputs, [rows, depth, columns]: [usize; 3]) -> Job {
+        let case = Matmul { inputs, rows, depth, columns, seed: 1 }.case();
+        self.job(case, &fixtures().join("matmul/matmul.S"))
+    }
+
     /// Builds a baseline with the flags that the targets were set against.
     pub fn native(&mut self, file: &str) -> Native {
         let machine =
@@ -81,7 +102,7 @@ impl Bench {
     }
 
     pub fn figure(&self, name: &str, value: f64, unit: &str) {
-        println!("  {name:<50}{value:>9.2} {unit}");
+        println!("  {name:<50}{value:>9.3} {unit}");
     }
 
     pub fn ratio(&mut self, name: &str, value: f64, target: Target) {
@@ -91,6 +112,14 @@ impl Bench {
         };
         self.missed |= !met;
         self.figure(name, value, &format!("x, {wanted}{}", if met { "" } else { ": MISSED" }));
+    }
+
+    /// Shows how much faster this build is than the one that `$IPUSIM_EARLIER` names, if any.
+    pub fn against_earlier(&self, rate: impl Fn(&Path) -> f64) {
+        if let Some(earlier) = env::var_os("IPUSIM_EARLIER") {
+            let [now, then] = rates([&|| rate(IPUSIM.as_ref()), &|| rate(earlier.as_ref())]);
+            self.figure("  against the earlier build", now / then, "x");
+        }
     }
 
     pub fn unavailable(&mut self, name: &str, needs: &str) {

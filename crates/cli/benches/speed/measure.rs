@@ -2,12 +2,12 @@
 
 use std::{
     ffi::OsStr,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Command, Output},
     time::Instant,
 };
 
-const IPUSIM: &str = env!("CARGO_BIN_EXE_ipusim");
+pub const IPUSIM: &str = env!("CARGO_BIN_EXE_ipusim");
 const ROUNDS: usize = 21;
 /// How long a timed run of the simulator should take.
 const SECONDS: f64 = 0.05;
@@ -35,17 +35,33 @@ impl Job {
 
     /// A number from the report.
     pub fn report(&self, key: &str, flags: &[&str]) -> f64 {
-        let output = succeed(Command::new(IPUSIM).args(self.arguments(flags)));
+        self.report_of(IPUSIM.as_ref(), key, flags)
+    }
+
+    fn report_of(&self, program: &Path, key: &str, flags: &[&str]) -> f64 {
+        let output = succeed(Command::new(program).args(self.arguments(flags)));
         serde_json::from_slice::<serde_json::Value>(&output.stdout).unwrap()[key].as_f64().unwrap()
     }
 
     /// Simulations a second, over as many repeats as fit in [`SECONDS`].
     pub fn rate(&self, flags: &[&str]) -> f64 {
-        let rate = |repeats: f64| {
-            repeats / self.report("seconds", &[flags, &["--repeat", &repeats.to_string()]].concat())
-        };
-        rate((SECONDS * rate(5.0)).ceil())
+        self.rate_of(IPUSIM.as_ref(), flags)
     }
+
+    pub fn rate_of(&self, program: &Path, flags: &[&str]) -> f64 {
+        let rate = |repeats: f64| {
+            let count = repeats.to_string();
+            repeats / self.report_of(program, "seconds", &[flags, &["--repeat", &count]].concat())
+        };
+        rate((SECONDS * rate(3.0)).ceil())
+    }
+}
+
+/// As [`command_rate`], for any build, and on one core however many it would use.
+pub fn rate_on_one_core(program: &Path, arguments: &[&str]) -> f64 {
+    let started = Instant::now();
+    succeed(Command::new("taskset").args(["-c", "0"]).arg(program).args(arguments));
+    started.elapsed().as_secs_f64().recip()
 }
 
 /// Whole commands a second, from start to exit.
