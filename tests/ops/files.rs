@@ -41,6 +41,9 @@ struct Executed {
 
 impl Observer for Executed {
     fn after(&mut self, _: &Tile, retired: &Retired) -> ControlFlow<()> {
+        let moved: u32 = retired.accesses.iter().map(|access| access.bytes).sum();
+        let main = retired.instructions[0];
+        assert_eq!(moved as usize, main.operation().attributes().moves, "the bytes of {main}");
         if retired.turn.pc != self.end {
             self.groups.push(retired.clone());
         }

@@ -14,6 +14,7 @@ mod sandbox;
 mod shapes;
 mod suite;
 mod trace;
+mod tune;
 
 use sandbox::Sandbox;
 

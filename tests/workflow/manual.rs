@@ -124,6 +124,11 @@ fn the_page_on_profiling_is_true() {
 }
 
 #[test]
+fn the_page_on_tuning_is_true() {
+    check("docs/tuning.md");
+}
+
+#[test]
 fn the_page_on_cases_is_true() {
     check("docs/cases.md");
 }

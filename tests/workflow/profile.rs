@@ -86,7 +86,7 @@ fn the_text_has_the_source_the_bars_and_the_share_of_bundles() {
         .prints("launch 2 of 2: narrow")
         .prints(&format!("worker 0      {}  132 busy    0 idle", "█".repeat(40)))
         .prints(&format!("worker 1      {}    0 busy  132 idle", "·".repeat(40)))
-        .prints("80.5% of their 82 issue groups");
+        .prints("0.0% of their 82 issue groups");
 }
 
 #[test]
@@ -107,4 +107,90 @@ fn a_runaway_and_an_object_have_profiles_too() {
     sandbox.ipusim("profile k.S --max-cycles 1").exits(1);
     sandbox.ipusim("asm k.S -o k.o").exits(0);
     sandbox.ipusim("profile k.o --max-cycles 600").exits(1).prints("main: bri");
+}
+
+/// Six workers each make 10 passes of one bundle, and then a chain of three instructions.
+const PRODUCT: &str = "\
+main:
+    .p2align 3
+    { rpt 10, 0 ; fnop }
+    { ld64 $a0:1, $m0, 0 ; f16v4sisoamp $a2:3, $azeros, $azeros, TAMP_F16V4_E4_P0 }
+    setzi $m1, 19
+chain:
+    ld32 $a0, $m0, 0
+    f32add $a0, $a0, $a0
+    st32 $a0, $mworker_base, 0
+    brnzdec $m1, chain
+    exitz $mzero
+idle: // <script>alert(1)</script> & more
+    exitz $mzero
+";
+const PRODUCT_CASE: &str = "\
+sources = ['k.S']
+registers = { m0 = '&x' }
+buffers.x = { dtype = 'f32', values = [1, 2] }
+steps = [{ entry = 'main', context = 'all-workers' }, { entry = 'idle' }]
+";
+
+#[test]
+fn loops_and_steps_have_their_distance_from_peak() {
+    let report = Sandbox::new(PRODUCT, PRODUCT_CASE).ipusim("profile case.toml --json").json();
+    let Value::Array(loops) = &report["profile"]["loops"] else { panic!("{report}") };
+    assert_eq!(loops[0]["bound"], json!({ "cycles": 18.0, "by": "main" }));
+    let keys = [
+        "main_slots",
+        "aux_slots",
+        "bytes_per_cycle",
+        "macs_per_cycle",
+        "peak_macs_per_cycle",
+        "unit",
+    ];
+    assert_eq!(
+        columns(&json!([loops[0]["usage"], loops[1]["usage"]]), &keys),
+        json!([
+            [75.0, 25.0, 2.0, 0.0, 4, "vector f32"],
+            [100.0, 100.0, 8.0, 32.0, 64, "matrix f16"]
+        ])
+    );
+    let steps = &report["profile"]["steps"];
+    assert_eq!(
+        columns(steps, &["name", "limit"]),
+        json!([["main", "loop"], ["idle", "imbalance"]])
+    );
+    assert_eq!(
+        (&steps[0]["usage"]["macs"], &steps[1]["usage"]["macs"]),
+        (&json!(6 * 10 * 32), &json!(0))
+    );
+}
+
+#[test]
+fn a_chain_bounds_a_loop_that_both_pipelines_could_run_faster() {
+    let source = "main: setzi $m1, 9\n1: ld32 $a0, $mworker_base, 0\n f32sqrt $a0, $a0\n st32 $a0, $mworker_base, 0\n brnzdec $m1, 1b\n exitz $mzero\n";
+    let report = Sandbox::new(source, "").ipusim("profile k.S --json").json();
+    assert_eq!(
+        report["profile"]["loops"][0]["bound"],
+        json!({ "cycles": 6.0 * 7.0, "by": "dependency" })
+    );
+}
+
+#[test]
+fn the_advice_names_wider_instructions_idle_workers_and_what_tune_can_do() {
+    let ran = Sandbox::new(PRODUCT, PRODUCT_CASE).ipusim("profile case.toml --top 9").exits(0);
+    ran.prints("k.S:7: `ipusim tune` can save about").prints("`f32v2add` does twice as much");
+    Sandbox::new(SOURCE, "")
+        .ipusim("profile k.S")
+        .prints("k.S:20: only 1 of the 6 workers had work");
+}
+
+#[test]
+fn the_page_keeps_the_users_text_as_text() {
+    let sandbox = Sandbox::new(PRODUCT, PRODUCT_CASE);
+    sandbox.ipusim("profile case.toml --html p.html").exits(0);
+    let page = sandbox.read("p.html");
+    assert!(
+        page.contains("&lt;script&gt;alert(1)&lt;/script&gt; &amp; more")
+            && !page.contains("<script")
+    );
+    assert!(page.contains("<code>f32v2add</code>") && page.contains("matrix f16"));
+    sandbox.ipusim("profile case.toml --html k.S").exits(2);
 }

@@ -1,138 +1,182 @@
-//! The observer that counts cycles by address and notes who ran when.
+//! All that is noted during a run: counts by address and context, and who ran when.
 
-use std::{collections::HashMap, ops::ControlFlow};
+use std::{
+    collections::{BTreeMap, HashMap},
+    ops::{AddAssign, ControlFlow},
+};
 
-use ipusim_isa::{Class, Instruction, Operation};
-use ipusim_program::Program;
+use ipusim_isa::{Instruction, Mode};
+use ipusim_run::{Error, Loaded, Options, Report};
 use ipusim_tile::{Context, ContextState, Observer, Retired, Tile, Turn};
+use serde::Serialize;
 
-use crate::profile::{ContextRun, Work};
+/// The most stints that are kept. Counts by address go on regardless.
+pub const KEPT: usize = 200_000;
 
-/// The most stints, and the most stretches, that are kept. Counts by address go on regardless.
-const KEPT: usize = 200_000;
-
-/// What is known of the issue group at one address.
-pub struct GroupRecord {
-    pub instructions: Vec<Instruction>,
-    pub work: Work,
-    /// The address of the label before it.
-    label: u32,
-    /// The cycle of each context's latest visit.
-    visited: [Option<u64>; Context::COUNT],
+#[derive(Clone, Copy, Debug, Default, Serialize)]
+pub struct Work {
+    pub cycles: u64,
+    pub issue_groups: u64,
+    /// How many of the issue groups gave both pipelines work.
+    pub bundles: u64,
 }
 
-/// A time that one context spent under one label.
-#[derive(Clone, Copy)]
-pub struct LabelVisit {
+impl AddAssign for Work {
+    fn add_assign(&mut self, other: Self) {
+        self.cycles += other.cycles;
+        self.issue_groups += other.issue_groups;
+        self.bundles += other.bundles;
+    }
+}
+
+impl std::iter::Sum for Work {
+    fn sum<I: Iterator<Item = Self>>(works: I) -> Self {
+        works.fold(Self::default(), |mut sum, work| {
+            sum += work;
+            sum
+        })
+    }
+}
+
+/// The issue groups that ran, by address.
+pub type Counts = BTreeMap<u32, Executed>;
+
+#[derive(Clone, Default)]
+pub struct Executed {
+    pub instructions: Vec<Instruction>,
+    /// By [`Context::index`].
+    pub by_context: [Work; Context::COUNT],
+    /// How often its branch went elsewhere than to the next group.
+    pub taken: u64,
+}
+
+impl Executed {
+    pub fn work(&self) -> Work {
+        self.by_context.into_iter().sum()
+    }
+
+    pub fn work_in(&self, mode: Mode) -> Work {
+        let contexts = Context::ALL.into_iter().filter(|context| context.mode() == mode);
+        contexts.map(|context| self.by_context[context.index()]).sum()
+    }
+
+    pub fn bytes(&self) -> u32 {
+        4 * self.instructions.len() as u32
+    }
+
+    /// Its instructions, but for `nop` and `fnop`.
+    pub fn useful(&self) -> impl Iterator<Item = Instruction> + '_ {
+        self.instructions.iter().copied().filter(|instruction| !instruction.is_idle())
+    }
+}
+
+/// One context's run, from its start to its exit or its `sync`.
+#[derive(Clone, Copy, Debug)]
+pub struct Stint {
     pub context: Context,
-    pub label: u32,
+    /// Which of the case's calls it belongs to.
+    pub call: usize,
+    pub entry: u32,
     pub start: u64,
     pub end: u64,
+    pub work: Work,
 }
 
-pub struct ProfileRecorder<'a> {
-    program: &'a Program,
-    pub groups: HashMap<u32, GroupRecord>,
-    /// The address of each loop's first group, and of its last.
-    pub loops: HashMap<u32, u32>,
-    pub totals: [Work; Context::COUNT],
-    pub stints: Vec<ContextRun>,
-    pub stretches: Vec<LabelVisit>,
+pub struct Recording {
+    /// For each call that started.
+    pub calls: Vec<Counts>,
+    /// In order of their starts.
+    pub stints: Vec<Stint>,
     pub truncated: bool,
-    open: [Option<(ContextRun, LabelVisit)>; Context::COUNT],
 }
 
-impl<'a> ProfileRecorder<'a> {
-    pub fn new(program: &'a Program) -> Self {
-        Self {
-            program,
-            groups: HashMap::new(),
-            loops: HashMap::new(),
-            totals: Default::default(),
-            stints: Vec::new(),
-            stretches: Vec::new(),
-            truncated: false,
-            open: Default::default(),
+impl Recording {
+    pub fn of(loaded: &Loaded, tile: usize, options: &Options) -> Result<(Report, Self), Error> {
+        let mut recorder = Recorder::default();
+        let report = observe_once(loaded, tile, options, &mut recorder)?;
+        Context::ALL.into_iter().for_each(|context| recorder.close(context));
+        recorder.end_call();
+        let Recorder { calls, mut stints, truncated, .. } = recorder;
+        stints.sort_by_key(|stint| stint.start);
+        Ok((report, Self { calls, stints, truncated }))
+    }
+
+    /// The counts of all calls together.
+    pub fn counts(&self) -> Counts {
+        let mut all = Counts::new();
+        for (&address, group) in self.calls.iter().flatten() {
+            let sum = all.entry(address).or_default();
+            sum.instructions.clone_from(&group.instructions);
+            sum.taken += group.taken;
+            sum.by_context.iter_mut().zip(group.by_context).for_each(|(sum, work)| *sum += work);
         }
+        all
     }
+}
 
-    /// Ends the stints of contexts that were still running.
-    pub fn finish(&mut self) {
-        Context::ALL.into_iter().for_each(|context| self.close(context));
-    }
+pub fn observe_once(
+    loaded: &Loaded,
+    tile: usize,
+    options: &Options,
+    observer: &mut dyn Observer,
+) -> Result<Report, Error> {
+    let mut once = options.clone();
+    once.repeat = 1;
+    loaded.observe(tile, &once, observer)
+}
 
+#[derive(Default)]
+struct Recorder {
+    groups: HashMap<u32, Executed>,
+    calls: Vec<Counts>,
+    stints: Vec<Stint>,
+    truncated: bool,
+    open: [Option<Stint>; Context::COUNT],
+}
+
+impl Recorder {
     fn close(&mut self, context: Context) {
-        if let Some((stint, stretch)) = self.open[context.index()].take() {
-            self.truncated |= !keep(&mut self.stints, stint) | !keep(&mut self.stretches, stretch);
+        match self.open[context.index()].take() {
+            Some(_) if self.stints.len() == KEPT => self.truncated = true,
+            stint => self.stints.extend(stint),
         }
     }
 
-    /// Gives the cycle at which the context's stint began.
-    fn extend_stint(&mut self, Turn { context, cycle, pc }: Turn, work: Work, label: u32) -> u64 {
-        let fresh = LabelVisit { context, label, start: cycle, end: cycle };
-        let (stint, stretch) = self.open[context.index()].get_or_insert_with(|| {
-            (
-                ContextRun { context, entry: pc, start: cycle, end: cycle, work: Work::default() },
-                fresh,
-            )
-        });
-        if stretch.label != label {
-            self.truncated |= !keep(&mut self.stretches, std::mem::replace(stretch, fresh));
-        }
-        stint.work += work;
-        (stint.end, stretch.end) = (cycle + work.cycles, cycle + work.cycles);
-        stint.start
-    }
-
-    /// The first and last group of the loop that this group starts or closes, if it does.
-    fn loop_at(&self, tile: &Tile, retired: &Retired, stint_start: u64) -> Option<(u32, u32)> {
-        let Turn { context, pc, .. } = retired.turn;
-        let main = *retired.instructions.first()?;
-        match main.operation() {
-            Operation::Rpt => {
-                let first = pc + 4 * retired.instructions.len() as u32;
-                Some((first, first + 8 * main.operand(1) as u32))
-            }
-            Operation::Call | Operation::Br => None,
-            operation if operation.class() == Class::Control && !operation.is_exit() => {
-                // A jump back from out-of-line code lands where the context has not yet been.
-                let target = tile.pc(context);
-                let visited = self.groups.get(&target).filter(|_| target <= pc)?.visited;
-                (visited[context.index()]? >= stint_start).then_some((target, pc))
-            }
-            _ => None,
+    fn end_call(&mut self) {
+        if !self.groups.is_empty() {
+            self.calls.push(self.groups.drain().collect());
         }
     }
 }
 
-fn keep<T>(items: &mut Vec<T>, item: T) -> bool {
-    let room = items.len() < KEPT;
-    items.extend(room.then_some(item));
-    room
-}
-
-impl Observer for ProfileRecorder<'_> {
+impl Observer for Recorder {
     fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
         let Turn { context, cycle, pc } = retired.turn;
-        let bundles = u64::from(retired.instructions.len() > 1);
-        let work = Work { cycles: retired.cycles, issue_groups: 1, bundles };
-        let group = self.groups.entry(pc).or_insert_with(|| GroupRecord {
+        let group = self.groups.entry(pc).or_insert_with(|| Executed {
             instructions: retired.instructions.to_vec(),
-            work: Work::default(),
-            label: self.program.symbol_before(pc).map_or(0, |symbol| symbol.address),
-            visited: Default::default(),
+            ..Executed::default()
         });
-        group.work += work;
-        group.visited[context.index()] = Some(cycle);
-        let label = group.label;
-        self.totals[context.index()] += work;
-        let stint_start = self.extend_stint(retired.turn, work, label);
-        if let Some((first, last)) = self.loop_at(tile, retired, stint_start) {
-            let known = self.loops.entry(first).or_default();
-            *known = last.max(*known);
-        }
+        let bundles = u64::from(group.instructions.len() == 2 && group.useful().count() == 2);
+        let work = Work { cycles: retired.cycles, issue_groups: 1, bundles };
+        group.by_context[context.index()] += work;
+        let may_jump = group.instructions[0].operation().attributes().transfer.is_some();
+        group.taken += u64::from(may_jump && tile.pc(context) != pc + group.bytes());
+
+        let stint = self.open[context.index()].get_or_insert(Stint {
+            context,
+            call: self.calls.len(),
+            entry: pc,
+            start: cycle,
+            end: cycle,
+            work: Work::default(),
+        });
+        stint.work += work;
+        stint.end = cycle + work.cycles;
         if tile.state(context) != ContextState::Running {
             self.close(context);
+            if tile.upcoming().is_none() {
+                self.end_call();
+            }
         }
         ControlFlow::Continue(())
     }

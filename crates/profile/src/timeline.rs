@@ -1,38 +1,83 @@
-//! A profile in the Trace Event format, which Perfetto and `chrome://tracing` open.
+//! A run in the Trace Event format, which Perfetto and `chrome://tracing` open.
 
-use ipusim_run::Loaded;
-use ipusim_tile::Context;
+use std::ops::ControlFlow;
+
+use ipusim_program::Program;
+use ipusim_run::{Error, Loaded, Options};
+use ipusim_tile::{Context, ContextState, Observer, Retired, Tile, Turn};
 use serde_json::{Value, json};
 
-use crate::profile::{Profile, label};
+use crate::{
+    Profile,
+    place::label,
+    record::{KEPT, observe_once},
+};
 
-impl Profile {
-    /// A track for each context, with a slice for each of its runs and, below that, one for each
-    /// label that it passed. The format counts microseconds, so each stands for a cycle.
-    pub fn timeline(&self, loaded: &Loaded) -> String {
-        let program = loaded.linked();
-        let process =
-            json!({ "ph": "M", "name": "process_name", "pid": 1, "args": { "name": "tile" } });
-        let tracks = Context::ALL.into_iter().map(|context| {
-            let args = json!({ "name": context.to_string() });
-            json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": track(context), "args": args })
+/// A track for each context, with a slice for each of its runs and, below that, one for each label
+/// that it passed. The format counts microseconds, so each stands for a cycle.
+///
+/// A profile does not keep the order of labels, so this runs the tile again.
+pub fn timeline(
+    profile: &Profile,
+    loaded: &Loaded,
+    tile: usize,
+    options: &Options,
+) -> Result<String, Error> {
+    let program = loaded.linked();
+    let mut labels = Labels { program, visits: Vec::new(), open: Default::default() };
+    observe_once(loaded, tile, options, &mut labels)?;
+    let process =
+        json!({ "ph": "M", "name": "process_name", "pid": 1, "args": { "name": "tile" } });
+    let tracks = Context::ALL.into_iter().map(|context| {
+        let args = json!({ "name": context.to_string() });
+        json!({ "ph": "M", "name": "thread_name", "pid": 1, "tid": track(context), "args": args })
+    });
+    let stints = profile.stints.iter().map(|it| {
+        let mut event = slice(it.context, label(program, it.entry), "run", it.start, it.end);
+        event["args"] = json!(it.work);
+        event
+    });
+    let visits = labels.visits.iter();
+    let visits =
+        visits.map(|it| slice(it.context, label(program, it.label), "label", it.start, it.end));
+    let events = [process].into_iter().chain(tracks).chain(stints).chain(visits);
+    let events: Vec<String> = events.map(|event| event.to_string()).collect();
+    Ok(format!("{{\"traceEvents\":[\n{}\n]}}\n", events.join(",\n")))
+}
+
+/// A time that one context spent under one label.
+struct Visit {
+    context: Context,
+    label: u32,
+    start: u64,
+    end: u64,
+}
+
+struct Labels<'a> {
+    program: &'a Program,
+    visits: Vec<Visit>,
+    /// The index of each running context's latest visit.
+    open: [Option<usize>; Context::COUNT],
+}
+
+impl Observer for Labels<'_> {
+    fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
+        let Turn { context, cycle, pc } = retired.turn;
+        let label = self.program.symbol_before(pc).map_or(0, |symbol| symbol.address);
+        let same = self.open[context.index()].filter(|&index| self.visits[index].label == label);
+        let index = same.unwrap_or_else(|| {
+            self.visits.push(Visit { context, label, start: cycle, end: cycle });
+            self.visits.len() - 1
         });
-        let stints = self.stints.iter().map(|it| {
-            let mut event = slice(it.context, label(program, it.entry), "run", it.start, it.end);
-            event["args"] = json!(it.work);
-            event
-        });
-        let stretches = self.stretches.iter();
-        let stretches = stretches
-            .map(|it| slice(it.context, label(program, it.label), "label", it.start, it.end));
-        let events = [process].into_iter().chain(tracks).chain(stints).chain(stretches);
-        let events: Vec<String> = events.map(|event| event.to_string()).collect();
-        format!("{{\"traceEvents\":[\n{}\n]}}\n", events.join(",\n"))
+        self.visits[index].end = cycle + retired.cycles;
+        self.open[context.index()] =
+            (tile.state(context) == ContextState::Running).then_some(index);
+        if self.visits.len() < KEPT { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
 }
 
 /// The supervisor comes first.
-fn track(context: Context) -> usize {
+pub(crate) fn track(context: Context) -> usize {
     (context.index() + 1) % Context::COUNT + 1
 }
 

@@ -32,6 +32,7 @@ from ._result import (
 )
 from ._search import DiffResult, Failure, FuzzResult, diff, fuzz
 from ._suite import CaseResult, SuiteResult, test
+from ._tune import Tuning, tune
 
 __all__ = [
     "CaseResult",
@@ -56,6 +57,7 @@ __all__ = [
     "SuiteResult",
     "TileOutcome",
     "ToleranceUse",
+    "Tuning",
     "__version__",
     "assemble",
     "assemble_text",
@@ -64,4 +66,5 @@ __all__ = [
     "fuzz",
     "run_case",
     "test",
+    "tune",
 ]

@@ -8,6 +8,7 @@ RawArray: TypeAlias = tuple[str, list[int], bytearray]
 RawReport: TypeAlias = tuple[str, list[tuple[str, RawArray]]]
 RawStop: TypeAlias = tuple[Reason, int | None, str, RawReport | None, str]
 RawLocation: TypeAlias = tuple[str, str | None, int | None, int]
+RawTuning: TypeAlias = tuple[str, RawReport, RawReport | None, str | None, str]
 
 VERSION: str
 
@@ -66,6 +67,13 @@ def fuzz(
 def diff(
     given: Mapping[str, object], keys: Mapping[str, object], options: Mapping[str, object]
 ) -> tuple[str, list[RawReport], str]: ...
+def tune(
+    path: str | PathLike[str],
+    keys: Mapping[str, object],
+    random: int | None,
+    seed: int,
+    max_cycles: int | None,
+) -> RawTuning: ...
 def case_keys() -> list[str]: ...
 def use_python(interpreter: str) -> None: ...
 def main(args: list[str]) -> int: ...

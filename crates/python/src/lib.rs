@@ -12,6 +12,7 @@ mod machine;
 mod run;
 mod search;
 mod suite;
+mod tune;
 
 use std::{ffi::OsString, io::Write};
 
@@ -38,6 +39,7 @@ mod _native {
         run::{Loaded, Program, assemble, assemble_text, case_keys, load_case, use_python},
         search::{diff, fuzz},
         suite::test,
+        tune::tune,
     };
 
     #[pymodule_export]

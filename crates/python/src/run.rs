@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use ipusim_profile::Profile;
 use ipusim_run::{Build, Case, Document, Error, Options, Overrides, Template};
 use pyo3::prelude::*;
 
@@ -136,7 +135,7 @@ impl Loaded {
         if options.tiles.unwrap_or_else(|| self.inner.tiles()) != 1 {
             return Err(raise(Error::new("a profile is of one tile; give `tiles=1`")));
         }
-        let record = || Profile::record(&self.inner, 0, &options);
+        let record = || ipusim_tune::profile(&self.inner, 0, &options);
         let (report, profile) =
             interruptible(py, || options.progress.cancel(), record)?.map_err(raise)?;
         Ok((convert::report(py, &report), serde_json::json!(profile).to_string()))

@@ -16,6 +16,7 @@ mod paths;
 mod profile;
 mod run;
 mod test;
+mod tune;
 
 use crate::Outcome;
 
@@ -31,6 +32,8 @@ pub enum Command {
     Diff(diff::Args),
     /// Show where the cycles go, by source line and by worker
     Profile(profile::Args),
+    /// Reschedule a codelet, prove that it gives the same bits, and list what paid
+    Tune(tune::Args),
     /// Step through a run, forwards and backwards
     Debug(debug::Args),
     /// Serve the Debug Adapter Protocol on standard input and output
@@ -66,6 +69,7 @@ impl Command {
             Command::Fuzz(args) => fuzz::execute(args),
             Command::Diff(args) => diff::execute(args),
             Command::Profile(args) => profile::execute(args),
+            Command::Tune(args) => tune::execute(args),
             Command::Debug(args) => debug::execute(args),
             Command::Dap(args) => dap::execute(args),
             Command::Lsp(args) => lsp::execute(args),

@@ -2,12 +2,13 @@
 
 mod listing;
 mod overview;
+mod peak;
 
 use std::path::PathBuf;
 
 use ipusim_files::{FileKind, check_outputs, write_atomically};
-use ipusim_profile::Profile;
-use ipusim_run::Report;
+use ipusim_profile::{Profile, percent};
+use ipusim_run::{Report, refusal};
 use ipusim_testing::sources::read_by;
 use serde::Serialize;
 
@@ -20,7 +21,7 @@ use crate::{
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// Show the N longest launches and the N hottest loops
+    /// Show the N longest launches, the N hottest functions and loops, and N pieces of advice
     #[arg(long, value_name = "N", default_value_t = 5, value_parser = args::count)]
     top: u64,
     /// Leave out the annotated source
@@ -29,6 +30,9 @@ pub struct Args {
     /// Write a timeline to FILE, for ui.perfetto.dev
     #[arg(long, value_name = "FILE")]
     timeline: Option<PathBuf>,
+    /// Write a page to FILE, with the source, the advice, the timeline and the distance from peak
+    #[arg(long, value_name = "FILE")]
+    html: Option<PathBuf>,
     /// Print the report and the profile as one JSON object
     #[arg(long)]
     json: bool,
@@ -50,8 +54,13 @@ struct ProfileReport<'a> {
 
 pub fn execute(args: Args) -> Outcome {
     let loaded = args.inputs.load()?;
-    check_outputs(&args.timeline, FileKind::Report, || read_by(&loaded.case))?;
-    let (report, profile) = Profile::record(&loaded, args.tile, &args.limit.options())?;
+    let outputs = args.timeline.iter().chain(&args.html);
+    check_outputs(outputs, FileKind::Report, || read_by(&loaded.case))?;
+    if args.html.is_some() && args.html == args.timeline {
+        return Err(refusal("--html and --timeline name the same file", "give each its own").into());
+    }
+    let options = args.limit.options();
+    let (report, profile) = ipusim_tune::profile(&loaded, args.tile, &options)?;
     if args.json {
         output::print_json(&ProfileReport { report: &report, profile: &profile })?;
     } else {
@@ -62,11 +71,12 @@ pub fn execute(args: Args) -> Outcome {
         output::print(sections.join("\n\n"))?;
     }
     if let Some(path) = args.timeline {
-        write_atomically(path, profile.timeline(&loaded))?;
+        write_atomically(path, ipusim_profile::timeline(&profile, &loaded, args.tile, &options)?)?;
+    }
+    if let Some(path) = args.html {
+        let entries: Vec<String> = loaded.case.calls().into_iter().map(|it| it.entry).collect();
+        let page = ipusim_profile::html(&entries.join(", "), &report, &profile, loaded.linked());
+        write_atomically(path, page)?;
     }
     Ok(Verdict::of(report.passed()))
-}
-
-fn percent(part: u64, whole: u64) -> f64 {
-    100.0 * part as f64 / whole.max(1) as f64
 }

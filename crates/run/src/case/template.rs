@@ -24,6 +24,8 @@ pub struct Template {
     document: Arc<Document>,
     overrides: Overrides,
     arrays: ArrayCache,
+    /// If not empty, the [`Self::define_values`] that a combination must give one of.
+    only_defines: Vec<Vec<i128>>,
 }
 
 /// Opens what a command's `FILE...` list stands for: a `.toml` file is the case, and any other
@@ -68,7 +70,36 @@ pub fn is_ruled_out(error: &Error) -> bool {
 impl Template {
     /// Parameters in `overrides` that the case does not have are ignored, as a suite needs.
     pub fn new(document: Document, overrides: Overrides) -> Self {
-        Self { document: Arc::new(document), overrides, arrays: ArrayCache::default() }
+        let (arrays, only_defines) = Default::default();
+        Self { document: Arc::new(document), overrides, arrays, only_defines }
+    }
+
+    /// The same case, where combinations that give other [`Self::define_values`] are ruled out.
+    pub fn with_only_defines(&self, only_defines: Vec<Vec<i128>>) -> Self {
+        let (document, overrides) = (Arc::clone(&self.document), self.overrides.clone());
+        Self { document, overrides, arrays: ArrayCache::default(), only_defines }
+    }
+
+    /// The values of all the defines that are expressions, for these parameters and the defaults of
+    /// the rest. It reads no array.
+    pub fn define_values(&self, params: &[(String, i64)]) -> Result<Vec<i128>, Error> {
+        let (root, mut reader) = (&self.document.root, self.reader());
+        let fixed = [&self.overrides.params, params].concat();
+        let mut read = || {
+            let default: Chooser = &mut |_, domain| domain.default_value();
+            params::bind(root.table(&case_keys())?, &fixed, default, &mut reader)?;
+            let mut tables = vec![root];
+            for key in ["tiles", "steps"] {
+                let inner = tables.iter().filter_map(|it| it.child(key)).flat_map(|it| it.items());
+                tables.extend(inner.collect::<Vec<_>>());
+            }
+            let defines = tables.iter().filter_map(|it| it.child("defines")?.entries().ok());
+            let is_overridden = |name: &str| self.overrides.defines.iter().any(|it| it.0 == name);
+            let own = defines.flatten().filter(|it| !is_overridden(&it.key));
+            own.filter_map(|it| it.node.child("expr")).map(|it| reader.integer(it)).collect()
+        };
+        let values: Result<_, Refusal> = read();
+        Ok(values.map_err(|refusal| self.document.locate(refusal))?)
     }
 
     pub fn read(path: &Path, overrides: Overrides) -> Result<Self, Error> {
@@ -113,7 +144,12 @@ impl Template {
                 &mut reader,
             )
         };
-        bind(self.reader()).map_err(|refusal| self.document.locate(refusal).into())
+        let params = bind(self.reader()).map_err(|refusal| self.document.locate(refusal))?;
+        if self.only_defines.is_empty() || self.only_defines.contains(&self.define_values(&params)?)
+        {
+            return Ok(params);
+        }
+        Err(Refusal::new("these parameters give other defines").code(UNMET).into())
     }
 
     /// The case with these parameters and the defaults of the rest. No reference is called, so

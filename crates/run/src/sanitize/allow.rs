@@ -68,7 +68,12 @@ fn covers(program: &Program, allowance: &Allowance, finding: &Finding) -> bool {
         Some((file, line)) => {
             let file = file.trim_start_matches(['.', '/']);
             let mut spans = program.site_at(place.pc).into_iter().flat_map(|site| site.spans());
-            spans.any(|it| it.line() == line && Path::new(it.file().name()).ends_with(file))
+            // `tune` gives each instruction's original line in such a comment.
+            let note = format!("// {}:{line}  ", file.rsplit('/').next().unwrap_or(file));
+            spans.any(|it| {
+                (it.line() == line && Path::new(it.file().name()).ends_with(file))
+                    || it.file().line(it.line()).is_some_and(|text| text.contains(&note))
+            })
         }
         None => {
             let mut labels = program.symbols().iter().filter(|it| it.name == *at);

@@ -1,11 +1,11 @@
-//! The hottest loops, a bar for each worker in each launch, and the totals.
+//! The hottest loops, a bar for each worker in each launch, the advice and the totals.
 
 use std::cmp::Reverse;
 
-use ipusim_profile::{Certainty, Launch, Loop, Profile, Work, WorkerActivity};
+use ipusim_profile::{Certainty, Launch, LaunchTotal, Loop, Profile, Work, WorkerActivity};
 use ipusim_run::{Report, printable};
 
-use super::percent;
+use super::{peak, percent};
 use crate::{
     output::{BAD, DIM, GOOD},
     summary::row,
@@ -15,20 +15,25 @@ const BAR_CELLS: u64 = 40;
 
 pub fn sections(report: &Report, profile: &Profile, top: usize) -> Vec<String> {
     let loops = (!profile.loops.is_empty()).then(|| loops(profile, top));
-    loops.into_iter().chain(launches(profile, top)).chain([totals(report, profile)]).collect()
+    let rolled_up = (profile.launches.len() > 1).then(|| launch_totals(profile, top));
+    let advice = (!profile.advice.is_empty()).then(|| advice(profile, top));
+    let sections = loops.into_iter().chain([peak::table(profile, top)]).chain(rolled_up);
+    sections.chain(launches(profile, top)).chain(advice).chain([totals(report, profile)]).collect()
 }
 
 fn loops(profile: &Profile, top: usize) -> String {
     let heading = format!(
-        "{DIM}{:>6} {:>10} {:>8} {:>8} {:>8}{DIM:#}  hottest loops",
-        "share", "cycles", "passes", "per pass", "bundles"
+        "{DIM}{:>6} {:>10} {:>8} {:>8} {:>8} {:<10} {:>7}{DIM:#}  hottest loops",
+        "share", "cycles", "passes", "per pass", "at best", "bound by", "bundles"
     );
     let line = |it: &Loop| {
         let Work { cycles, issue_groups, bundles } = it.work;
         let place = it.file.as_ref().zip(it.line).map(|(file, line)| format!(" at {file}:{line}"));
         let kind = if it.is_rpt { "rpt " } else { "" };
+        let (best, by) =
+            it.bound.map(|it| (format!("{:.1}", it.cycles), it.by)).unwrap_or_default();
         format!(
-            "\n{:>5.1}% {cycles:>10} {:>8} {:>8.1} {:>7.0}%  {kind}{}",
+            "\n{:>5.1}% {cycles:>10} {:>8} {:>8.1} {best:>8} {by:<10} {:>6.0}%  {kind}{}",
             percent(cycles, profile.busy_cycles()),
             it.passes,
             cycles as f64 / it.passes as f64,
@@ -39,6 +44,30 @@ fn loops(profile: &Profile, top: usize) -> String {
     heading + &profile.loops.iter().take(top).map(line).collect::<String>()
 }
 
+fn launch_totals(profile: &Profile, top: usize) -> String {
+    let heading = format!(
+        "{DIM}{:>6} {:>10} {:>8} {:>8}{DIM:#}  launches by function",
+        "share", "cycles", "launches", "busy"
+    );
+    let line = |LaunchTotal { entries, launches, cycles, busy, .. }: &LaunchTotal| {
+        format!(
+            "\n{:>5.1}% {cycles:>10} {launches:>8} {:>7.0}%  {}",
+            percent(*cycles, profile.run.cycles),
+            percent(busy.iter().sum(), cycles * busy.len() as u64),
+            printable(&entries.join(", ")),
+        )
+    };
+    heading + &profile.launch_totals.iter().take(top).map(line).collect::<String>()
+}
+
+fn advice(profile: &Profile, top: usize) -> String {
+    let lines = profile.advice.iter().take(top);
+    let lines = lines.map(|it| printable(&format!("  {}: {}", it.place, it.message)));
+    let more = profile.advice.len().checked_sub(top).filter(|&more| more > 0);
+    let more = more.map(|more| format!("  {DIM}and {more} more, with a higher --top{DIM:#}"));
+    ["advice".into()].into_iter().chain(lines).chain(more).collect::<Vec<_>>().join("\n")
+}
+
 /// The longest ones, in order of time.
 fn launches(profile: &Profile, top: usize) -> Vec<String> {
     let mut shown: Vec<(usize, &Launch)> = profile.launches.iter().enumerate().collect();
@@ -47,7 +76,7 @@ fn launches(profile: &Profile, top: usize) -> Vec<String> {
     shown.sort_by_key(|(index, _)| *index);
     let count = profile.launches.len();
     let section = |(index, launch): (usize, &Launch)| {
-        let Launch { entries, start, end, workers } = launch;
+        let Launch { entries, start, end, workers, .. } = launch;
         let entries = printable(&entries.join(", "));
         let worker = |(number, it)| row(&format!("worker {number}"), activity(it, launch));
         let rows: String = workers.iter().enumerate().map(worker).collect();
@@ -88,6 +117,11 @@ fn totals(report: &Report, profile: &Profile) -> String {
     text += &row("workers", format!("busy {busy:.1}% of the time"));
     let (share, groups) = (percent(all.bundles, all.issue_groups), all.issue_groups);
     text += &row("bundles", format!("{share:.1}% of their {groups} issue groups"));
+    let parts =
+        profile.run.split.parts().into_iter().filter(|&(_, part)| percent(part, cycles) > 0.5);
+    let parts: Vec<String> =
+        parts.map(|(it, part)| format!("{} {:.0}%", it.title(), percent(part, cycles))).collect();
+    text += &row("limit", parts.join(", then "));
     if profile.truncated {
         text += &row("note", "the launches and the timeline cover only the start of this long run");
     }
