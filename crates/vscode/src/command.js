@@ -37,7 +37,7 @@ exports.findCommand = async () => {
       error.code === "ENOENT"
         ? `Cannot find the command \`${command}\`.`
         : typeof error.code === "number"
-          ? `\`${command}\` has no \`lsp\` command, so it is too old or is not ipusim.`
+          ? `\`${command}\` has no \`lsp\` command, so it is too old, was built without it or is not ipusim.`
           : `Cannot start \`${command}\` (${error.code ?? error.signal}).`;
     void complain(problem);
     return undefined;

@@ -10,6 +10,7 @@ mod example;
 mod explain;
 mod fuzz;
 mod init;
+#[cfg_attr(not(feature = "lsp"), path = "lsp_left_out.rs")]
 mod lsp;
 #[cfg_attr(not(feature = "paths"), path = "paths_left_out.rs")]
 mod paths;
@@ -85,7 +86,7 @@ impl Command {
 }
 
 /// The refusal of something that needs a cargo feature which this build lacks.
-#[cfg(not(all(feature = "paths", feature = "tui")))]
+#[cfg(not(all(feature = "lsp", feature = "paths", feature = "tui")))]
 fn left_out(what: &str, feature: &str) -> crate::Failure {
     let message = format!("this build of ipusim leaves out {what}");
     let help = format!("build it with the default features, or add `--features {feature}`");

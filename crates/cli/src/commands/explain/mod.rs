@@ -6,6 +6,7 @@ mod family;
 mod finding;
 #[cfg(test)]
 mod manual;
+#[cfg(feature = "lsp")]
 pub mod markdown;
 mod search;
 
