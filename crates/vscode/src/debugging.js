@@ -26,6 +26,19 @@ async function choose(server) {
   return chosen && launching(chosen.label, chosen.uri.fsPath);
 }
 
+/** In a remote workspace VS Code takes a `file:` link to mean the user's own machine, so a command follows it. */
+function relinkError(message) {
+  const error = message.body?.error;
+  if (error?.url)
+    error.url = `command:ipusim.showError?${encodeURIComponent(encodeURIComponent(JSON.stringify([error.url])))}`;
+}
+
+function showError(url) {
+  const uri = vscode.Uri.parse(url);
+  const line = Number(uri.fragment.replace("L", "")) - 1;
+  return vscode.window.showTextDocument(uri.with({ fragment: "" }), { selection: new vscode.Range(line, 0, line, 0) });
+}
+
 exports.launching = launching;
 
 exports.registerDebugging = (server) => {
@@ -55,7 +68,10 @@ exports.registerDebugging = (server) => {
     resolveDebugConfigurationWithSubstitutedVariables,
   };
   const createDebugAdapterDescriptor = async () => new vscode.DebugAdapterExecutable(await findCommand(), ["dap"]);
+  const createDebugAdapterTracker = () => ({ onDidSendMessage: relinkError });
   return [
+    vscode.commands.registerCommand("ipusim.showError", showError),
+    vscode.debug.registerDebugAdapterTrackerFactory("ipusim", { createDebugAdapterTracker }),
     vscode.debug.registerDebugConfigurationProvider("ipusim", provider),
     vscode.debug.registerDebugConfigurationProvider(
       "ipusim",
