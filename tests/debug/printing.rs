@@ -60,12 +60,54 @@ fn slices_are_pythons() {
         ("x[3][:ROW_BYTES / 4]", "{10.0, 20.0}"),
         ("x[0, $m4:1]", "{1.0}"),
         ("x[4:5, :]", "{{1.0, 1.0, 1.0, 1.0}}"),
+        ("x[:, 1]", "{2.0, 6.0, 0.0, 20.0, 1.0, 0.0}"),
+        ("x[:2, -2:]", "{{3.0, 4.0}, {7.0, 8.0}}"),
+        ("0 && x[:, 1 / 0]", "0"),
     ] {
         assert_eq!(user.value(&format!("p {slice}")), values);
     }
-    for wrong in ["x[2:2]", "x[0:7]", "x[-7:]", "x[:, 1]", "$m4[0:1]"] {
+    for wrong in ["x[2:2]", "x[0:7]", "x[-7:]", "x[:, 4]", "x[:, :, :]", "x[:, 1] + 1", "$m4[0:1]"]
+    {
         assert!(user.0.session.evaluate(wrong).is_err(), "{wrong}");
     }
+    assert_eq!(user.says(r#"printf "%g", x[:2, 0]"#), "{1, 5}");
+    assert!(user.0.execute("set x[:, 1] = 0", &mut || false).is_err());
+    user.sees("watch x[2:4, 0]; continue", "written by worker 2");
+}
+
+#[test]
+fn arguments_of_a_define_have_their_values() {
+    let source = r"#define count m3
+#define BUMP(to, data) add $to, $to, data
+#define TWICE(reg, by) BUMP(reg, by + 1); BUMP(reg, by)
+.macro OUTER data
+    TWICE(count, \data)
+.endm
+main: setzi $count, 30
+    OUTER 4
+    exitz $mzero
+    .data
+data: .word 77";
+    let mut user = User::new(load_text(source));
+    assert_eq!(user.says(r#"b 2; run; printf "%d %d %d %d", $to, data, \data, by"#), "30 5 4 4");
+    assert_eq!(user.says(r#"continue; printf "%d %d", to, data"#), "35 4");
+    assert_eq!(user.value("frame 3; p data"), "77");
+}
+
+#[test]
+fn a_breakpoint_on_alignment_stands_on_the_code_after_it() {
+    let source = ".macro LOOP
+    .p2align 4
+2:  setzi $m1, 2
+.endm
+main: bri 1f
+    .p2align 4
+1:  bri 2f
+    LOOP
+    exitz $mzero";
+    let mut user = User::new(load_text(source));
+    assert_eq!(user.place("b 6; b 8; run"), "worker 0:7");
+    assert_eq!(user.place("continue"), "worker 0:8");
 }
 
 #[test]
@@ -87,6 +129,9 @@ fn dumps_compare_equal_and_never_replace_an_input() {
     user.sees(&format!("dump x[1, 1:] {file}; compare x[1, 1:] \"{file}\""), "matches");
     assert_eq!(Vec::from_iter(Array::read(&path).unwrap().values()), [6.0, 7.0, 8.0]);
     user.sees(&format!("run; compare x[1, 1:] {file}"), "3 of 3 f16 elements differ");
+
+    user.says(&format!("start; dump x[:3, 2] {file}"));
+    assert_eq!(Vec::from_iter(Array::read(&path).unwrap().values()), [3.0, 7.0, -1.0]);
 
     let case = folder.path().join("case.toml");
     fs::write(&case, "buffers.x = { file = 'a row.npy' }").unwrap();

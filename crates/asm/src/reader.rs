@@ -96,6 +96,7 @@ impl Reader {
         call: Site,
         conditionals: usize,
     ) -> Result {
+        let arguments = arguments.into();
         let expansion = Arc::new(Expansion { kind: ExpansionKind::Macro, name, call, arguments });
         self.enter(Frame {
             unread: whole(text.into(), Some(expansion)),
@@ -119,7 +120,7 @@ impl Reader {
                     kind,
                     name: Arc::clone(&name),
                     call: call.clone(),
-                    arguments: Vec::new(),
+                    arguments: Arc::default(),
                 },
             )
         });

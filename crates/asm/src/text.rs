@@ -8,6 +8,8 @@ use std::sync::Arc;
 
 use ipusim_program::{Expansion, ExpansionKind, Site, SourceFile, Span};
 
+const KEPT_ARGUMENT_BYTES: usize = 8 << 20;
+
 /// A compact [`Site`], to be read with its [`SiteTable`].
 #[derive(Clone, Copy, Debug, Default)]
 pub struct CompactSite {
@@ -36,6 +38,7 @@ struct Frame {
     name: Arc<MacroName>,
     call: CompactSite,
     depth: usize,
+    arguments: Arc<[(String, String)]>,
 }
 
 /// The files and `#define` uses that places refer to.
@@ -43,13 +46,42 @@ struct Frame {
 pub struct SiteTable {
     pub files: Vec<Arc<SourceFile>>,
     frames: Vec<Frame>,
+    argument_bytes: usize,
 }
 
 impl SiteTable {
     /// Records a use of the macro `name`, and returns its frame.
     pub fn enter(&mut self, name: Arc<MacroName>, call: CompactSite) -> u32 {
-        self.frames.push(Frame { name, call, depth: self.depth(call) + 1 });
+        self.frames.push(Frame {
+            name,
+            call,
+            depth: self.depth(call) + 1,
+            arguments: Arc::default(),
+        });
         self.frames.len() as u32
+    }
+
+    /// Keeps the arguments of a use for a debugger. Each is a parameter's name and the words of its
+    /// text. Once too many have been kept they are dropped, since the source is not at fault.
+    pub fn note_arguments<'a>(
+        &mut self,
+        frame: u32,
+        arguments: impl Iterator<Item = (&'a str, impl Iterator<Item = &'a str>)>,
+    ) {
+        let mut kept = Vec::new();
+        for (name, words) in arguments {
+            let mut text = String::new();
+            self.argument_bytes += size_of::<(String, String)>() + name.len();
+            for word in words {
+                self.argument_bytes += word.len();
+                if self.argument_bytes > KEPT_ARGUMENT_BYTES {
+                    return;
+                }
+                text += word;
+            }
+            kept.extend((!text.is_empty()).then(|| (name.into(), text)));
+        }
+        self.frames[frame as usize - 1].arguments = kept.into();
     }
 
     fn frame(&self, place: CompactSite) -> Option<&Frame> {
@@ -92,11 +124,11 @@ impl SiteTable {
     pub fn site(&self, place: CompactSite, outer: Option<&Arc<Expansion>>) -> Site {
         let expansion = match self.frame(place) {
             None => outer.cloned(),
-            Some(Frame { name, call, .. }) => Some(Arc::new(Expansion {
+            Some(Frame { name, call, arguments, .. }) => Some(Arc::new(Expansion {
                 kind: ExpansionKind::Define,
                 name: Arc::clone(&name.text),
                 call: self.site(*call, outer),
-                arguments: Vec::new(),
+                arguments: Arc::clone(arguments),
             })),
         };
         Site { span: self.span(place), expansion }

@@ -8,6 +8,7 @@ use ipusim_run::{Array, Expectation, Loaded, Mismatch, RunState, Tolerance, comp
 use crate::{
     Session, TypedPlace,
     error::{Error, Result, quote, refuse},
+    expression::LazyValue,
 };
 
 /// An expectation, with where and when it applies.
@@ -98,7 +99,7 @@ impl Session {
         let due = |it: &Expected| it.step.or(is_last.then_some(step));
         match (wanted.first().map(due), name) {
             (Some(first), _) => Ok(wanted.into_iter().filter(|it| due(it) == first).collect()),
-            (None, Some(name)) if self.data(name).is_err() => {
+            (None, Some(name)) if self.contents(name).is_err() => {
                 Err(Error::unknown("expectation", name, all().map(|it| &it.expectation.name)))
             }
             (None, Some(name)) => refuse!("the case expects nothing of {}", quote(name)),
@@ -144,12 +145,14 @@ impl Session {
     }
 
     /// A buffer of any name, or else whatever an expression names.
-    fn data(&self, name: &str) -> Result<TypedPlace> {
-        self.scope_of(self.context()).data(name).map_or_else(|| self.operand(name)?.place(), Ok)
-    }
-
     pub(crate) fn contents(&self, name: &str) -> Result<Array> {
-        self.data(name)?.read(self.tile())
+        match self.scope_of(self.context()).data(name) {
+            Some(place) => place.read(self.tile()),
+            None => match self.operand(name)? {
+                scattered @ LazyValue::Scattered(_) => Ok(scattered.value(self.tile())?.data),
+                other => other.place()?.read(self.tile()),
+            },
+        }
     }
 
     /// Those of the steps so far and, if the run has finished, of its end. Earliest first.

@@ -91,7 +91,7 @@ impl PrintFormat {
             return Ok(self.array(&value.data));
         };
         let mut bytes = value.data.bytes().to_vec();
-        if value.place.is_none() {
+        if value.place.is_none() && value.data.shape().is_empty() {
             // A computed number has no width of its own.
             let used = bytes.iter().rposition(|&byte| byte != 0).unwrap_or(0) + 1;
             bytes.resize(used.next_multiple_of(dtype.size()), 0);

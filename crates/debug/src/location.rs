@@ -133,23 +133,32 @@ impl Session {
         for file in &files {
             let line_of =
                 |site: &Site| (site.span.file().name() == file.name()).then(|| site.span.line());
-            let sites = program.statements().flat_map(|(range, _)| levels(program, range.start));
+            let code = program.statements().filter(|(_, site)| !is_padding(site));
+            let sites = code.flat_map(|(range, _)| levels(program, range.start));
             let Some(line) = sites.filter_map(line_of).filter(|&it| it >= wanted).min() else {
                 continue;
             };
-            spots.extend(program.addresses_of(file.name(), line).into_iter().filter_map(
-                |address| {
-                    let level =
-                        levels(program, address).iter().position(|it| line_of(it) == Some(line))?;
-                    Some(Spot { address, level: Some(level) })
-                },
-            ));
+            spots.extend(program.addresses_of(file.name(), line).into_iter().filter_map(|start| {
+                // A macro may open with padding.
+                let address = (start..)
+                    .step_by(4)
+                    .find(|&it| !program.site_at(it).is_some_and(is_padding))?;
+                let level =
+                    levels(program, address).iter().position(|it| line_of(it) == Some(line))?;
+                Some(Spot { address, level: Some(level) })
+            }));
         }
         if spots.is_empty() {
             refuse!("{} has no code at or after line {wanted}", quote(file_name(&files[0])));
         }
         Ok(spots)
     }
+}
+
+/// Padding is no code of the user's, and a jump to the label after it never runs it.
+fn is_padding(site: &Site) -> bool {
+    let directive = site.span.text().split_whitespace().next();
+    matches!(directive, Some(".align" | ".balign" | ".p2align"))
 }
 
 /// Each source may have a local label of this name.

@@ -152,7 +152,7 @@ impl Style {
             ('u' | 'o' | 'x' | 'X', _) => convert(options, letter, bits.to_arg()),
             _ => convert(options, letter, number.float().to_arg()),
         };
-        let place = match (letter, operand) {
+        let data = match (letter, operand) {
             ('s', operand) => return convert(options, 's', Arg::Str(&natural(operand)?)),
             ('p', operand) => {
                 return convert(
@@ -164,15 +164,14 @@ impl Style {
             (_, LazyValue::Number(number)) => {
                 return element(number, number.to_array().bits().next().unwrap_or(0));
             }
-            (_, LazyValue::Place(place)) => place,
+            ('a' | 'A' | 'e' | 'E' | 'f' | 'F' | 'g' | 'G', LazyValue::Place(place))
+                if (place.bank, place.dtype, place.is_typed)
+                    == (Bank::Registers, DType::U32, false) =>
+            {
+                session.as_lanes(&place).map_or_else(|| place.member("f32"), Ok)?.read(tile)?
+            }
+            (_, operand) => operand.value(tile)?.data,
         };
-        let is_aux =
-            (place.bank, place.dtype, place.is_typed) == (Bank::Registers, DType::U32, false);
-        let place = match is_aux && "aAeEfFgG".contains(letter) {
-            true => session.as_lanes(&place).map_or_else(|| place.member("f32"), Ok)?,
-            false => place,
-        };
-        let data = place.read(tile)?;
         PrintFormat::nest(&data, |bits| element(Scalar::of(data.dtype(), bits), bits))
     }
 }

@@ -183,7 +183,8 @@ impl Session {
     /// What a value stands for, if its digits do not show that.
     pub(crate) fn interpret(&self, Evaluated { data, place }: &Evaluated) -> Option<String> {
         let Some(place) = place else {
-            let address = data.bits().next().filter(|_| data.dtype() == DType::I32)?;
+            let address =
+                data.bits().next().filter(|_| data.dtype() == DType::I32 && data.len() == 1)?;
             return self.pointee(address as u32);
         };
         if place.bank != Bank::Registers || place.is_typed {

@@ -168,8 +168,12 @@ mod tests {
     fn shows_excerpt_notes_and_chain() {
         let file = SourceFile::new("k.S", ".macro M\n  ad $m0\n.endm\nM\n");
         let call = file.span(24..25).into();
-        let expansion =
-            Expansion { kind: ExpansionKind::Macro, name: "M".into(), call, arguments: Vec::new() };
+        let expansion = Expansion {
+            kind: ExpansionKind::Macro,
+            name: "M".into(),
+            call,
+            arguments: Arc::default(),
+        };
         let site = Site { span: file.span(11..13), expansion: Some(expansion.into()) };
         let diagnostic =
             Diagnostic::error("unknown instruction").at(site, "here").suggest("ad", ["add"]);

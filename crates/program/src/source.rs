@@ -140,8 +140,8 @@ pub struct Expansion {
     /// The macro's name, or the directive of a repetition.
     pub name: Arc<str>,
     pub call: Site,
-    /// The name and the text of each parameter of a `.macro`.
-    pub arguments: Vec<(String, String)>,
+    /// The name and the text of each parameter of a `.macro` or a `#define`.
+    pub arguments: Arc<[(String, String)]>,
 }
 
 /// A chain can be too long to free by recursion.

@@ -68,12 +68,24 @@ impl Preprocessor<'_, '_> {
                 MACRO_DEPTH.check(self.sites.depth(call) + 1)?;
                 let frame = self.sites.enter(Arc::clone(&called.name), call);
                 let tokens = self.substitute(&called, &mut arguments, frame)?;
+                if let Some(parameters) = &called.parameters {
+                    self.note_arguments(frame, parameters, &arguments);
+                }
                 called.active.set(true);
                 self.pending.push(Pending::Leave(called));
                 self.pending.extend(tokens.into_iter().rev().map(Pending::Token));
                 self.carried = name.gap.max(Gap::Seam);
             }
         }
+    }
+
+    fn note_arguments(&mut self, frame: u32, parameters: &Parameters, arguments: &[Argument]) {
+        let spellings = &self.spellings;
+        let named = parameters.names.iter().zip(arguments).map(|(&name, argument)| {
+            let tokens = argument.expanded.as_ref().unwrap_or(&argument.written);
+            (&**spellings.get(name), tokens.iter().map(|token| &**spellings.get(token.word)))
+        });
+        self.sites.note_arguments(frame, named);
     }
 
     /// Expands tokens with no sight of what follows them. In a condition, the name after `defined`

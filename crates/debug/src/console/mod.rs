@@ -196,6 +196,9 @@ impl Console {
             Some(place) if place.address().is_some() && !place.shape.is_empty() => {
                 describe_type(place.dtype, &place.shape).to_string()
             }
+            None if !value.data.shape().is_empty() => {
+                describe_type(value.data.dtype(), value.data.shape()).to_string()
+            }
             _ if format != PrintFormat::default() => String::new(),
             place => {
                 let lanes = place.as_ref().and_then(|it| self.session.as_lanes(it));
@@ -228,7 +231,7 @@ impl Console {
     fn who(&mut self, target: &str, pause: Pause) -> Result<Vec<String>> {
         let target = match self.session.operand(target)? {
             LazyValue::Number(address) => format!("*{:#x}", address.word()?),
-            LazyValue::Place(_) => target.into(),
+            _ => target.into(),
         };
         Ok(match self.session.last_write(&target, pause)? {
             Writer::Nobody => vec![format!("Nobody has written {target} since the entry.")],

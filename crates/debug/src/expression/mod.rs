@@ -4,11 +4,15 @@
 mod arithmetic;
 mod parse;
 mod scope;
+mod selection;
 
 use ipusim_run::{Array, DType};
 use ipusim_tile::{Context, Tile};
 
-use self::arithmetic::{Operator, Unary};
+use self::{
+    arithmetic::{Operator, Unary},
+    selection::{Pick, Selection},
+};
 use crate::{
     TypedPlace,
     error::{Error, Result, refuse},
@@ -30,14 +34,19 @@ enum Term {
     Worker,
     Unary(Unary),
     Binary(&'static Operator),
-    Index,
-    /// Whether it has an end.
-    Slice(bool),
+    /// One for each axis, after the array and all their bounds.
+    Subscripts(Vec<Subscript>),
     Member(String),
     Repeat,
     Address,
     /// What is at an address.
     Contents(DType),
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Subscript {
+    Index,
+    Slice { has_end: bool },
 }
 
 /// An expression whose names mean nothing yet.
@@ -55,7 +64,7 @@ impl Expression {
 pub struct Evaluated {
     /// A single number has no axes.
     pub data: Array,
-    /// `None` if it was computed.
+    /// `None` if it was computed, or gathered from several places.
     pub place: Option<TypedPlace>,
 }
 
@@ -67,6 +76,8 @@ pub(crate) struct BoundExpression(Vec<Term>);
 pub(crate) enum LazyValue {
     Number(Scalar),
     Place(TypedPlace),
+    /// A column, or another slice with gaps.
+    Scattered(Selection),
 }
 
 impl LazyValue {
@@ -82,6 +93,7 @@ impl LazyValue {
                 Some(address) => Ok(Scalar::Integer(address.into())),
                 None => refuse!("that has several elements; pick one, as in `$a0:1[0]`"),
             },
+            Self::Scattered(_) => refuse!("that has several elements; pick one"),
         }
     }
 
@@ -96,6 +108,10 @@ impl LazyValue {
     pub fn place(self) -> Result<TypedPlace> {
         match self {
             Self::Place(place) => Ok(place),
+            Self::Scattered(_) => refuse!(
+                "that slice has gaps, so it can only be shown, watched, dumped or compared; \
+                 pick a row or an element"
+            ),
             Self::Number(_) => {
                 refuse!(
                     "that is a number, not a register or memory; for an address, write `*ADDRESS`"
@@ -108,6 +124,7 @@ impl LazyValue {
         Ok(match self {
             Self::Number(number) => Evaluated { data: number.to_array(), place: None },
             Self::Place(place) => Evaluated { data: place.read(tile)?, place: Some(place) },
+            Self::Scattered(parts) => Evaluated { data: parts.read(tile)?, place: None },
         })
     }
 }
@@ -161,14 +178,19 @@ fn apply(
             let (y, x) = (pop(), pop());
             LazyValue::Number(operator.apply(number(x)?, number(y))?)
         }
-        Term::Index => {
-            let (index, array) = (pop(), pop());
-            LazyValue::Place(array?.place()?.index(number(index)?.integer()?)?)
-        }
-        Term::Slice(has_end) => {
-            let (end, start, array) = (has_end.then(&mut pop), pop(), pop());
-            let bound = |operand| number(operand)?.integer();
-            LazyValue::Place(array?.place()?.slice(bound(start)?, end.map(bound).transpose()?)?)
+        Term::Subscripts(subscripts) => {
+            let mut bound = || number(pop()).and_then(Scalar::integer);
+            let pick = |subscript: &Subscript| match *subscript {
+                Subscript::Index => bound().map(Pick::One),
+                Subscript::Slice { has_end } => {
+                    let (end, start) = (has_end.then(&mut bound), bound());
+                    Ok(Pick::Range(start?, end.transpose()?))
+                }
+            };
+            // Every operand leaves the stack before an error is passed on.
+            let picks: Vec<_> = subscripts.iter().rev().map(pick).collect();
+            let whole = Selection::of(pop()?.place()?);
+            picks.into_iter().rev().try_fold(whole, |it, pick| it.pick(pick?))?.into()
         }
         Term::Repeat => {
             let (count, first) = (pop(), pop());
@@ -178,9 +200,9 @@ fn apply(
         Term::Address => match pop()? {
             // A code label is its address already.
             label @ LazyValue::Number(_) => label,
-            LazyValue::Place(place) => {
+            other => {
                 let address =
-                    place.address().ok_or_else(|| Error::new("a register has no address"));
+                    other.place()?.address().ok_or_else(|| Error::new("a register has no address"));
                 integer(address?.into())
             }
         },

@@ -14,7 +14,7 @@ use nom::{
 };
 
 use super::{
-    Term,
+    Subscript, Term,
     arithmetic::{OPERATORS, REPEAT_LEVEL, Scalar, Unary},
 };
 use crate::{
@@ -124,34 +124,28 @@ impl<'a> Reader<'a> {
     }
 
     fn indices(&mut self, depth: usize) -> Result<()> {
-        loop {
-            if self.rest.trim_start().starts_with(':') {
-                self.terms.push(Term::Number(Scalar::Integer(0)));
-            } else {
-                self.binary(0, depth + 1)?;
-            }
-            if self.eat(":") {
-                return self.slice_end(depth);
-            }
-            self.terms.push(Term::Index);
-            if !self.eat(",") {
-                return self.close("]");
-            }
+        let mut subscripts = vec![self.subscript(depth)?];
+        while self.eat(",") {
+            subscripts.push(self.subscript(depth)?);
         }
+        self.terms.push(Term::Subscripts(subscripts));
+        self.close("]")
     }
 
-    fn slice_end(&mut self, depth: usize) -> Result<()> {
+    fn subscript(&mut self, depth: usize) -> Result<Subscript> {
+        if self.rest.trim_start().starts_with(':') {
+            self.terms.push(Term::Number(Scalar::Integer(0)));
+        } else {
+            self.binary(0, depth + 1)?;
+        }
+        if !self.eat(":") {
+            return Ok(Subscript::Index);
+        }
         let has_end = !self.rest.trim_start().starts_with([']', ',']);
         if has_end {
             self.binary(0, depth + 1)?;
         }
-        self.terms.push(Term::Slice(has_end));
-        // Taking all of the later axes changes nothing.
-        while self.take((char(','), space0, char(':'), space0, peek(one_of(",]")))).is_some() {}
-        if self.eat(",") {
-            refuse!("a slice must be the last index, so that its elements lie together");
-        }
-        self.close("]")
+        Ok(Subscript::Slice { has_end })
     }
 
     fn primary(&mut self, depth: usize) -> Result<()> {

@@ -1,7 +1,7 @@
 //! What names mean at one spot in the program.
 
 use ipusim_isa::{Mode, Register, csr::Csr};
-use ipusim_program::{Defines, SectionKind, Segment, Symbol};
+use ipusim_program::{Defines, Expansion, ExpansionKind, SectionKind, Segment, Symbol};
 use ipusim_run::{DType, Loaded};
 use ipusim_tile::Context;
 
@@ -51,7 +51,7 @@ impl<'a> Scope<'a> {
         let mut names: Vec<_> = numbered
             .chain(others.map(|name| format!("${name}")))
             .chain(self.data_names().cloned())
-            .chain(self.arguments().map(|(name, _)| name.clone()))
+            .chain(self.macros().flat_map(|it| &*it.arguments).map(|(name, _)| name.clone()))
             .collect();
         names.sort();
         names.dedup();
@@ -90,17 +90,19 @@ impl<'a> Scope<'a> {
         named.max_by_key(|it| (Some(program.segments()[it.segment].build()) == build, it.binding))
     }
 
-    /// Those of the macro at this level, of the macros around it, and then of those within it.
-    fn arguments(self) -> impl Iterator<Item = &'a (String, String)> {
+    /// The macro at this level, the macros around it, and then those within it.
+    fn macros(self) -> impl Iterator<Item = &'a Expansion> {
         let mut sites = levels(self.loaded.linked(), self.pc);
         let outer = sites.len().min(self.level.saturating_add(1));
         sites[..outer].reverse();
-        let uses = sites.into_iter().flat_map(|it| it.expansions());
-        uses.flat_map(|it| &it.arguments)
+        sites.into_iter().flat_map(|it| it.expansions())
     }
 
-    fn argument(self, name: &str) -> Option<&'a str> {
-        self.arguments().find(|it| it.0 == name).map(|it| &*it.1)
+    /// The `#define` whose body this level is in.
+    fn own_define(self) -> Option<&'a Expansion> {
+        let sites = levels(self.loaded.linked(), self.pc);
+        let site = sites.into_iter().take(self.level.saturating_add(1)).next_back()?;
+        site.expansions().next().filter(|it| it.kind == ExpansionKind::Define)
     }
 
     /// Symbols have no types, so the widest element that fits will do, up to a word.
@@ -136,9 +138,16 @@ impl<'a> Scope<'a> {
         let bare = name.strip_prefix('$').unwrap_or(name);
         let parameter = bare.strip_prefix('\\');
         let known = if bare == name { self.symbol(name) } else { self.register(bare)? };
-        // `\x` is the argument even if there is a buffer `x`. Its text does not name arguments again.
-        let argument =
-            self.argument(parameter.unwrap_or(bare)).filter(|_| depth == 0 && known.is_none());
+        // As in the source, `\x` and a `#define`'s own `x` hide a buffer `x`. Only a `\x` can be left
+        // in an argument's text.
+        let argument = match parameter {
+            Some(name) => {
+                argument(self.macros().filter(|it| it.kind == ExpansionKind::Macro), name)
+            }
+            None if depth > 0 => None,
+            None if known.is_some() => argument(self.own_define(), bare),
+            None => argument(self.macros(), bare),
+        };
         if let Some(text) = argument {
             let within = |error| Error::new(format!("{} is {}: {error}", quote(name), quote(text)));
             let terms = parse::parse(&text.replace(' ', "")).map_err(within)?;
@@ -219,6 +228,10 @@ impl<'a> Scope<'a> {
             _ => Term::Place(csr().map(|csr| TypedPlace::csr(context, csr)).or_else(weight)?),
         })
     }
+}
+
+fn argument<'a>(macros: impl IntoIterator<Item = &'a Expansion>, name: &str) -> Option<&'a str> {
+    macros.into_iter().flat_map(|it| &*it.arguments).find(|it| it.0 == name).map(|it| &*it.1)
 }
 
 /// The first register and the number of registers in `m4`, `sp`, `a0:3` or `azeros`.
