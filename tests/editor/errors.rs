@@ -31,6 +31,16 @@ fn a_fault_in_a_header_s_macro_shows_in_both_files_with_its_chain() {
 }
 
 #[test]
+fn a_header_that_no_assembly_includes_is_left_alone() {
+    let mut editor = Editor::with(&[("k.S", "nop\n"), ("host.h", "int main(void);\n")]);
+    editor.open("host.h");
+    assert_eq!(editor.marked("host.h"), [""; 0]);
+    editor.replace("k.S", "nop", "#include \"host.h\"");
+    editor.save("k.S");
+    assert_eq!(editor.marked("host.h"), ["int"]);
+}
+
+#[test]
 fn names_are_still_found_past_any_error() {
     let faults = format!("#include \"gone.h\"\nadd “x”\n{}", "frobnicate\n".repeat(30));
     let mut editor = Editor::with(&[("k.S", &format!("bri done\n{faults}done: nop\n"))]);

@@ -125,4 +125,9 @@ fn the_outline_nests_under_functions() {
     let names = |json: &Json| json!(list(json).iter().map(|it| &it["name"]).collect::<Vec<_>>());
     assert_eq!(names(&symbols), json!(["left", "SUM", "STEP", "main"]));
     assert_eq!(names(&symbols[3]["children"]), json!(["count", ".Lend"]));
+
+    let sized = "f: nop\n.Lin: br $lr\n.size f, . - f\n#define NEXT 1\ng: br $lr\n";
+    let symbols = Editor::with(&[("k.S", sized)]).at("documentSymbol", "k.S", "|");
+    assert_eq!(names(&symbols), json!(["f", "NEXT", "g"]));
+    assert_eq!(symbols[0]["children"][0]["range"]["end"], symbols[0]["range"]["end"]);
 }

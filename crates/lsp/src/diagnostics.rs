@@ -42,7 +42,11 @@ impl Board {
                 Severity::Warning => DiagnosticSeverity::WARNING,
                 Severity::Note => DiagnosticSeverity::INFORMATION,
             }),
-            code: diagnostic.code.map(|code| NumberOrString::String(code.into())),
+            // VS Code would show `ipusim(undefined)`, which reads as a fault of its own.
+            code: diagnostic
+                .code
+                .filter(|&it| it != "undefined")
+                .map(|it| NumberOrString::String(it.into())),
             related_information: Some(related.chain(calls).collect()),
             ..plain(Range::default(), message(diagnostic))
         };

@@ -6,7 +6,10 @@ use lsp_types::{
     Documentation, ParameterInformation, ParameterLabel, SignatureHelp, SignatureInformation,
 };
 
-use crate::cursor::{Cursor, first_word, is_identifier_byte};
+use crate::{
+    cursor::{Cursor, first_word, is_identifier_byte},
+    hover::markdown,
+};
 
 pub fn signatures(cursor: Cursor) -> Option<SignatureHelp> {
     let statement = cursor.statement();
@@ -60,7 +63,7 @@ fn signature(
     });
     SignatureInformation {
         label: format!("{head}{}{tail}", parts.join(", ")),
-        documentation: about.map(|text| Documentation::String(text.into())),
+        documentation: about.map(|text| Documentation::MarkupContent(markdown(text.into()))),
         parameters: Some(parameters.collect()),
         active_parameter: None,
     }

@@ -145,10 +145,11 @@ impl Workspace {
                 |it: &&PathBuf| self.documents.get(it).is_some_and(|it| it.text().contains(name));
             others.filter(names_it).map(|it| alone(it)).find(|it| it.reader_of(path).is_some())
         };
+        let may_be_c = path.extension().is_some_and(|it| it == "h" || it == "hpp");
         in_case
             .filter(|it| it.reader_of(path).is_some())
             .or_else(in_open_source)
-            .unwrap_or_else(|| alone(path))
+            .unwrap_or_else(|| if may_be_c { Analysis::default() } else { alone(path) })
     }
 
     pub fn case_of(&self, path: &Path) -> Option<&KnownCase> {

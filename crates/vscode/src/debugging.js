@@ -39,6 +39,12 @@ function showError(url) {
   return vscode.window.showTextDocument(uri.with({ fragment: "" }), { selection: new vscode.Range(line, 0, line, 0) });
 }
 
+/** VS Code's own choice of what to evaluate would cut `$a2:3` at the colon. */
+function provideEvaluatableExpression(document, position) {
+  const range = document.getWordRangeAtPosition(position, /[$.]?\\?\w+(:\d+|\.\w+)?/);
+  return range && new vscode.EvaluatableExpression(range);
+}
+
 exports.launching = launching;
 
 exports.registerDebugging = (server) => {
@@ -70,6 +76,7 @@ exports.registerDebugging = (server) => {
   const createDebugAdapterDescriptor = async () => new vscode.DebugAdapterExecutable(await findCommand(), ["dap"]);
   const createDebugAdapterTracker = () => ({ onDidSendMessage: relinkError });
   return [
+    vscode.languages.registerEvaluatableExpressionProvider("ipu-asm", { provideEvaluatableExpression }),
     vscode.commands.registerCommand("ipusim.showError", showError),
     vscode.debug.registerDebugAdapterTrackerFactory("ipusim", { createDebugAdapterTracker }),
     vscode.debug.registerDebugConfigurationProvider("ipusim", provider),

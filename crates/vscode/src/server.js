@@ -20,11 +20,11 @@ exports.Server = class {
   async #start() {
     const command = await findCommand();
     if (!command) return undefined;
-    // The server tells cases from other TOML files.
+    // The server tells cases from other TOML files, and the headers of assembly from those of C.
     const documentSelector = [
       { language: "ipu-asm", scheme: "file" },
       { language: "ipu-asm", scheme: "untitled" },
-      { pattern: "**/*.toml", scheme: "file" },
+      { pattern: "**/*.{toml,h,hpp}", scheme: "file" },
     ];
     const client = new LanguageClient(
       "ipusim",

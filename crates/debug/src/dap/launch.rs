@@ -109,14 +109,7 @@ impl Adapter {
         if self.settings.files.is_empty() {
             refuse!("`launch` needs `files`: a list of a case, sources, or both");
         }
-        let session = self.settings.open().inspect_err(|error| {
-            self.show_diagnostics(error.as_ref());
-            self.error_link = error.location().map(|(file, line)| {
-                let path = self.client_path(file).replace('\\', "/");
-                let path = utf8_percent_encode(path.trim_start_matches('/'), NOT_IN_PATH);
-                format!("file:///{path}#L{line}")
-            });
-        })?;
+        let session = self.settings.open().map_err(|error| self.refusal(error))?;
         self.show_diagnostics(&session.loaded().all_warnings());
         let settings = self.settings.clone();
         let mut console = Console::new(session).reloading(move || settings.load());
@@ -125,6 +118,17 @@ impl Adapter {
         self.install_pending();
         self.announce();
         Ok(())
+    }
+
+    /// Shows why a launch failed, and notes a link to the place.
+    fn refusal(&mut self, error: ipusim_run::Error) -> Error {
+        self.show_diagnostics(error.as_ref());
+        let Some((file, line)) = error.location() else { return error.into() };
+        let (file, path) = (file.to_owned(), self.client_path(file));
+        let slashed = path.replace('\\', "/");
+        let encoded = utf8_percent_encode(slashed.trim_start_matches('/'), NOT_IN_PATH);
+        self.error_link = Some(format!("file:///{encoded}#L{line}"));
+        Error::new(Error::from(error).to_string().replacen(&file, &path, 1))
     }
 
     /// Each links to its line.

@@ -124,6 +124,7 @@ pub fn execute(args: Args) -> Outcome {
 }
 
 /// The chosen case files.
+#[cfg(feature = "paths")]
 pub(super) fn cases(selection: &Selection) -> Result<Vec<CaseFile>, Error> {
     selection.choose(files(selection)?)
 }
