@@ -56,7 +56,7 @@ pub(super) fn draw(frame: &mut Frame, screen: &Screen) {
         (source(&console.session, inner(source_area).height.into()), source_area),
         (memory(console, inner(memory_area)), memory_area),
         (contexts(&console.session), contexts_area),
-        (registers(console, inner(registers_area).height.into()), registers_area),
+        (registers(console, inner(registers_area)), registers_area),
     ] {
         let block = Block::bordered().border_style(Style::new().dim());
         let title = Span::from(format!(" {title} ")).not_dim().bold();
@@ -112,22 +112,44 @@ fn contexts(session: &Session) -> Pane {
     (title, lines.map(|(text, context)| Line::from(Span::styled(text, style(context)))).collect())
 }
 
-/// With names and lanes if there is room, and else two or three to a line.
-fn registers(console: &Console, height: usize) -> Pane {
+#[derive(Clone, Copy)]
+enum Detail {
+    /// Aliases, values and what they mean.
+    Full,
+    /// What a value means stands in its place.
+    Meaning,
+    Value,
+}
+
+/// As much as there is room for, which may take two or three to a line.
+fn registers(console: &Console, area: Rect) -> Pane {
+    let (context, height) = (console.session.context(), area.height.into());
+    let lines = |detail| register_lines(console, height, detail);
+    let fits = |lines: &Vec<Line>| lines.iter().all(|line| line.width() <= area.width.into());
+    let shown = if registers_of(context).count() <= height {
+        lines(Detail::Full)
+    } else {
+        Some(lines(Detail::Meaning)).filter(fits).unwrap_or_else(|| lines(Detail::Value))
+    };
+    (format!("Registers of {context}"), shown)
+}
+
+fn register_lines(console: &Console, height: usize, detail: Detail) -> Vec<Line<'static>> {
     let (session, context) = (&console.session, console.session.context());
     let (all, aliases): (Vec<_>, _) = (registers_of(context).collect(), session.aliases(context));
     let file = session.register_file(context);
     let row = |&register: &Register| {
-        let bits = session.tile().register(context, register);
-        let meaning = match register {
-            _ if all.len() > height => String::new(),
-            _ => session.meaning(&file, register).unwrap_or_default(),
-        };
-        let name = if all.len() > height { register.to_string() } else { aliases.label(register) };
-        // Lanes are wide, and say all that the bits do.
-        match register {
-            Register::A(_) if !meaning.is_empty() => vec![name, String::new(), meaning],
-            _ => vec![name, brief(register, bits), meaning],
+        let value = brief(register, session.tile().register(context, register));
+        match (detail, session.meaning(&file, register)) {
+            // Lanes are wide, and say all that the bits do.
+            (Detail::Full, Some(lanes)) if matches!(register, Register::A(_)) => {
+                vec![aliases.label(register), String::new(), lanes]
+            }
+            (Detail::Full, meaning) => {
+                vec![aliases.label(register), value, meaning.unwrap_or_default()]
+            }
+            (Detail::Meaning, Some(meaning)) => vec![register.to_string(), meaning, String::new()],
+            _ => vec![register.to_string(), value, String::new()],
         }
     };
     let mut lines = vec![Line::default(); height.min(all.len())];
@@ -141,7 +163,7 @@ fn registers(console: &Console, height: usize) -> Pane {
             ]);
         }
     }
-    (format!("Registers of {context}"), lines)
+    lines
 }
 
 /// Follows the last `x`, and before that the first buffer.
