@@ -8,6 +8,13 @@ const { registerTesting } = require("./testing");
 
 let server;
 
+/** VS Code knows no TOML. An extension that does keeps its files. */
+async function colourIfCase(document) {
+  const isUnclaimed = document.languageId === "plaintext" && document.fileName.endsWith(".toml");
+  if (isUnclaimed && (await server.cases(document.uri)).length > 0 && !document.isClosed)
+    await vscode.languages.setTextDocumentLanguage(document, "ipusim-case");
+}
+
 exports.activate = (context) => {
   server = new Server();
   const forActiveFile = (action) => async () => {
@@ -35,6 +42,8 @@ exports.activate = (context) => {
     vscode.workspace.onDidChangeConfiguration(
       (change) => change.affectsConfiguration("ipusim.path") && server.restart(),
     ),
+    server.onDidStart(() => vscode.workspace.textDocuments.forEach(colourIfCase)),
+    vscode.workspace.onDidOpenTextDocument(colourIfCase),
     vscode.workspace.onDidChangeWorkspaceFolders(() => server.restart()),
   );
   server.restart();
