@@ -141,6 +141,14 @@ def test_a_case_file_gives_what_the_command_prints():
     assert ipusim.run_case(CASE, defines={"ATTENTION_SCALE_BITS": 0}).status == "mismatch"
 
 
+def test_a_result_has_what_was_printed_and_the_time_in_the_runtime():
+    source = "main: setzi $m0, 65; call $lr, putchar; exitz $mzero"
+    result = ipusim.assemble_text(source).run("main")
+    assert result.printed == [ipusim.Printed("worker 0", "A")]
+    assert result.runtime == ipusim.RuntimeUse(result.cycles - 18, ["putchar"])
+    assert PROGRAM.run("idle").runtime is None
+
+
 def test_threads_share_a_program():
     with ThreadPoolExecutor(4) as pool:
         results = pool.map(double, [np.full(4, n, np.float16) for n in range(20)])

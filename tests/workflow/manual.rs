@@ -10,6 +10,7 @@ use std::{
     process::Command,
 };
 
+use ipusim_testkit::{fixtures, gp};
 use tempfile::TempDir;
 
 struct Reader {
@@ -24,7 +25,7 @@ impl Reader {
             match text.split_once('\n').filter(|_| is_fenced) {
                 Some(("console", commands)) => return self.console(commands),
                 Some(("diff", patch)) => self.edit(patch),
-                Some(("asm" | "toml", contents)) => self.save(contents),
+                Some(("asm" | "cpp" | "toml", contents)) => self.save(contents),
                 _ => {}
             }
             text.into()
@@ -81,10 +82,17 @@ fn without_times(line: &str) -> String {
 }
 
 fn check(name: &str) {
+    check_after(name, |_| {});
+}
+
+/// `prepare` does, in the reader's folder, what the page leaves to other tools.
+fn check_after(name: &str, prepare: impl FnOnce(&mut Reader)) {
     let path = Path::new(env!("CARGO_MANIFEST_DIR")).join(name);
     let (page, home) = (fs::read_to_string(&path).unwrap(), TempDir::new().unwrap());
     assert!(page.contains("```console\n$ "));
-    let followed = Reader { folder: home.path().into() }.follow(&page);
+    let mut reader = Reader { folder: home.path().into() };
+    prepare(&mut reader);
+    let followed = reader.follow(&page);
     if env::var_os("UPDATE_DOCS").is_some() {
         return fs::write(path, followed).unwrap();
     }
@@ -136,4 +144,19 @@ fn the_page_on_cases_is_true() {
 #[test]
 fn the_page_on_the_assembler_is_true() {
     check("docs/assembler.md");
+}
+
+#[test]
+fn the_page_on_compiled_code_is_true() {
+    check_after("docs/compiled-code.md", |reader| {
+        let (ours, folder) = (fixtures().join("compiled"), reader.folder.clone());
+        let source = fs::read_to_string(ours.join("scale.cpp")).unwrap();
+        assert!(include_str!("../../docs/compiled-code.md").contains(&source));
+        reader.save(&source);
+        fs::copy(ours.join("scale.S"), folder.join("scale.S")).unwrap();
+        assert_eq!(reader.run("ipusim asm --arch ipu2 scale.S -o scale.o"), "");
+        let object = fs::read(folder.join("scale.o")).unwrap();
+        let file = gp::write(gp::Style::default(), &[("ipu2", &object)], &[gp::scale_class()]);
+        fs::write(folder.join("scale.gp"), file).unwrap();
+    });
 }

@@ -30,11 +30,7 @@ pub struct Summary<'a> {
 impl Display for Summary<'_> {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
         let Report { status, cycles, issue_groups, mismatches, .. } = self.report;
-        for line in &self.report.printed {
-            let tile = line.tile.map(|tile| format!("tile {tile}, ")).unwrap_or_default();
-            let text: Vec<String> = line.text.split('\t').map(ipusim_run::printable).collect();
-            writeln!(f, "{DIM}{tile}{}:{DIM:#} {}", line.context, text.join("\t"))?;
-        }
+        self.report.printed.iter().try_for_each(|line| writeln!(f, "{line}"))?;
         for mismatch in mismatches.iter().take(SHOWN) {
             writeln!(f, "{mismatch}\n")?;
         }

@@ -55,6 +55,8 @@ pub struct Section {
     pub modes: Vec<(u32, Mode)>,
     /// In order of offset. An object read from a file has only those of its line tables.
     pub origins: Vec<Origin>,
+    /// The origins that it had before a listing's `.loc`s replaced them.
+    pub listed: Vec<Origin>,
     pub stand_in: Option<StandIn>,
     /// An object read from a file has none.
     pub stack_claims: Vec<StackClaim>,
@@ -84,6 +86,7 @@ impl Section {
             relocations: Vec::new(),
             modes: Vec::new(),
             origins: Vec::new(),
+            listed: Vec::new(),
             stand_in: None,
             stack_claims: Vec::new(),
         }

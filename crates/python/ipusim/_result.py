@@ -184,6 +184,7 @@ class Result(Record):
     exit_status: bool = field(default=True, repr=False)
     """False if a worker exited with a false status."""
     runtime: RuntimeUse | None = field(default=None, repr=False)
+    """None unless the program called a routine that ipusim supplied."""
     printed: list[Printed] = field(default_factory=list, repr=False)
     tolerances: list[ToleranceUse] = field(default_factory=list, repr=False)
     stack: StackUse | None = field(default=None, repr=False)

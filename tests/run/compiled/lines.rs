@@ -75,7 +75,7 @@ fn an_inlined_function_is_shown_with_its_call() {
 fn a_source_is_sought_in_the_include_folders_and_is_named_even_if_missing() {
     let sandbox = Sandbox::new(INLINED, "sources = ['k.S']").with("moved/src/grid.cpp", GRID);
     sandbox.run("").exits(1).says("/elsewhere/src/grid.cpp:2").says("<source not found>");
-    sandbox.run("-I moved").exits(1).says("return cells[i];");
+    sandbox.run("-I moved").exits(1).says("return cells[i];").says("in the listing it is k.S:7");
 }
 
 #[test]

@@ -245,6 +245,24 @@ fn each_line_is_printed_with_its_context_and_tile() {
 }
 
 #[test]
+fn the_debugger_and_a_failed_test_show_what_was_printed() {
+    let sandbox = printing("%d left", ".long 3").with("script", "run\n");
+    sandbox.ipusim("debug case.toml -x script").prints("worker 0: 3 left\n");
+    let sandbox = sandbox.with("case.toml", expecting(1));
+    sandbox.ipusim("test case.toml").exits(1).prints("It printed:\nworker 0: 3 left\n");
+}
+
+#[test]
+fn endless_printing_is_cut_short() {
+    let source = "main: setzi $sp, arguments\ncall $lr, printf\nbri main\n\
+        .data\narguments: .long format, 0\nformat: .asciz \"%1023d\\n\"";
+    let report = Sandbox::new(source, "").ipusim("run k.S --max-cycles 50000 --json").json();
+    let lines = report["printed"].as_array().unwrap();
+    assert_eq!(lines.len(), 1025);
+    assert!(lines[1024]["text"].as_str().unwrap().contains("left out"));
+}
+
+#[test]
 fn printing_from_a_bad_address_is_a_finding_at_the_call() {
     let ran = printing("%s", ".long 8").run("").exits(1);
     ran.says("error[invalid-address]: `printf` reads 0x8").says("call $lr, printf");
@@ -271,6 +289,15 @@ fn a_run_says_what_it_took_in_the_runtime() {
         assert_eq!(report["runtime"], json!({ "cycles": cycles, "routines": ["__udivsi3"] }));
     }
     sandbox.run("").prints("cycles in __udivsi3").prints("ipusim's runtime (assumed)");
+    sandbox.ipusim("profile case.toml").prints("cycles are in ipusim's runtime");
+}
+
+#[test]
+fn code_that_only_the_case_points_to_gets_its_routines() {
+    let source = DIVIDES.replace("main", "divide")
+        + ".section .text.main\nmain: ld32 $m1, $mvertex_base, $mzero, 0\nbr $m1";
+    let case = expecting(14) + "vertex = [{ ptr = 'divide' }]";
+    Sandbox::new(&source, &case).run("").exits(0);
 }
 
 #[test]

@@ -40,6 +40,16 @@ fn a_stack_holds_the_deepest_path_of_the_call_graph() {
 }
 
 #[test]
+fn calls_through_pointers_count_where_they_are_listed() {
+    let call = "setzi $lr, 1f\nbr $m0\n1:";
+    let listed =
+        |caller| format!(".section .func_ptrs_def.b, \"\", @progbits\n.long {caller}, leaf\n");
+    let case = "sources = ['k.S']\nregisters.m0 = '&leaf'";
+    Sandbox::new(&(graph(call) + &listed("b")), case).run("--check").exits(0);
+    Sandbox::new(&(graph(call) + &listed("gone, b")), case).run("").exits(1).says("stack-overflow");
+}
+
+#[test]
 fn the_macros_of_hand_written_code_size_the_stack() {
     let source = "#include \"poplar/StackSizeDefs.hpp\"\nDEF_STACK_USAGE 2048 main\n\
         main: add $sp, $mworker_base, -2048\nst32 $mzero, $sp, $mzero, 0\nexitz $mzero";
@@ -79,5 +89,6 @@ fn the_supervisor_checks_its_stack_from_its_base() {
 fn a_vertex_that_returns_false_says_so() {
     let sandbox = Sandbox::new("main: setzi $m0, RESULT\nexitnz $m0", "sources = ['k.S']");
     sandbox.run("-D RESULT=0").prints("exit status   false");
+    sandbox.ipusim("test case.toml -D RESULT=0").prints("exit status false");
     assert!(!sandbox.run("-D RESULT=1").stdout.contains("exit status"));
 }

@@ -68,6 +68,10 @@ pub fn execute(args: Args) -> Outcome {
         // The source is the long part, so it goes first and the overview stays on the screen.
         let mut sections = if args.no_source { Vec::new() } else { listing::files(&profile) };
         sections.extend(overview::sections(&report, &profile, args.top as usize));
+        sections.extend(report.runtime.iter().map(|it| {
+            let (cycles, routines) = (it.cycles, it.routines.join(", "));
+            format!("{cycles} cycles are in ipusim's runtime, where the SDK's differs: {routines}")
+        }));
         output::print(sections.join("\n\n"))?;
     }
     if let Some(path) = args.timeline {

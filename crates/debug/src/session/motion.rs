@@ -282,6 +282,7 @@ impl Session {
         samples: &mut Samples,
     ) -> Option<Arrival> {
         let (points, known) = (&self.points.list, self.history.now().run.findings().len());
+        let printed = self.history.now().run.printed_bytes();
         sample(points, &self.history.now().run.tile, turn, samples);
         let fired = match self
             .history
@@ -290,6 +291,10 @@ impl Session {
             Ok(fired) => fired,
             Err(fault) => return Some(self.exception(*fault)),
         };
+        let run = &self.history.now().run;
+        if run.printed_bytes() > printed {
+            run.latest_printed().iter().for_each(|line| self.printed += &format!("{line}\n"));
+        }
         if self.history.now().run.findings().len() > known
             && self.reported.replace(turn.cycle) != Some(turn.cycle)
         {

@@ -12,7 +12,8 @@ use std::sync::Arc;
 use self::read::{Lines, Place};
 pub use self::write::LineRow;
 use crate::{
-    Diagnostic, Expansion, ExpansionKind, Object, Origin, SectionKind, Site, SourceFile, Span,
+    Diagnostic, Expansion, ExpansionKind, Object, Origin, Program, SectionKind, Site, SourceFile,
+    Span,
 };
 
 const DEBUG_PREFIX: &str = ".debug_";
@@ -78,10 +79,22 @@ impl Object {
                     section.words().filter_map(|(offset, _)| origin(offset)).collect();
             } else {
                 for origin in &mut section.origins {
-                    site_at(origin.offset).into_iter().for_each(|site| origin.site = site);
+                    let Some(site) = site_at(origin.offset) else { continue };
+                    let site = std::mem::replace(&mut origin.site, site);
+                    section.listed.push(Origin { site, ..*origin });
                 }
             }
         }
+    }
+}
+
+impl Program {
+    /// The statement of a listing, where a `.loc` has put the code down to another file.
+    pub fn listed_at(&self, address: u32) -> Option<&Span> {
+        let segment = self.segment_at(address)?;
+        let (listed, offset) = (&segment.section.listed, address - segment.address());
+        let found = listed.binary_search_by_key(&offset, |origin| origin.offset).ok()?;
+        Some(&listed[found].site.span)
     }
 }
 

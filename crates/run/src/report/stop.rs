@@ -156,6 +156,9 @@ impl Loaded {
             Cause::WrongContext { .. } if fault.context == call.contexts()[0] => {
                 "the entry runs in the supervisor if it is assembled under `.supervisor`; `context` in a case overrides that"
             }
+            Cause::Trap(_) if self.linked().function_at(fault.pc).is_some() => {
+                "in compiled code this may be a failed `assert`"
+            }
             Cause::WorkerActive(_) => {
                 "wait for the workers first, with `sync TEXCH_SYNCZONE_LOCAL`"
             }

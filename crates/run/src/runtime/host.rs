@@ -92,7 +92,7 @@ impl RunState {
         let results = if let Some(function) = FUNCTIONS.get(routine) {
             function.call(|register| self.tile.register(context, register))
         } else if let Some(Ok((text, result))) = print(routine, &self.tile, context) {
-            self.calls.watch.print(context, &text);
+            self.calls.watch.output.add(context, &text);
             vec![(Register::M(0), result)]
         } else {
             return false;

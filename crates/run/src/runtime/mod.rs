@@ -5,18 +5,25 @@
 
 mod arithmetic;
 mod host;
+mod output;
 mod printf;
 mod watch;
 
-use std::{collections::HashMap, sync::LazyLock};
+use std::{
+    collections::{HashMap, HashSet},
+    sync::LazyLock,
+};
 
 use ipusim_isa::Arch;
 use ipusim_program::{Object, Program, Routine, SourceFile};
 use ipusim_tile::Context;
 
 pub(crate) use self::watch::{CallWatch, Need, Watcher};
-pub use self::watch::{Printed, RuntimeUse, is_call};
-use crate::{MemoryMap, Step};
+pub use self::{
+    output::Printed,
+    watch::{RuntimeUse, is_call},
+};
+use crate::{Field, MemoryMap, Step, Target, Word};
 
 const WORKER_LIMIT: &str = "__worker_stack_max_growth_plus_one";
 const SUPERVISOR_LIMIT: &str = "__supervisor_stack_max_growth_plus_one";
@@ -62,12 +69,31 @@ pub(crate) fn stack_symbol(map: &MemoryMap, symbol: &str) -> Option<u32> {
     }
 }
 
-/// The segments where calls may start: those of `steps`, or with `any` every one.
+/// The segments where calls may start, or that the case gives them a pointer to. With `any`, all.
 pub(crate) fn entry_segments(program: &Program, steps: &[Step], any: bool) -> Vec<usize> {
     if any {
         return (0..program.segments().len()).collect();
     }
-    let entries =
-        program.symbols().iter().filter(|it| steps.iter().any(|step| step.entry == it.name));
+    let mut names = HashSet::new();
+    for step in steps {
+        names.insert(&*step.entry);
+        for (_, word) in &step.registers {
+            if let Word::Address(name, _) = word {
+                names.insert(name);
+            }
+        }
+        add_targets(&step.vertex, &mut names);
+    }
+    let entries = program.symbols().iter().filter(|it| names.contains(&*it.name));
     entries.map(|symbol| symbol.segment).collect()
+}
+
+fn add_targets<'a>(fields: &'a [Field], names: &mut HashSet<&'a str>) {
+    for field in fields {
+        match field {
+            Field::Vector(_, Target::Slice(slice)) => _ = names.insert(&slice.name),
+            Field::Vector(_, Target::Fields(inner)) => add_targets(inner, names),
+            _ => {}
+        }
+    }
 }

@@ -7,14 +7,12 @@ use ipusim_program::Program;
 use ipusim_tile::{Context, Observer, Retired, Tile, Turn};
 use serde::Serialize;
 
-use super::host::ENDINGS;
+use super::{Printed, host::ENDINGS, output::Output};
 use crate::{Finding, Sanitizer};
 
 /// Deeper than this, the outer calls are forgotten.
 const DEEPEST: usize = 4096;
 const SHOWN_FRAMES: usize = 12;
-/// In one run of one tile.
-const MOST_PRINTED: usize = 1 << 20;
 
 /// How a run used the routines that stand in for the SDK's. The SDK's own take other cycles, and
 /// its libm may round otherwise.
@@ -25,19 +23,6 @@ pub struct RuntimeUse {
     pub cycles: u64,
     /// Those that ran, in order of name.
     pub routines: Vec<String>,
-}
-
-/// A line that the program printed.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Printed {
-    /// `supervisor`, or `worker 0` to `worker 5`.
-    pub context: String,
-    /// Without its newline.
-    pub text: String,
-    /// Which tile, in a run of several.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub tile: Option<usize>,
 }
 
 /// Whether a program's calls are followed. That takes the exact engine.
@@ -75,39 +60,12 @@ pub struct CallWatch {
     cycles: [u64; Context::COUNT],
     /// The addresses of the stand-ins that ran.
     entered: BTreeSet<u32>,
-    lines: Vec<(Context, Vec<u8>)>,
-    /// Each context's line that has no newline yet.
-    unfinished: [Option<usize>; Context::COUNT],
-    printed_bytes: usize,
+    pub(super) output: Output,
 }
 
 impl CallWatch {
-    pub(super) fn print(&mut self, context: Context, text: &[u8]) {
-        let had_room = self.printed_bytes <= MOST_PRINTED;
-        self.printed_bytes = self.printed_bytes.saturating_add(text.len());
-        if self.printed_bytes > MOST_PRINTED {
-            let last = || (context, b"(the rest is left out: there is more than 1 MiB)".into());
-            return self.lines.extend(had_room.then(last));
-        }
-        let unfinished = &mut self.unfinished[context.index()];
-        for part in text.split_inclusive(|&byte| byte == b'\n') {
-            let index = unfinished.take().unwrap_or_else(|| {
-                self.lines.push((context, Vec::new()));
-                self.lines.len() - 1
-            });
-            let line = part.strip_suffix(b"\n");
-            self.lines[index].1.extend(line.unwrap_or(part));
-            *unfinished = line.is_none().then_some(index);
-        }
-    }
-
     pub fn printed(&self) -> Vec<Printed> {
-        let line = |(context, text): &(Context, Vec<u8>)| Printed {
-            context: context.to_string(),
-            text: String::from_utf8_lossy(text).into(),
-            tile: None,
-        };
-        self.lines.iter().map(line).collect()
+        self.output.lines()
     }
 
     pub fn runtime_use(&self, program: &Program) -> Option<RuntimeUse> {
@@ -133,7 +91,21 @@ impl CallWatch {
         let calls = open.into_iter().flatten().rev().map(|&(call, _)| call);
         let mut places: Vec<u32> = [pc].into_iter().chain(caller).collect();
         places.extend(calls.skip_while(|&call| caller.is_some_and(|it| it.abs_diff(call) <= 4)));
-        if places.iter().all(|&it| program.function_at(it).is_none()) {
+        let mut add = |note: String| {
+            finding.diagnostic.notes.push(note.clone());
+            finding.notes.push(note);
+        };
+        if let Some(span) = program.listed_at(caller.unwrap_or(pc)) {
+            add(format!("in the listing it is {}:{}", span.file().name(), span.line()));
+        }
+        let functions: Vec<_> = places.iter().filter_map(|&it| program.function_at(it)).collect();
+        let Some(function) = functions.first() else { return };
+        if places.iter().all(|&it| program.site_at(it).is_none()) {
+            add("`popc -g` would record the C++ line".into());
+        } else if places.len() == 1 {
+            add(format!("it is in `{}`", function.title()));
+        }
+        if places.len() == 1 {
             return;
         }
         let mut note = String::from("backtrace:");
@@ -144,8 +116,7 @@ impl CallWatch {
         if places.len() > SHOWN_FRAMES {
             note += &format!("\n  and {} more", places.len() - SHOWN_FRAMES);
         }
-        finding.diagnostic.notes.push(note.clone());
-        finding.notes.push(note);
+        add(note);
     }
 }
 

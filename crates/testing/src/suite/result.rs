@@ -8,6 +8,8 @@ use super::{Blessing, CaseFile, Recorded, name_with_params};
 
 /// How many findings, and how many mismatches, the details of a case show.
 const SHOWN: usize = 8;
+/// Of what a case that failed has printed.
+const SHOWN_LINES: usize = 20;
 
 /// It serialises to an element of the list that `ipusim test --json` prints.
 pub struct CaseResult {
@@ -101,7 +103,12 @@ impl CaseResult {
                     let percent = 100.0 * (now as f64 / cycles as f64 - 1.0);
                     format!(", {percent:+.1}% on the baseline's {cycles}")
                 });
-                format!("{} cycles{}{unchecked}", report.cycles, change.unwrap_or_default())
+                let dissent = if report.exit_status { "" } else { ", exit status false" };
+                format!(
+                    "{} cycles{}{unchecked}{dissent}",
+                    report.cycles,
+                    change.unwrap_or_default()
+                )
             }
             CaseOutcome::Ran { report, .. } => failure(report),
             CaseOutcome::Refused(error) => error.message().into(),
@@ -125,6 +132,11 @@ impl CaseResult {
         let hidden =
             report.findings.len() + report.hazards.len() + report.mismatches.len() - parts.len();
         parts.extend((hidden > 0).then(|| format!("and {hidden} more")));
+        if let (false, lines @ [_, ..]) = (report.passed(), &report.printed[..]) {
+            let last = &lines[lines.len().saturating_sub(SHOWN_LINES)..];
+            let heading = if last.len() < lines.len() { "It printed last:" } else { "It printed:" };
+            parts.push(last.iter().fold(heading.into(), |text, line| format!("{text}\n{line}")));
+        }
         parts.extend(self.is_slower().then(|| self.headline()));
         parts.join("\n\n")
     }
