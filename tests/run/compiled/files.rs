@@ -264,6 +264,13 @@ fn init_drafts_the_fields_of_a_class_by_name() {
 }
 
 #[test]
+fn init_misses_only_what_code_needs_and_the_runtime_lacks() {
+    let source = ".globl main\nmain: call $lr, memcpy\ncall $lr, helper\n\
+        .section .func_ptrs_def.gone, \"\", @progbits\n.long gone";
+    Sandbox::new(source, "").ipusim("init k.S -o new.toml").prints("undefined     helper\n");
+}
+
+#[test]
 fn a_state_of_the_wrong_size_is_pointed_out() {
     let case = super::SCALE_CASE.replace("{ f32 = 1.5 }", "{ f32 = 1.5 }, { u32 = 0 }");
     let ran = scale().with("case.toml", case).run("k.gp").exits(0);

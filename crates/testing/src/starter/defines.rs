@@ -1,8 +1,8 @@
 //! Finds the defines that a source needs, by assembling it until it stops asking for more.
 
-use std::fs;
+use std::{collections::BTreeSet, fs};
 
-use ipusim_program::{Definition, Object, decode_text};
+use ipusim_program::{Definition, Object, SectionKind, decode_text};
 use ipusim_run::{Build, Error};
 
 use crate::sources;
@@ -67,10 +67,17 @@ fn is_constant(name: &str) -> bool {
 
 /// The symbols that some object uses and none defines.
 pub fn undefined_symbols(objects: &[Object]) -> Vec<String> {
-    let symbols = objects.iter().flat_map(|object| &object.symbols);
-    let (used, defined): (Vec<_>, Vec<_>) =
-        symbols.partition(|it| it.definition == Definition::Undefined);
-    let missing = used.into_iter().filter(|used| defined.iter().all(|it| it.name != used.name));
+    let defined = objects.iter().flat_map(|object| &object.symbols);
+    let defined: Vec<_> = defined.filter(|it| it.definition != Definition::Undefined).collect();
+    let used = objects.iter().flat_map(|object| {
+        // A compiler's notes may name functions that are gone.
+        let loaded = object.sections.iter().filter(|it| it.kind != SectionKind::Unloaded);
+        let numbers: BTreeSet<_> =
+            loaded.flat_map(|it| &it.relocations).map(|it| it.symbol).collect();
+        numbers.into_iter().map(|number| &object.symbols[number])
+    });
+    let used = used.filter(|it| it.definition == Definition::Undefined);
+    let missing = used.filter(|used| defined.iter().all(|it| it.name != used.name));
     let missing = missing.filter(|symbol| !ipusim_run::is_in_runtime(&symbol.name));
     missing.map(|symbol| symbol.name.clone()).collect()
 }
