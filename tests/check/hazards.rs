@@ -67,11 +67,11 @@ fn the_key_that_a_hazard_names_removes_it() {
 }
 
 #[test]
-fn a_fixed_address_settles_placement_but_not_an_overread() {
-    for (name, left) in [("needs-apart/two-loads", &[][..]), ("overread/next-row", &["overread"])] {
+fn a_fixed_address_settles_placement() {
+    for name in ["needs-apart/two-loads", "overread/next-row"] {
         let mut case = example(name);
         (case.buffers[0].address, case.buffers[1].address) = (Some(0x6_0000), Some(0x7_0000));
-        assert_eq!(kinds(&check(&case)), left);
+        assert!(check(&case).hazards.is_empty(), "{name}");
     }
 }
 

@@ -242,7 +242,7 @@ impl Checker {
             let plan = match self.plans.entry(pc) {
                 Some(plan) if plan.word == instruction.word => plan,
                 slot => {
-                    let ends_function = self.shared.memory.layout.function_ends.contains(&(pc + 4));
+                    let ends_function = self.shared.memory.layout.is_at_an_end(pc);
                     slot.insert(ShadowPlan::new(instruction, ends_function))
                 }
             };

@@ -44,6 +44,11 @@ pub enum Mistake {
         budget: usize,
         used: u32,
     },
+    /// `$sp` has been moved below its stack, which is `region`.
+    DeepFrame {
+        region: usize,
+        used: u32,
+    },
     /// The last instruction of a function has led on to the next address.
     FallThrough,
     /// The supervisor returns with no sync since `launch`, and so many workers `running`.
@@ -162,6 +167,7 @@ impl Issue {
             Mistake::ReadOnlyStore { .. } => FindingKind::ReadonlyStore,
             Mistake::Overread { .. } => FindingKind::Overread,
             Mistake::OverBudget { .. } => FindingKind::StackUsage,
+            Mistake::DeepFrame { .. } => FindingKind::StackOverflow,
             Mistake::FallThrough => FindingKind::FallThrough,
             Mistake::UnsyncedReturn { .. } => FindingKind::MissingSync,
             Mistake::Unwritten { .. } => FindingKind::UninitOutput,
@@ -230,6 +236,14 @@ impl Issue {
             (Mistake::Overread { .. }, Mistake::Undefined { origin, .. }) => {
                 !other.is_hazard() && origin.first_read.pc == self.at.pc
             }
+            // One declaration is wrong once, where it falls shortest.
+            (
+                &Mistake::OverBudget { budget, used },
+                &Mistake::OverBudget { budget: same, used: more },
+            ) => budget == same && (more, self.at.pc) > (used, other.at.pc),
+            (Mistake::DeepFrame { .. }, Mistake::Overrun { .. }) => {
+                other.kind(layout) == FindingKind::StackOverflow
+            }
             // A store that runs on has crossed a tail, or comes near some other region.
             (Mistake::StrayStore { .. }, _) if self.at.pc == other.at.pc => matches!(
                 (self.kind(layout), other.kind(layout)),
@@ -261,9 +275,9 @@ impl Issues {
         let issue = Issue { at, mistake };
         // A remedy has to cover the worst.
         let extent = |it: &Issue| match it.mistake {
-            Mistake::Overread { past: bytes, .. } | Mistake::OverBudget { used: bytes, .. } => {
-                bytes
-            }
+            Mistake::Overread { past: bytes, .. }
+            | Mistake::OverBudget { used: bytes, .. }
+            | Mistake::DeepFrame { used: bytes, .. } => bytes,
             _ => 0,
         };
         match self.seen.entry((at.pc, issue.kind(layout), issue.is_hazard())) {

@@ -41,6 +41,8 @@ pub struct Promise {
     pub index: usize,
     pub align: u32,
     pub interleaved: bool,
+    /// The bytes after it that are in memory wherever it may lie.
+    pub room: u32,
 }
 
 /// What the source declares of the stack that some code uses.
@@ -76,8 +78,12 @@ pub struct Layout {
     pub overread: u32,
     /// For each word of the program that names a data symbol, that symbol's address.
     pub pointers: BTreeMap<u32, u32>,
+    /// For each pointer in the vertex state, the start of its object, unless it stands for two.
+    pub state_pointers: BTreeMap<u32, Option<u32>>,
     /// The addresses just past functions, which no instruction should run on to.
     pub function_ends: BTreeSet<u32>,
+    /// The branches whose target is a label at the end of their function, with that target.
+    pub end_jumps: BTreeMap<u32, u32>,
     pub stack_budgets: Vec<StackBudget>,
 }
 
@@ -85,8 +91,17 @@ impl Layout {
     /// Regions must not overlap.
     pub fn new(mut regions: Vec<Region>, overread: u32) -> Self {
         regions.sort_by_key(|region| (region.range.start, region.range.end));
-        let (pointers, function_ends, stack_budgets) = Default::default();
-        Self { regions, overread, pointers, function_ends, stack_budgets }
+        let (pointers, state_pointers, function_ends, end_jumps, stack_budgets) =
+            Default::default();
+        Self {
+            regions,
+            overread,
+            pointers,
+            state_pointers,
+            function_ends,
+            end_jumps,
+            stack_budgets,
+        }
     }
 
     #[inline]
@@ -141,6 +156,11 @@ impl Layout {
         covering.min_by_key(|&it| budgets[it].entries.len())
     }
 
+    /// Whether the instruction at `pc` may lead past the end of its function.
+    pub(crate) fn is_at_an_end(&self, pc: u32) -> bool {
+        self.function_ends.contains(&(pc + 4)) || self.end_jumps.contains_key(&pc)
+    }
+
     pub(crate) fn is_data(&self, address: u32) -> bool {
         self.overlapping(address..address + 1).any(|region| region.role == RegionRole::Data)
     }
@@ -153,8 +173,11 @@ impl Layout {
         if is_meant { Anchor::object(index) } else { Anchor::NONE }
     }
 
-    /// The anchor of a pointer of which only the value is known.
+    /// The anchor of a pointer in the vertex state, which the host may have changed.
     pub(crate) fn guessed_anchor(&self, address: u32) -> Anchor {
+        if let Some(&Some(object)) = self.state_pointers.get(&address) {
+            return self.named_anchor(object);
+        }
         match self.named_anchor(address).region() {
             Some((index, _)) if index > 0 && self.regions[index - 1].range.end == address => {
                 Anchor::edge(index)

@@ -16,14 +16,14 @@
 //! | Compute on an undefined float, unless neither `traps` nor `open_traps` has a flag that it raises | `ShadowThread::{accumulators, tas, status}`, `ShadowWeights` |
 //! | Store an undefined value, which `check_outputs` looks for later | `Cell::{spoiled, is_reloaded}` |
 //! | Change a byte outside the object of its pointer, or in no region, or in a `readonly` one | `Anchor` in registers, cells and `ShadowThread::packed`; `Shadow::copy_of`; `Cell::borrowed` |
-//! | Load more than [`Layout::overread`] bytes past a buffer, or leave its own memory through `$sp` or `$mworker_base` | the same anchors |
+//! | Load more than [`Layout::overread`] bytes past a buffer, or leave its own memory through `$sp` or `$mworker_base`, or move `$sp` below it | the same anchors |
 //! | Store to a word that another context touches between the same two syncs | `Cell::history`, `OpenLoads` |
 //! | Use weights that the supervisor loads between the same two syncs | `ShadowWeights` |
 //! | Step by a `pace` stride that does not fit | `ShadowThread::stride_overflows` |
 //! | Loop on a count that is negative or, for `rpt`, over 16 bits | `Shadow::wrapped_at`, `ShadowThread::wrapped_loop` |
 //! | Draw, or round stochastically, before it is seeded | `ShadowThread::{is_seeded, rounds_randomly}` |
-//! | Run on to one of [`Layout::function_ends`] | none |
-//! | Return with `$m9` or `$sp` changed, or go deeper than a [`StackBudget`] | `ShadowThread::{frames, written_at}` |
+//! | Run on to one of [`Layout::function_ends`], return to one, or take one of [`Layout::end_jumps`] | `ShadowPlan::is_last`, `ShadowThread::frames` |
+//! | Return from a `call`, or from a `br` that `$lr` follows, with `$m9` or `$sp` changed, or go deeper than a [`StackBudget`] | `ShadowThread::{frames, written_at}` |
 //!
 //! Three things give no issue but are recorded: a store to its own stack or scratch, or a change of
 //! `$sp` ([`HighWater`], and `ShadowMemory::spills`); an access that is wider than a buffer's

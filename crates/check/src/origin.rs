@@ -106,6 +106,11 @@ impl Origins {
         }
     }
 
+    pub fn is_clobbered(&self, id: OriginId) -> bool {
+        let listed = usize::from(id.0).checked_sub(FIRST_LISTED).and_then(|it| self.listed.get(it));
+        listed.is_some_and(|it| matches!(it.kind, OriginKind::Clobbered { .. }))
+    }
+
     pub fn forget_blame(&mut self) {
         self.blamed.clear();
         self.warned_of.clear();

@@ -16,8 +16,10 @@ pub(crate) struct ShadowPlan {
     pub draws: bool,
     /// Whether it draws if stochastic rounding is on.
     pub rounds: bool,
-    /// Whether it is the last instruction of a function, and no jump.
+    /// Whether it may lead past the end of its function.
     pub is_last: bool,
+    /// Whether it is a `bri`.
+    pub jumps: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -75,7 +77,8 @@ impl ShadowPlan {
             rule: Rule::of(form.operation),
             draws,
             rounds: form.operation.attributes().stochastic,
-            is_last: ends_function && !matches!(form.operation, Br | Bri | Call),
+            is_last: ends_function && !matches!(form.operation, Br | Call),
+            jumps: form.operation == Bri,
             operands,
             operand_count: form.operands.len(),
         }

@@ -166,6 +166,9 @@ impl ShadowThread {
         self.adopt(tile, worker, Register::VERTEX_BASE);
         let base = &mut self.registers[Register::VERTEX_BASE.index()];
         base.absorb(Taint { loads: 0, ..vertex.whole() }, u32::MAX);
+        if vertex.anchor.region().is_some() {
+            base.anchor = vertex.anchor;
+        }
     }
 
     /// An access to some bytes of a word, at the present time.

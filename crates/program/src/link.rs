@@ -178,9 +178,15 @@ impl<'a> Linker<'a> {
                 if self.errors.len() == Diagnostics::MAX_ERRORS {
                     return;
                 }
-                let name = &self.objects[owner].symbols[relocation.symbol].name;
+                let ObjectSymbol { name, size, kind, binding, definition, site, .. } =
+                    &self.objects[owner].symbols[relocation.symbol];
+                let is_label = (*size, *kind) == (0, SymbolKind::Label)
+                    && *binding < Binding::Weak
+                    && matches!(*definition, Definition::InSection { section, .. } if section == segment.origin.1);
+                let site = site.as_ref().filter(|_| is_label);
+                let line = site.and_then(|it| it.spans().last()).map(|it| it.line());
                 self.errors.extend(
-                    fill(segment, relocation, name, &targets[owner][relocation.symbol]).err(),
+                    fill(segment, relocation, name, line, &targets[owner][relocation.symbol]).err(),
                 );
             }
         }
@@ -264,6 +270,7 @@ impl Program {
                     segment,
                     relocation,
                     &name,
+                    None,
                     &address.unwrap_or(Target::Undefined(Arc::clone(&name))),
                 )?;
             }
@@ -285,6 +292,7 @@ fn fill(
     segment: &mut Segment,
     relocation: Relocation,
     name: &str,
+    label_line: Option<u32>,
     target: &Target,
 ) -> Result<(), Diagnostic> {
     let Relocation { offset, kind, addend, .. } = relocation;
@@ -292,7 +300,7 @@ fn fill(
         Target::Value(address, referenced) => {
             let value = i64::from(address.wrapping_add_signed(addend));
             segment.references.extend(referenced);
-            segment.pointers.push((segment.address + offset, address));
+            segment.pointers.push((segment.address + offset, address, label_line));
             kind.store(value, &mut segment.section.bytes[offset as usize..]);
             kind.check(value).map_err(|error| {
                 segment.error_at(

@@ -48,8 +48,9 @@ pub struct Segment {
     /// Its symbol, if it is one compiled function or a stand-in.
     pub(crate) function: Option<usize>,
     pub(crate) caller: Option<u32>,
-    /// The address of each field that names a symbol, and that symbol's address.
-    pub(crate) pointers: Vec<(u32, u32)>,
+    /// The address of each field that names a symbol, that symbol's address, and its line if it
+    /// is a label of this section with no size or type.
+    pub(crate) pointers: Vec<(u32, u32, Option<u32>)>,
 }
 
 impl Segment {
@@ -75,8 +76,15 @@ impl Segment {
         &self.section.bytes
     }
 
-    pub fn pointers(&self) -> &[(u32, u32)] {
-        &self.pointers
+    /// The address of each field that names a symbol, and that symbol's address.
+    pub fn pointers(&self) -> impl Iterator<Item = (u32, u32)> {
+        self.pointers.iter().map(|it| (it.0, it.1))
+    }
+
+    /// Those of the [`pointers`](Self::pointers) that name a local label of this section with no
+    /// size or type, each with that label's line, or the line of the macro call that defines it.
+    pub fn label_uses(&self) -> impl Iterator<Item = (u32, u32, u32)> {
+        self.pointers.iter().filter_map(|it| Some((it.0, it.1, it.2?)))
     }
 
     pub fn stack_claims(&self) -> &[crate::StackClaim] {

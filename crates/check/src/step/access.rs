@@ -4,7 +4,7 @@ use ipusim_tile::{Access, Context, Direction};
 
 use super::ShadowStep;
 use crate::{
-    LoopCount, Mistake, OriginKind,
+    LoopCount, Mistake, OriginKind, Use,
     anchor::Anchor,
     bits,
     layout::Target,
@@ -100,6 +100,9 @@ impl ShadowStep<'_> {
             stray |= (changed & !(owned & allowed)) << (4 * word);
             inside |= (changed & within) << (4 * word);
             loads |= value.loads;
+            if value.undefined != 0 && !self.thread.own_memory.contains(&address) {
+                self.store_undefined(address, value.origin);
+            }
         }
         if is_readonly && inside != 0 {
             let address = access.address + inside.trailing_zeros();
@@ -110,6 +113,15 @@ impl ShadowStep<'_> {
         }
         // This comes last, so that a load which only feeds a racing store is not a second race.
         self.use_loads(loads);
+    }
+
+    /// Most undefined values matter only if they stay in an output, but a caller that stores its
+    /// `$m9` has needed it.
+    #[cold]
+    fn store_undefined(&mut self, address: u32, origin: OriginId) {
+        if self.shared.origins.is_clobbered(origin) {
+            self.shared.report_undefined(self.at, Use::Output(address), origin);
+        }
     }
 
     /// Gives the bytes that it changed, and those that belong to somebody.

@@ -73,10 +73,10 @@ impl ShadowStep<'_> {
     /// are. Such a load only gives an undefined value.
     #[inline]
     fn harmless_doubt(&self) -> Option<()> {
-        let parts = (1..self.plan.operand_count).filter(|&it| self.operand(it).words != 0);
+        let end = self.plan.operand_count - usize::from(self.stepped().is_some());
+        let parts = (1..end).filter(|&it| self.operand(it).words != 0);
         parts.clone().find(|&it| self.register(it, 0).undefined != 0)?;
-        let Access { address, bytes, .. } =
-            *self.accesses.first().filter(|_| self.stepped().is_none())?;
+        let Access { address, bytes, .. } = *self.accesses.first()?;
         let (mut lowest, mut spread) = (i64::from(address), 0);
         for position in parts {
             let part = self.register(position, 0);

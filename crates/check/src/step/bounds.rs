@@ -27,7 +27,7 @@ impl ShadowStep<'_> {
         let region = layout.region(target.region);
         let Some(buffer) = region.buffer else { return target };
         let past = (address + bytes).saturating_sub(region.range.end);
-        if past > layout.overread && direction == Direction::Load {
+        if past > layout.overread.max(buffer.room) && direction == Direction::Load {
             self.report(Mistake::Overread { region: target.region, past });
         }
         if bytes > buffer.align {

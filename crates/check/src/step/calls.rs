@@ -5,7 +5,7 @@ use ipusim_tile::Context;
 
 use super::ShadowStep;
 use crate::{
-    Execution, Mistake, OriginKind, Use, anchor::Anchor, shadow::Shadow, stack::Frame,
+    Execution, Mistake, OriginKind, RegionRole, Use, anchor::Anchor, shadow::Shadow, stack::Frame,
     thread::CALLEE_SAVED,
 };
 
@@ -13,9 +13,12 @@ impl ShadowStep<'_> {
     /// A call that links through another register than `$lr` follows no convention.
     pub(super) fn call(&mut self) {
         self.write_defined();
-        if self.operand(0).register() != Register::LINK || self.fault.is_some() {
-            return;
+        if self.operand(0).register() == Register::LINK && self.fault.is_none() {
+            self.enter_function();
         }
+    }
+
+    fn enter_function(&mut self) {
         let saved = CALLEE_SAVED.map(|it| self.thread.registers[it.index()]);
         let [_, pointer] = saved;
         let top = if pointer.anchor == Anchor::OWN { pointer.bits } else { self.thread.stack_top };
@@ -35,11 +38,23 @@ impl ShadowStep<'_> {
             let caller = self.thread.frames[depth].caller;
             self.thread.frames.truncate(depth);
             caller.into_iter().for_each(|(_, saved)| self.return_to_caller(saved));
+            if self.shared.memory.layout.function_ends.contains(&target) {
+                self.shared.report(Execution { pc: target - 4, ..self.at }, Mistake::FallThrough);
+            }
         } else if let Some(saved) =
             self.thread.saved.filter(|_| target == self.shared.return_address)
         {
             self.return_from_entry(saved);
+        } else if self.links_back() {
+            self.enter_function();
         }
+    }
+
+    /// Whether `$lr` holds the address after this jump, which makes it a call through a pointer.
+    fn links_back(&self) -> bool {
+        let link = self.thread.registers[Register::LINK.index()].bits;
+        let follows = link == self.at.pc + 4 || link == self.at.pc + 8;
+        follows && self.operand(0).register() != Register::LINK && self.fault.is_none()
     }
 
     /// The last write to a register, if it is no longer what it was.
@@ -89,19 +104,35 @@ impl ShadowStep<'_> {
         }
     }
 
-    /// Follows the last instruction of a function, which must not lead to the next address.
+    /// Follows an instruction that may lead past the end of its function, and must not.
     #[cold]
     pub(super) fn leave_function(&mut self) {
-        let runs_on = self.tile.pc(self.at.context) == self.at.pc + 4;
+        let (layout, next) = (&self.shared.memory.layout, self.tile.pc(self.at.context));
+        // A jump that names the next function means to go there.
+        let runs_on = match layout.end_jumps.get(&self.at.pc) {
+            Some(&end) => next == end,
+            None => next == self.at.pc + 4 && !self.plan.jumps,
+        };
         if runs_on && self.thread.is_running && self.fault.is_none() {
             self.report(Mistake::FallThrough);
         }
     }
 
+    /// Notes that `$sp` has been moved to `address`, which it owns whether or not it stores there.
+    pub(super) fn make_frame(&mut self, address: u32) {
+        let layout = &self.shared.memory.layout;
+        if address < self.thread.own_memory.start
+            && let Some(region) = layout.with_role(RegionRole::Stack(self.at.context))
+        {
+            self.report(Mistake::DeepFrame { region, used: self.thread.stack_top - address });
+        }
+        self.reach_down(address);
+    }
+
     /// Notes that `$sp`, or a store to the context's own memory, has come down to `address`.
     pub(super) fn reach_down(&mut self, address: u32) {
         let thread = &mut *self.thread;
-        if address >= thread.stack_top || address < thread.own_memory.start {
+        if address >= thread.stack_top {
             return;
         }
         thread.high_water.stack = thread.high_water.stack.max(thread.stack_top - address);

@@ -6,6 +6,7 @@ use super::ShadowStep;
 use crate::{
     anchor::Anchor,
     bits,
+    rule::Rule,
     shadow::{Shadow, bytes_with},
 };
 
@@ -22,6 +23,10 @@ pub(crate) struct Relation {
 enum Fact {
     /// It is the `xor` of two values in the bits of the mask, and zero elsewhere.
     Difference([Shadow; 2], u32),
+    /// It is the sum of two values.
+    Sum([Shadow; 2]),
+    /// It is the first value less the second.
+    Less([Shadow; 2]),
     /// It is no more than this, with sign.
     AtMost(u32),
 }
@@ -44,12 +49,34 @@ impl ShadowStep<'_> {
             _ => x.wrapped_at,
         };
         let sum = Shadow { wrapped_at, ..rule(&x, &y) };
-        // Workers also use `$m11` for other things, so only a constant makes a frame.
-        let is_frame = self.operand(0).register() == Register::STACK && self.operand(2).words == 0;
+        // Workers also use `$m11` for other things, so it must move by a constant or from itself.
+        let is_frame = self.operand(0).register() == Register::STACK
+            && (self.operand(2).words == 0 || self.operand(0).is_same_register(self.operand(1)));
         if is_frame && sum.anchor == Anchor::OWN {
-            self.reach_down(exact(x.bits, y.bits));
+            self.make_frame(exact(x.bits, y.bits));
         }
-        self.write(0, 0, sum);
+        if x.undefined | y.undefined == 0 {
+            return self.write(0, 0, sum);
+        }
+        self.undefined_sum(x, y, sum);
+    }
+
+    /// Facts about sums matter only while they are undefined, so defined ones need not renew them.
+    #[cold]
+    fn undefined_sum(&mut self, x: Shadow, y: Shadow, sum: Shadow) {
+        let subtracts = matches!(self.plan.rule, Rule::Sub);
+        let [first, second] =
+            [(1, &x), (2, &y)].map(|(at, it)| self.fact(at).filter(|_| it.undefined != 0));
+        let rest = match (subtracts, first, second) {
+            (true, Some(Fact::Sum([a, b])), _) if is_same(&b, &y) => Some(a),
+            (true, Some(Fact::Sum([a, b])), _) if is_same(&a, &y) => Some(b),
+            (true, _, Some(Fact::Less([a, b]))) if is_same(&a, &x) => Some(b),
+            (false, Some(Fact::Less([a, b])), _) if is_same(&b, &y) => Some(a),
+            (false, _, Some(Fact::Less([a, b]))) if is_same(&b, &x) => Some(a),
+            _ => None,
+        };
+        let result = rest.map_or(sum, |it| Shadow { loads: sum.loads, ..it });
+        self.conclude(result, Some(if subtracts { Fact::Less([x, y]) } else { Fact::Sum([x, y]) }));
     }
 
     #[inline]
@@ -99,14 +126,20 @@ impl ShadowStep<'_> {
     #[inline]
     pub(super) fn and(&mut self, inverts: bool) {
         let (x, y) = (self.read(1, 0), self.read(2, 0));
-        let masked = |fact, by: &Shadow, inverts: bool| match fact {
-            Some(Fact::Difference(sides, mask)) if by.undefined == 0 => {
-                Some(Fact::Difference(sides, mask & if inverts { !by.bits } else { by.bits }))
+        let masked = |fact, value: &Shadow, by: &Shadow, inverts: bool| {
+            let kept = if inverts { !by.bits } else { by.bits };
+            match fact {
+                _ if by.undefined != 0 => None,
+                Some(Fact::Difference(sides, mask)) => Some(Fact::Difference(sides, mask & kept)),
+                // Some bytes of a loaded word, which an `xor` with that word then clears.
+                _ if value.copy_of != [0; 4] && by.copy_of == [0; 4] && is_whole_bytes(kept) => {
+                    Some(Fact::Difference([*value, Shadow::default()], kept))
+                }
+                _ => None,
             }
-            _ => None,
         };
-        let fact = masked(self.fact(1), &y, inverts)
-            .or_else(|| masked(self.fact(2).filter(|_| !inverts), &x, false));
+        let fact = masked(self.fact(1), &x, &y, inverts)
+            .or_else(|| masked(self.fact(2), &y, &x, false).filter(|_| !inverts));
         self.conclude(if inverts { bits::andc(&x, &y) } else { bits::and(&x, &y) }, fact);
     }
 
@@ -139,6 +172,10 @@ impl ShadowStep<'_> {
         result.loads |= condition.loads;
         self.write(0, 0, result);
     }
+}
+
+fn is_whole_bytes(mask: u32) -> bool {
+    bytes_with(mask) & bytes_with(!mask) == 0
 }
 
 /// Whether two values are copies of one, as far as their shadows tell.

@@ -17,6 +17,8 @@ pub struct MemoryMap {
     pub vertices: Vec<Range<u32>>,
     /// The inner vectors, list tables and constants that the vertex state points to.
     pub vertex_tables: Vec<Range<u32>>,
+    /// Each address that the vertex state points to, and the start of the buffer or symbol meant.
+    pub(crate) pointers: Vec<(u32, u32)>,
     /// The supervisor's `$sp` starts at its end.
     pub supervisor_stack: Range<u32>,
     /// By worker number.

@@ -138,8 +138,12 @@ pub(super) fn plan(
     let base = place_all(program, case, &mut buffers, &blocks, system)?;
 
     let steps = if spare { &[] } else { steps };
-    let packed =
-        pack_vertices(case, steps, base, &mut |slice, _| resolve(program, &buffers, slice))?;
+    let mut pointers = Vec::new();
+    let packed = pack_vertices(case, steps, base, &mut |slice, _| {
+        let extent = resolve(program, &buffers, slice)?;
+        pointers.push((extent.address, extent.address - slice.offset as u32));
+        Ok(extent)
+    })?;
     let tables = packed.iter().flat_map(|it| &it.parts[..it.parts.len() - 1]);
     let vertices =
         packed.iter().map(Packed::state).chain(spare.then_some(base..base + vertex_bytes));
@@ -147,7 +151,15 @@ pub(super) fn plan(
     let (supervisor_stack, workers, _) = stacks.at(base + vertex_bytes);
     let expected = Vec::new();
     Ok((
-        MemoryMap { buffers, vertices, vertex_tables, supervisor_stack, workers, expected },
+        MemoryMap {
+            buffers,
+            vertices,
+            vertex_tables,
+            pointers,
+            supervisor_stack,
+            workers,
+            expected,
+        },
         packed,
     ))
 }

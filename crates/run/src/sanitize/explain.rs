@@ -75,7 +75,14 @@ pub(super) fn explain(loaded: &Loaded, layout: &Layout, issue: &Issue) -> Findin
         }
         Mistake::Overread { region, past } => overread(at, layout, layout.region(region), past),
         Mistake::OverBudget { budget, used } => over_budget(loaded, at, budget, used),
-        Mistake::FallThrough => fall_through(loaded, at),
+        Mistake::DeepFrame { region, used } => {
+            let Region { name, range, .. } = layout.region(region);
+            let message =
+                format!("{} of stack are used, but {name} has {}", bytes(used), range.len());
+            Draft::new(message, at, "moves `$sp` that deep here")
+                .help("use less, or give the case a larger `stack`")
+        }
+        Mistake::FallThrough => fall_through(loaded, layout, at),
         Mistake::UnsyncedReturn { launch, running } => unsynced_return(at, launch, running),
         Mistake::Unwritten { address, bytes } => unwritten(at, &locate(layout, address), bytes),
         Mistake::Overrun { direction, address, region } => {
@@ -266,8 +273,10 @@ fn over_budget(loaded: &Loaded, at: Execution, budget: usize, used: u32) -> Draf
     Draft { diagnostic: draft.diagnostic.related(claim.site.clone(), "declared here"), ..draft }
 }
 
-fn fall_through(loaded: &Loaded, at: Execution) -> Draft {
-    let next = loaded.linked().symbols().iter().find(|it| it.address > at.pc);
+fn fall_through(loaded: &Loaded, layout: &Layout, at: Execution) -> Draft {
+    let ends = layout.function_ends.range(at.pc + 1..).next().copied().unwrap_or(at.pc + 1);
+    let later = loaded.linked().symbols().iter().filter(|it| it.address >= ends);
+    let next = later.min_by_key(|it| (it.address, std::cmp::Reverse((it.binding, it.size))));
     let next = next.map_or("what follows".into(), |it| format!("`{}`", it.name));
     Draft::new(format!("a function runs off its end, towards {next}"), at, "goes on from here")
         .help("workers end with `exitz $mzero`, and a function with `br $lr`")

@@ -6,20 +6,22 @@ use std::{
 };
 
 use ipusim_check::{Layout, Promise, Region, RegionRole, StackBudget};
+use ipusim_isa::memory;
 use ipusim_program::{Binding, Program, SectionKind, Segment, StackClaim, Symbol, SymbolKind};
 use ipusim_tile::Context;
 
 use crate::load::{Loaded, map::Owner};
 
-/// The bytes after a buffer that may be loaded, if the case does not say.
-const USUAL_OVERREAD: u32 = 64;
-
 pub(super) fn of(loaded: &Loaded) -> Layout {
     let (map, program) = (&loaded.map, loaded.linked());
+    let overread = crate::overread(&loaded.case);
     let buffers = loaded.case.buffers.iter().zip(&map.buffers).enumerate();
     let buffers = buffers.map(|(index, (given, placed))| {
         let align = given.align.max(given.data.dtype().size() as u32);
-        let buffer = Some(Promise { index, align, interleaved: given.interleaved });
+        let size = placed.range.len() as u32;
+        let highest = || (memory::END - size).saturating_sub(overread) / align * align;
+        let room = memory::END - size - given.address.unwrap_or_else(highest);
+        let buffer = Some(Promise { index, align, interleaved: given.interleaved, room });
         let name = Owner::Buffer(&given.name).to_string();
         let region = Region::new(name, placed.range.clone(), RegionRole::Data, placed.initialised);
         Region { readonly: given.readonly, buffer, ..region }
@@ -49,9 +51,14 @@ pub(super) fn of(loaded: &Loaded) -> Layout {
             }
         }
     }
-    let mut layout = Layout::new(regions, loaded.case.overread.unwrap_or(USUAL_OVERREAD));
+    let mut layout = Layout::new(regions, overread);
     layout.pointers = pointers(program, &layout);
+    for &(pointer, object) in &map.pointers {
+        let meant = layout.state_pointers.entry(pointer).or_insert(Some(object));
+        *meant = meant.filter(|&it| it == object);
+    }
     layout.function_ends = function_ends(program);
+    layout.end_jumps = end_jumps(program, &layout.function_ends);
     layout.stack_budgets =
         stack_claims(program).map(|(segment, it)| budget(program, segment, it)).collect();
     layout
@@ -59,12 +66,12 @@ pub(super) fn of(loaded: &Loaded) -> Layout {
 
 /// Where two labels meet at the end of an object, one may mark that end.
 fn pointers(program: &Program, layout: &Layout) -> BTreeMap<u32, u32> {
-    let is_clear = |&&(_, target): &&(u32, u32)| {
+    let is_clear = |&(_, target): &(u32, u32)| {
         let is_data = layout.region(layout.nearest(target)).role == RegionRole::Data;
         let follows = || layout.region(layout.nearest(target - 1)).range.end == target;
         is_data && target > 0 && !(symbols_in(program, target..target + 1).len() > 1 && follows())
     };
-    program.segments().iter().flat_map(Segment::pointers).filter(is_clear).copied().collect()
+    program.segments().iter().flat_map(Segment::pointers).filter(is_clear).collect()
 }
 
 fn symbols_in(program: &Program, range: Range<u32>) -> &[Symbol] {
@@ -94,6 +101,24 @@ fn function_ends(program: &Program) -> BTreeSet<u32> {
     }
     ends.pop_last();
     ends
+}
+
+/// Branches to a plain label at the end of their own function. Unless the section ends there, or
+/// another function starts on a later line, the label is the start of the code that follows.
+fn end_jumps(program: &Program, ends: &BTreeSet<u32>) -> BTreeMap<u32, u32> {
+    let is_past_the_end = |segment: &Segment, &(field, target, line): &(u32, u32, u32)| {
+        let starts_later = |it: &Symbol| {
+            let start = it.site.as_ref().and_then(|site| site.spans().last());
+            (it.size > 0 || it.kind == SymbolKind::Function || it.binding >= Binding::Weak)
+                && start.is_some_and(|start| start.line() > line)
+        };
+        ends.range(field + 1..).next() == Some(&target)
+            && (target == segment.range().end
+                || symbols_in(program, target..target + 1).iter().any(starts_later))
+    };
+    let code = program.segments().iter().filter(|it| it.kind() == SectionKind::Code);
+    let jumps = code.flat_map(|it| it.label_uses().filter(move |used| is_past_the_end(it, used)));
+    jumps.map(|(field, target, _)| (field, target)).collect()
 }
 
 /// In the order of [`Layout::stack_budgets`].

@@ -5,6 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ipusim_check::{Execution, FindingKind, Need, Reliances, Sighting};
+use ipusim_isa::memory::ELEMENT_BYTES;
 use ipusim_tile::{AddressProblem, Cause, Engine, Fault, Stop};
 
 use super::explain::Draft;
@@ -46,7 +47,7 @@ impl Witnesses {
         let open = trial.reliances.iter().filter(|(need, _)| is_open(case, **need));
         for (&need, sighting) in open.take(MOST_NEEDS) {
             let outcome = self.tested.entry(need).or_insert_with(|| {
-                attacks(case, need, sighting).into_iter().find_map(|it| trial.test(case, need, it))
+                trial.attacks(case, need, sighting).iter().find_map(|it| trial.test(case, need, it))
             });
             let new = outcome.iter().filter(|(broken, _)| shown.insert(*broken));
             hazards.extend(new.map(|(_, hazard)| hazard.clone()));
@@ -69,38 +70,67 @@ fn is_open(case: &Case, need: Need) -> bool {
     }
 }
 
-/// The placements that would break a need.
-fn attacks(case: &Case, need: Need, sighting: &Sighting) -> Vec<Aim> {
-    match need {
-        Need::Apart(one, other) => {
-            vec![Aim::Meet((one, sighting.offsets[0]), (other, sighting.offsets[1]))]
-        }
-        // Code may test some of the low bits and forget another.
-        Need::Alignment(buffer) => {
-            let given = &case.buffers[buffer];
-            let align = given.align.max(given.data.dtype().size() as u32);
-            let steps = [1, 2, 4, 8].into_iter().filter(|it| it * align < sighting.measure);
-            steps.map(|it| Aim::Skew(buffer, it)).collect()
-        }
-        Need::Interleaved(buffer) => vec![Aim::Interleaved(buffer, false)],
-    }
-}
-
 impl Trial<'_> {
+    /// The placements that would break a need, with the likeliest first.
+    fn attacks(&self, case: &Case, need: Need, sighting: &Sighting) -> Vec<Vec<Aim>> {
+        match need {
+            Need::Apart(one, other) => {
+                let sides = [(one, sighting.offsets[0]), (other, sighting.offsets[1])];
+                let mut attacks = vec![vec![Aim::Meet(sides[0], sides[1])]];
+                // A test of the distance may be too lenient, or hold in only one order. So the two
+                // accesses are also put at either end of an element.
+                for (is_interleaved, span) in [(true, 2 * ELEMENT_BYTES), (false, ELEMENT_BYTES)] {
+                    for [(low, at_low), (high, at_high)] in [sides, [sides[1], sides[0]]] {
+                        let Some(distance) = (span - 16 + at_low).checked_sub(at_high) else {
+                            continue;
+                        };
+                        attacks.push(vec![
+                            Aim::Interleaved(low, is_interleaved),
+                            Aim::Edge(low, at_low),
+                            Aim::Distance(low, high, distance),
+                        ]);
+                    }
+                }
+                attacks
+            }
+            // Code may test some of the low bits and forget another, or test only that two
+            // pointers agree.
+            Need::Alignment(buffer) => {
+                let given = &case.buffers[buffer];
+                let align = given.align.max(given.data.dtype().size() as u32);
+                let steps = [1, 2, 4, 8].into_iter().filter(|it| it * align < sighting.measure);
+                let mut attacks: Vec<_> = steps.map(|it| vec![Aim::Skew(buffer, it)]).collect();
+                let all = self.open_needs(case).filter_map(|it| match it {
+                    Need::Alignment(buffer) => {
+                        Some(Aim::Skew(buffer, sighting.measure / 2 / align))
+                    }
+                    _ => None,
+                });
+                attacks.extend(Some(Vec::from_iter(all)).filter(|it| it.len() > 1));
+                attacks
+            }
+            Need::Interleaved(buffer) => vec![vec![Aim::Interleaved(buffer, false)]],
+        }
+    }
+
+    fn open_needs(&self, case: &Case) -> impl Iterator<Item = Need> {
+        self.reliances.keys().copied().filter(|&it| is_open(case, it))
+    }
+
     /// The need that an attack really breaks, and its hazard.
-    fn test(&self, case: &Case, need: Need, attack: Aim) -> Option<(Need, Finding)> {
+    fn test(&self, case: &Case, need: Need, attack: &[Aim]) -> Option<(Need, Finding)> {
         // The other needs are met if they can be, so that they do not fault first.
-        let others = self.reliances.keys().filter(|&&it| it != need && is_open(case, it));
+        let others = self.open_needs(case).filter(|&it| it != need);
         let mut aims: Vec<Aim> = others
-            .filter_map(|other| match *other {
+            .filter_map(|other| match other {
                 Need::Alignment(buffer) => Some(Aim::Skew(buffer, 0)),
                 Need::Interleaved(buffer) => Some(Aim::Interleaved(buffer, true)),
                 Need::Apart(..) => None,
             })
             .collect();
-        aims.push(attack);
+        aims.extend(attack);
         let program = &self.loaded.program;
-        let moved = aim(program, case, &aims).or_else(|| aim(program, case, &[attack]))?;
+        let moved = aim(program, case, &aims).or_else(|| aim(program, case, attack))?;
         let moved = Loaded::new(program, &moved).ok()?;
         let mut engine = (!self.options.exact).then(Engine::new);
         let progress = Some(&self.options.progress);

@@ -103,12 +103,11 @@ impl CaseResult {
                     let percent = 100.0 * (now as f64 / cycles as f64 - 1.0);
                     format!(", {percent:+.1}% on the baseline's {cycles}")
                 });
+                let used = report.tolerances.iter().map(|it| it.used).reduce(f64::max);
+                let used = used.map(|it| format!(", {}% of the tolerance", (100.0 * it).ceil()));
+                let [change, used] = [change, used].map(Option::unwrap_or_default);
                 let dissent = if report.exit_status { "" } else { ", exit status false" };
-                format!(
-                    "{} cycles{}{unchecked}{dissent}",
-                    report.cycles,
-                    change.unwrap_or_default()
-                )
+                format!("{} cycles{change}{used}{unchecked}{dissent}", report.cycles)
             }
             CaseOutcome::Ran { report, .. } => failure(report),
             CaseOutcome::Refused(error) => error.message().into(),
