@@ -78,8 +78,9 @@ impl Agreement<'_> {
             unreachable!("there are two")
         };
         new.steps.iter_mut().for_each(|it| it.expect.clear());
-        new.expect.clear();
         old.expect.retain(|it| !it.data.is_empty());
+        // They also tell the sanitizers which buffers are outputs, which must be the same for both.
+        new.expect.clone_from(&old.expect);
         self.diff.compare(instance.versions, &self.precedent, bench)
     }
 }
@@ -176,9 +177,11 @@ impl RandomSearch {
                 judge.compare(space.again(trial)?, &mut Bench::new(progress.clone()))?;
             if comparison.verdict() != Verdict::Equal {
                 // The expectations gave the parts their types, but do not hold for other inputs.
-                let old = &mut comparison.loaded[0];
-                (old.case.expect, old.map.expected) = Default::default();
-                (needs, failure) = (trial.circumstances(&old.case), Some(comparison));
+                for it in comparison.loaded.iter_mut() {
+                    (it.case.expect, it.map.expected) = Default::default();
+                }
+                needs = trial.circumstances(&comparison.loaded[0].case);
+                failure = Some(comparison);
                 break;
             }
         }
