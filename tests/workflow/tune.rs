@@ -240,6 +240,26 @@ fn a_line_that_the_case_allows_is_still_allowed_in_the_tuned_source() {
 }
 
 #[test]
+fn junk_in_a_buffer_that_is_no_output_does_not_spoil_the_proof() {
+    let source = format!("main: {PAIR} ld32 $m3, $m4, 1\n st32 $m3, $m4, 0\n exitz $mzero\n");
+    let case =
+        PAIR_CASE.replace("m2 = 1", "m4 = '&spare'") + "buffers.spare = { dtype = 'u32', len = 2 }";
+    assert_eq!(tune(&Sandbox::new(&source, &case))["proof"]["trials"], 4);
+}
+
+#[test]
+fn declared_stack_sizes_are_kept() {
+    let source = format!(
+        "#include \"poplar/StackSizeDefs.hpp\"\n.section .text.main\nDEF_STACK_USAGE 8 .text.main\n\
+         main: {PAIR} exitz $mzero\nDEF_STACK_SIZE_OWN 4 * 4 other\nother: br $lr\n"
+    );
+    let sandbox = Sandbox::new(&source, PAIR_CASE);
+    assert_eq!(tune(&sandbox)["saved"], 6);
+    let text = sandbox.read("t.S");
+    assert!(text.contains("DEF_STACK_USAGE 8 .text.main\nDEF_STACK_SIZE_OWN 16 other\n"), "{text}");
+}
+
+#[test]
 fn the_output_replaces_no_input() {
     let sandbox = Sandbox::new(COUNTED, COUNTED_CASE).with("copy.S", COUNTED);
     for args in ["-o k.S", "-o case.toml", "copy.S -o copy.S", "copy.S -o k.S"] {

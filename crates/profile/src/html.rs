@@ -189,6 +189,8 @@ impl Page<'_> {
                     span class={ "swatch c" (index) } {}
                     (total.entries.join(", ")) " × " (total.launches)
                 }
+                span class={ "swatch c" (COLOURS - 1) } {}
+                "any other, and the supervisor with its waits"
             }
         }
     }

@@ -1,14 +1,22 @@
 //! Gives registers the names that their lines called them by.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashMap, HashSet},
+    sync::Arc,
+};
 
-use ipusim_program::{Defines, Site};
+use ipusim_program::{Define, Defines, Site};
+
+/// The register of each name.
+type Known = Vec<(String, String)>;
 
 pub struct Aliases {
     /// Words that mean something else in the new source, where a `#define` holds throughout.
     taken: HashSet<String>,
     /// The name in the new source of each old name and register.
     chosen: BTreeMap<(String, String), String>,
+    /// For each history and epoch. Working it out for each instruction would be the slowest step.
+    known: HashMap<(*const Define, usize), Arc<Known>>,
 }
 
 fn words(text: &str) -> impl Iterator<Item = &str> {
@@ -18,14 +26,16 @@ fn words(text: &str) -> impl Iterator<Item = &str> {
 impl Aliases {
     pub fn new<'a>(listing: &'a str, given: impl Iterator<Item = &'a String>) -> Self {
         let taken = words(listing).chain(given.map(String::as_str)).map(String::from).collect();
-        Self { taken, chosen: BTreeMap::new() }
+        Self { taken, chosen: BTreeMap::new(), known: HashMap::new() }
     }
 
     /// An instruction's text, with the aliases that its statement or the calls above it used.
     pub fn apply(&mut self, text: &str, site: &Site, defines: &Defines) -> String {
-        let known = defines.registers();
+        let work_out = || defines.registers().into_iter().map(|(a, b)| (a.into(), b)).collect();
+        let key = (defines.history.as_ptr(), defines.epoch as usize);
+        let known = Arc::clone(self.known.entry(key).or_insert_with(|| Arc::new(work_out())));
         let lines = site.spans().filter_map(|span| span.file().line(span.line()));
-        let used: Vec<&(&str, String)> =
+        let used: Vec<&(String, String)> =
             lines.flat_map(words).filter_map(|word| known.iter().find(|it| it.0 == word)).collect();
         let mut parts = text.split('$');
         let mut renamed = parts.next().unwrap_or_default().to_owned();

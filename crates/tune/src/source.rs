@@ -6,6 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use ipusim_asm::{CodeLine, disassemble_with, unmentioned_defines};
+use ipusim_program::{Binding, Definition, Object, StackClaim};
 use ipusim_run::{Error, printable, refusal};
 
 use crate::{
@@ -76,11 +77,35 @@ pub fn write(versions: &[Version], readable: bool) -> Result<String, Error> {
         text.extend(given.map(|name| format!("#undef {name}\n")));
         text += &if readable { listing(version)? } else { bare_listing(version)? };
         text += "\n";
+        text += &stack_claims(&version.unit.object);
     }
     if !tests[0].is_empty() {
         text += "\n#else\n#error \"this source was tuned for other defines; tune the original again\"\n#endif\n";
     }
     Ok(text)
+}
+
+/// Poplar sizes the stacks from these. One is left out if two sources share the name that it needs.
+fn stack_claims(object: &Object) -> String {
+    let symbols = || object.symbols.iter().filter(|it| it.binding > Binding::Anonymous);
+    let names = || symbols().map(|it| &it.name).chain(object.sections.iter().map(|it| &it.name));
+    let is_usable = |name: &&String| {
+        name.split('.').all(|it| it.is_empty() || is_word(it))
+            && names().filter(|it| it == name).count() == 1
+    };
+    let mut text = String::new();
+    for (section, own) in object.sections.iter().enumerate() {
+        for &StackClaim { function, bytes, is_own, .. } in &own.stack_claims {
+            let name = function.map_or(Some(&own.name), |offset| {
+                let here = Definition::InSection { section, offset };
+                let labels = symbols().filter(|it| it.definition == here);
+                labels.max_by_key(|it| it.binding).map(|it| &it.name)
+            });
+            let form = if is_own { "DEF_STACK_SIZE_OWN" } else { "DEF_STACK_USAGE" };
+            text.extend(name.filter(is_usable).map(|name| format!("{form} {bytes} {name}\n")));
+        }
+    }
+    if text.is_empty() { text } else { format!("\n#include \"poplar/StackSizeDefs.hpp\"\n{text}") }
 }
 
 /// `N=4 TYPE=half`.
