@@ -129,6 +129,16 @@ get $m0, $TILE_ID                      // TILE_ID=1471 => m0=1471 relies=SUPERVI
 put $INCOMING_MUX, $m1
 get $m0, $INCOMING_MUX                 // m1=5 => m0=5 relies=SUPERVISOR_CSR
 get $m2, $SCOUNT_L
+put $OUTGOING_BASE, $mzero
+get $m1, $SCOUNT_L
+sub $m0, $m1, $m2                      // => m0=w[14 14 0] relies=SUPERVISOR_CSR
+get $m2, $SCOUNT_L
+setzi $m1, 0
+put $INCOMING_BASE, $m1
+put $OUTGOING_BASE, $m1
+get $m1, $SCOUNT_L
+sub $m0, $m1, $m2                      // => m0=w[28 28 0] relies=SUPERVISOR_CSR
+get $m2, $SCOUNT_L
 delay 99
 get $m1, $SCOUNT_L
 sub $m0, $m1, $m2                      // => m0=w[101 101 0] relies=SUPERVISOR_CSR

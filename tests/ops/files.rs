@@ -214,7 +214,7 @@ macro_rules! causes {
 causes! {
     Address Conflict FetchConflict Float Trap InvalidPc Undecodable MalformedBundle WrongArch
     WrongContext BundleWritesTwice WritesTwice SoloInRepeat ControlInRepeat RepeatPlacement
-    UnknownCsr WeightIndex Launch WorkerActive WorkerBaseInUse NeedsOtherTiles
+    UnknownCsr WeightIndex Launch WorkerActive WorkerBaseInUse NeedsOtherTiles Unknown
 }
 
 /// Goes on after a test that fails, and says which did.
@@ -255,8 +255,9 @@ fn every_flag_of_every_operation_is_raised() {
 
 #[test]
 fn every_cause_of_a_stop_and_every_caveat_is_met() {
-    assert_eq!(RESULTS.0.causes, CAUSES.iter().copied().collect());
-    assert_eq!(RESULTS.0.caveats, Caveats::all());
+    // Those that take several tiles are met in `tests/exchange`.
+    assert_eq!(RESULTS.0.causes, CAUSES.iter().copied().filter(|&it| it != "Unknown").collect());
+    assert_eq!(RESULTS.0.caveats, Caveats::all() - Caveats::EXCHANGE - Caveats::BARRIER);
 }
 
 #[test]

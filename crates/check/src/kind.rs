@@ -104,7 +104,11 @@ kinds! {
     }
     NeedsOtherTiles "needs-other-tiles" Exception {
         what: "Exchange, or a `sync` that is not local, on a tile that runs alone. A real tile would wait.",
-        fix: "Run only the part between two exchanges.",
+        fix: "List the tiles that take part in the case's `[[tiles]]`.",
+    }
+    UnknownExchange "unknown-exchange" Exception {
+        what: "Exchange for which there is no public evidence, such as any with the host.",
+        fix: "Put the host's data in buffers, and leave its phases out.",
     }
     RunawayLoop "runaway-loop" Limit {
         what: "The run reached `--max-cycles` or its default. The sanitizers name a loop whose count went below zero.",
@@ -253,6 +257,7 @@ impl From<Cause> for FindingKind {
             | BundleWritesTwice(_)
             | WorkerBaseInUse(_) => Self::InvalidInstruction,
             NeedsOtherTiles(_) => Self::NeedsOtherTiles,
+            Unknown(_) => Self::UnknownExchange,
         }
     }
 }

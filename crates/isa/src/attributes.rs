@@ -60,6 +60,8 @@ pub struct Attributes {
     /// Whether it is of [`Class::System`](crate::Class::System).
     pub system: bool,
     pub never_bundled: bool,
+    /// Whether the word after it is its data, and no instruction.
+    pub data_word: bool,
     /// Rounds of six cycles that a worker spends on it, in the ISA's worst case.
     pub latency: u32,
 
@@ -93,6 +95,7 @@ impl Attributes {
         transfer: None,
         system: false,
         never_bundled: false,
+        data_word: false,
         latency: 1,
         caveats: Caveats::empty(),
         occasional_caveats: Caveats::empty(),

@@ -62,10 +62,16 @@ caveats! {
     UNPOPULATED_REGISTER = 7, Assumed, "unpopulated registers",
         "`$m14` and `$a8` to `$a13` have no specified value. They read as zero.";
     SUPERVISOR_CSR = 8, Assumed, "undocumented supervisor CSRs",
-        "Their indices and fields are those of the first IPU generation. Debug and exchange \
-         registers only store what is written.";
+        "Their indices and fields are those of the first IPU generation. Debug registers only \
+         store what is written, and so do exchange registers on a tile that runs alone.";
     DELAY = 9, Assumed, "length of delay",
         "`delay` is not in the ISA. Its length comes from third-party observation.";
+    EXCHANGE = 10, Assumed, "exchange as seen on one C600",
+        "The ISA omits exchange. Its instructions and timing come from one author's experiments on \
+         one C600, and none of it was seen on an ipu2.";
+    BARRIER = 11, Assumed, "estimated cost of a barrier",
+        "A barrier is taken to release the first tile 52 cycles after the last has arrived. That \
+         is an estimate. It changes the cycles of a run, but not the words that move.";
 }
 
 impl Caveats {

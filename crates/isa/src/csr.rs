@@ -5,6 +5,13 @@ use crate::{Arch, Mode};
 /// `uget` and `uput` add this to their operand.
 pub const UPPER: u16 = 0x100;
 
+/// The supervisor's registers for exchange.
+pub const EXCHANGE: std::ops::RangeInclusive<u16> = INCOMING_MUX..=EXCHANGE_ADJ;
+
+pub const fn is_exchange_base(index: u16) -> bool {
+    matches!(index, INCOMING_BASE | OUTGOING_BASE)
+}
+
 #[derive(Debug, PartialEq, Eq)]
 pub struct Csr {
     pub name: &'static str,

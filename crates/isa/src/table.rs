@@ -303,8 +303,9 @@ System {
     runall Runall [system, never_bundled, reads(OTHER_CSRS), updates(CONTEXTS)] {
         0x1500_0000 Supervisor Ipu2 (entry: In M [23:20], vertex: In M [15:12], stride: In Unsigned [19:16 11:0])
     }
-    /// With zone 2, waits until every worker has exited. Any other zone needs other tiles.
-    sync Sync [system, never_bundled, updates(CONTEXTS)] {
+    /// With zone 2, waits until every worker has exited. With zone 3, waits for all tiles, and with
+    /// zone 1 for the barriers that `sans` has stood aside from.
+    sync Sync [system, never_bundled, updates(CONTEXTS), occasional_caveats(BARRIER)] {
         0x4180_0000 Supervisor Ipu2 (zone: In Unsigned [3:0])
     }
     /// Idles for `count + 1` cycles.
@@ -1284,32 +1285,44 @@ Random {
     }
 }
 Exchange {
-    /// Stands aside from the next syncs with other tiles.
-    sans Sans [system, never_bundled, updates(EXCHANGE)] {
+    /// Counts as having reached the next `count + 1` barriers, and goes on.
+    sans Sans [system, never_bundled, updates(EXCHANGE), caveats(EXCHANGE)] {
         0x40c0_0000 Supervisor Ipu2 (count: In Unsigned [18:0])
     }
-    /// Sends words to other tiles.
-    send Send [system, never_bundled, reads(MEMORY), updates(EXCHANGE)] {
+    /// Sends `count + 1` items, one a cycle, starting `address` items past `$OUTGOING_BASE`. Bit 0 of
+    /// `control` sends east, bit 1 sends west, and bit 2 makes an item 64 bits instead of 32.
+    send Send [
+        system, never_bundled, reads(MEMORY), updates(EXCHANGE), caveats(EXCHANGE),
+    ] {
         0x7800_0000 Supervisor Ipu2 (count: In Unsigned [26:21], address: In Unsigned [20:3], control: In Unsigned [2:0])
     }
-    /// Sends words to other tiles, from an offset to the last address.
-    sendoff Sendoff [system, never_bundled, reads(MEMORY), updates(EXCHANGE)] {
+    /// As `send`, from where the last one ended. `delta` must be 0.
+    sendoff Sendoff [
+        system, never_bundled, reads(MEMORY), updates(EXCHANGE), caveats(EXCHANGE),
+    ] {
         0x7000_0000 Supervisor Ipu21 (count: In Unsigned [19:14 26:21], delta: In Unsigned [13:3], control: In Unsigned [2:0])
     }
-    /// Goes on sending, and changes a receive setting.
-    sendpic Sendpic [system, never_bundled, reads(MEMORY), updates(EXCHANGE)] {
+    /// Goes on sending for `count + 1` cycles. After the first, `select` 0 to 3 sets the mux, both
+    /// muxes of the pair, `$INCOMING_DELTA` in words, or the format.
+    sendpic Sendpic [
+        system, never_bundled, reads(MEMORY), updates(EXCHANGE), caveats(EXCHANGE),
+    ] {
         0x7010_0000 Supervisor Ipu21 (count: In Unsigned [26:21], select: In Unsigned [19:18], value: In Unsigned [17:0])
     }
-    /// Sends words, and takes receive settings from the word that follows.
-    sendpicp Sendpicp [system, never_bundled, reads(MEMORY), updates(EXCHANGE)] {
+    /// As `send`, at a multiple of 8 and followed by a data word. After one cycle, bits 30:18 of that
+    /// set the mux and bits 17:0 `$INCOMING_DELTA` in words. `select` must be 0.
+    sendpicp Sendpicp [
+        system, never_bundled, data_word, reads(MEMORY), updates(EXCHANGE), caveats(EXCHANGE),
+    ] {
         0xf000_0000 Supervisor Ipu21 (count: In Unsigned [26:21], address: In Unsigned [20:3], control: In Unsigned [2:0], select: In Unsigned [27:27])
     }
-    /// Waits, and changes where received words go.
-    delaypic Delaypic [system, never_bundled, updates(EXCHANGE)] {
+    /// After `count + 1` cycles, `select` 0 sets `$INCOMING_DELTA` in words, and 1 sets the format.
+    delaypic Delaypic [system, never_bundled, updates(EXCHANGE), caveats(EXCHANGE)] {
         0x6000_0000 Supervisor Ipu21 (count: In Unsigned [25:19], select: In Unsigned [18:18], value: In Unsigned [17:0])
     }
-    /// Waits, and changes which tile is listened to.
-    delayxpic Delayxpic [system, never_bundled, updates(EXCHANGE)] {
+    /// After `count + 1` cycles, `select` 0 sets the mux to tile `value`, and 1 sets both muxes of
+    /// the pair.
+    delayxpic Delayxpic [system, never_bundled, updates(EXCHANGE), caveats(EXCHANGE)] {
         0x6400_0000 Supervisor Ipu21 (count: In Unsigned [25:14], select: In Unsigned [13:13], value: In Unsigned [12:0])
     }
 }

@@ -126,7 +126,7 @@ impl Object {
             self.sections.iter().enumerate().filter(|(_, each)| each.kind == SectionKind::Code)
         {
             let (mut falls_through, mut start, mut mode) = (false, (index, 0), None);
-            for (offset, word) in section.words() {
+            for (offset, word) in section.code_words() {
                 let instruction = Instruction::decode(word);
                 let only = instruction.and_then(|instruction| instruction.form.mode);
                 let changes = only.is_some() && mode.is_some() && only != mode;

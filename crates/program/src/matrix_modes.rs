@@ -6,7 +6,7 @@ use crate::{Diagnostic, Diagnostics, Object, Section, SectionKind, Segment, Seve
 
 /// Each AMP or SLIC instruction of a section, with its offset and its mode.
 fn uses(section: &Section) -> impl Iterator<Item = (u32, Instruction, u32)> {
-    let code = section.words().take_while(|_| section.kind == SectionKind::Code);
+    let code = section.code_words().take_while(|_| section.kind == SectionKind::Code);
     code.filter_map(|(offset, word)| {
         let instruction = Instruction::decode(word)?;
         instruction.operation().attributes().matrix?;

@@ -96,6 +96,17 @@ impl Section {
         self.bytes.get(offset as usize..)?.first_chunk().copied().map(u32::from_le_bytes)
     }
 
+    /// As [`words`](Self::words), without those that are the data of the instruction before.
+    pub fn code_words(&self) -> impl Iterator<Item = (u32, u32)> {
+        let mut is_data = false;
+        self.words().filter(move |&(_, word)| {
+            let has_data = |it: ipusim_isa::Instruction| it.operation().attributes().data_word;
+            let was_data = is_data;
+            is_data = !was_data && ipusim_isa::Instruction::decode(word).is_some_and(has_data);
+            !was_data
+        })
+    }
+
     /// Each aligned word, with its offset.
     pub fn words(&self) -> impl Iterator<Item = (u32, u32)> {
         (0..).step_by(4).map_while(|offset| Some((offset, self.word(offset)?)))

@@ -44,7 +44,7 @@ impl Object {
     pub fn from_raw(name: &str, arch: Arch, bytes: Vec<u8>) -> Self {
         let mut section =
             Section { align: 8, bytes, ..Section::new(Section::TEXT, SectionKind::Code) };
-        for (offset, word) in section.words().collect::<Vec<_>>() {
+        for (offset, word) in section.code_words().collect::<Vec<_>>() {
             let Some((kind, address)) = Instruction::decode(word).and_then(address_in) else {
                 continue;
             };

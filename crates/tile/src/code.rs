@@ -4,8 +4,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use arrayvec::ArrayVec;
 use ipusim_isa::{
-    Arch, BUNDLE_BIT, Caveats, Class, Instruction, Mode, Pipeline, Registers,
-    csr::Csr,
+    Arch, BUNDLE_BIT, Caveats, Class, Instruction, Mode, Operation, Pipeline, Registers,
+    csr::{self, Csr},
     memory::{self, BASE},
 };
 
@@ -34,6 +34,7 @@ pub(crate) struct Group {
     pub instructions: ArrayVec<Instruction, 2>,
     /// The first and the last of `instructions`.
     pub ops: [BoundOp; 2],
+    /// Those that it waits for.
     pub reads: Registers,
     pub writes: Registers,
     /// Rounds, at worst.
@@ -101,7 +102,9 @@ impl Group {
             written = written | registers;
         }
         let attributes = operation.attributes();
-        self.reads = self.reads | reads;
+        if operation != Operation::Put || !instruction.csr().is_some_and(csr::is_exchange_base) {
+            self.reads = self.reads | reads;
+        }
         self.writes = self.writes | writes;
         self.latency = self.latency.max(attributes.latency);
         self.caveats |= attributes.caveats;
@@ -228,6 +231,13 @@ impl Code {
 }
 
 impl Tile {
+    /// Frees the decoded code if there is much of it. On a chip it would outweigh the memory.
+    pub fn shed_code(&mut self) {
+        if self.code.groups.len() > 512 {
+            self.code = Code::default();
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn fetch(&mut self, pc: u32) -> Result<&Group, Cause> {
         // A misaligned or low address turns into an index that is far too large.

@@ -114,6 +114,7 @@ fn write_seldom_used(cx: &mut Solo, index: u16, source: impl Readable<1>) {
         _ if mask == 0 => {}
         csr::PRNG_SEED => cx.set_generator(Generator::seeded(value).words()),
         csr::UPPER.. => cx.set(Row::of_upper_csr(index), merged),
+        _ if csr::EXCHANGE.contains(&index) => cx.tile.steer(cx.tile.cycle(), index, value),
         csr::CR => {
             if value & (CLEAR_CONSENSUS | SET_CONSENSUS) != 0 {
                 processor.set_local_consensus(value & SET_CONSENSUS != 0);

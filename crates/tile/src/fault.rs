@@ -87,8 +87,29 @@ pub enum Cause {
     WorkerActive(Context),
     #[error("the base of {0} cannot change while it runs")]
     WorkerBaseInUse(Context),
-    #[error("this `{0}` needs other tiles, and exchange between tiles is not simulated")]
+    #[error("this `{0}` needs other tiles")]
     NeedsOtherTiles(Operation),
+    #[error("{0}")]
+    Unknown(Unknown),
+}
+
+/// Exchange for which there is no public evidence.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Unknown {
+    #[error(
+        "exchange and syncs with the host or another chip are not simulated: their timing is unknown"
+    )]
+    Host,
+    #[error("the sign and unit of `sendoff`'s delta are unknown")]
+    SendoffDelta,
+    #[error("the selectors of `sendpicp` and of its data word are unknown; both faulted on a C600")]
+    SendpicpSelector,
+    #[error("this `sendpicp` is not at a multiple of 8, and what it does then is unknown")]
+    MisalignedSendpicp,
+    #[error("`$INCOMING_FORMAT` is 0, 1 or 2; what other values do is unknown")]
+    Format,
+    #[error("what this exchange register does is unknown")]
+    Register,
 }
 
 fn describe(flags: Flags) -> String {
@@ -126,7 +147,7 @@ impl Cause {
             | ControlInRepeat(_)
             | WorkerActive(_)
             | WorkerBaseInUse(_) => "INVALID_INSTR",
-            NeedsOtherTiles(_) => return None,
+            NeedsOtherTiles(_) | Self::Unknown(_) => return None,
         })
     }
 }

@@ -17,6 +17,7 @@ mod memory;
 mod observer;
 mod operand;
 mod panels;
+mod port;
 mod rows;
 mod schedule;
 mod semantics;
@@ -27,8 +28,9 @@ pub mod timing;
 
 pub use context::{Context, ContextState};
 pub use fast::{Engine, Statistics};
-pub use fault::{AddressProblem, Cause, Fault};
+pub use fault::{AddressProblem, Cause, Fault, Unknown};
 pub use memory::{Access, Direction};
 pub use observer::{Observer, Retired, Turn};
+pub use port::{Event, NO_SOURCE, Port, SendControl, Signal};
 pub use step::Stop;
 pub use tile::{ACCUMULATORS, Tile, WEIGHTS};

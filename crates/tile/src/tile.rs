@@ -3,7 +3,7 @@
 use ipusim_isa::{Arch, Caveats, Register, csr, memory::BASE};
 
 use crate::{
-    Context, ContextState, Turn,
+    Context, ContextState, Port, Turn,
     code::Code,
     context::Thread,
     memory::Memory,
@@ -26,6 +26,8 @@ pub struct Tile {
     pub(crate) panels: Panels,
     /// What the latest issue group did, even if it faulted.
     pub(crate) effects: Effects,
+    /// `None` if it runs alone.
+    pub(crate) port: Option<Box<Port>>,
 }
 
 /// All of a tile but its memory.
@@ -68,6 +70,7 @@ impl Tile {
             code: Code::default(),
             panels: Panels::default(),
             effects: Effects::default(),
+            port: None,
         }
     }
 
@@ -212,6 +215,7 @@ impl Clone for Tile {
             code: Code::default(),
             panels: Panels::default(),
             effects: Effects::default(),
+            port: self.port.clone(),
         }
     }
 
@@ -222,6 +226,7 @@ impl Clone for Tile {
             self.code.forget();
         }
         self.arch = source.arch;
+        self.port.clone_from(&source.port);
         self.memory.clone_from(&source.memory);
         self.processor.clone_from(&source.processor);
         self.panels.forget();

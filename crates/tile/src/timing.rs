@@ -18,6 +18,9 @@ pub const SUPERVISOR_RESULT: u64 = 6;
 pub const SUPERVISOR_BRANCH: u64 = 7;
 /// Cycles that the supervisor spends on `put`.
 pub const SUPERVISOR_PUT: u64 = 6;
+/// Cycles that it spends on a `put` to the base of incoming or outgoing words. They include any
+/// wait for the operand.
+pub const SUPERVISOR_BASE_PUT: u64 = 13;
 /// Cycles that the supervisor spends on `runall`.
 pub const SUPERVISOR_RUNALL: u64 = 6;
 /// Cycles that the supervisor spends on a local `sync` that finds every worker idle.

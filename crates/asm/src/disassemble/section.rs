@@ -21,6 +21,8 @@ pub struct Printer<'a> {
     annotate: &'a mut Annotate<'a>,
     /// The relocations not yet printed, by offset.
     waiting: BTreeMap<u32, Vec<&'a Relocation>>,
+    /// The offset of the latest word that is the data of an instruction.
+    data_word: Option<u32>,
 }
 
 impl<'a> Printer<'a> {
@@ -36,11 +38,13 @@ impl<'a> Printer<'a> {
             .relocations
             .iter()
             .for_each(|each| waiting.entry(each.offset).or_default().push(each));
-        let mut printer = Self { listing, names, index, section, annotate, waiting };
+        let mut printer =
+            Self { listing, names, index, section, annotate, waiting, data_word: None };
         let mut offset = 0;
         while let Some(room) = printer.start_line(offset) {
-            let code = (section.kind == SectionKind::Code && offset % 4 == 0)
-                .then(|| printer.code(offset, room));
+            let is_code = section.kind == SectionKind::Code && printer.data_word != Some(offset);
+            let room = if printer.data_word == Some(offset) { room.min(4) } else { room };
+            let code = (is_code && offset % 4 == 0).then(|| printer.code(offset, room));
             offset += code.flatten().unwrap_or_else(|| printer.data(offset, room));
             printer.relocations_before(offset);
         }
@@ -119,6 +123,9 @@ impl<'a> Printer<'a> {
             let (text, comment) =
                 (self.annotate)(CodeLine { section: self.index, offset, word, text });
             self.listing.commented(text, comment);
+            if instruction.operation().attributes().data_word {
+                self.data_word = Some(offset + 4);
+            }
         }
         Some(size)
     }
@@ -158,7 +165,7 @@ impl<'a> Printer<'a> {
         match self
             .section
             .word(offset)
-            .filter(|_| is_code && size == 4)
+            .filter(|_| is_code && size == 4 && self.data_word != Some(offset))
             .and_then(Instruction::decode)
         {
             Some(instruction) => {

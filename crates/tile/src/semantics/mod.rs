@@ -26,6 +26,7 @@ mod accumulate;
 mod arithmetic;
 mod control;
 mod convert;
+mod exchange;
 mod integer;
 mod load_store;
 mod matrix;
@@ -34,6 +35,6 @@ mod random;
 mod system;
 
 pub(crate) use self::{
-    accumulate::*, arithmetic::*, control::*, convert::*, integer::*, load_store::*, matrix::*,
-    pace::*, random::*, system::*,
+    accumulate::*, arithmetic::*, control::*, convert::*, exchange::*, integer::*, load_store::*,
+    matrix::*, pace::*, random::*, system::*,
 };

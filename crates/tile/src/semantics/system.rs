@@ -1,7 +1,8 @@
-//! Launching and waiting for workers, control registers, weight loads, traps and exchange.
+//! Launching and waiting for workers, control registers, weight loads and traps.
 
-use ipusim_isa::{Operation, csr, memory};
+use ipusim_isa::{csr, memory};
 
+use super::exchange::{put_exchange, wait_for_other_tiles};
 use crate::{
     Cause, Context, ContextState, WEIGHTS,
     code::is_code_address,
@@ -49,17 +50,12 @@ pub fn runall(
 pub fn sync(cx: &mut impl Core, Immediate(zone): Immediate) -> Completion {
     let cx = &mut cx.solo()?;
     if zone != LOCAL_ZONE {
-        return Err(cx.fault(Cause::NeedsOtherTiles(Operation::Sync)));
+        return wait_for_other_tiles(cx, zone);
     }
     cx.stall(SUPERVISOR_SYNC);
     if cx.tile.processor.first_running_worker().is_some() {
         cx.tile.processor.threads[cx.context.index()].state = ContextState::Syncing;
     }
-    Ok(())
-}
-
-pub fn delay(cx: &mut impl Core, Immediate(count): Immediate) -> Completion {
-    cx.solo()?.stall(u64::from(count) + 1);
     Ok(())
 }
 
@@ -79,6 +75,10 @@ pub fn put(cx: &mut impl Core, Immediate(index): Immediate, x: Reg) -> Completio
         return Err(cx.fault(Cause::WorkerBaseInUse(worker)));
     }
     note_if_undocumented(cx, index);
+    if csr::EXCHANGE.contains(&index) {
+        let value = cx.word(x);
+        return put_exchange(cx, index, value);
+    }
     cx.stall(SUPERVISOR_PUT);
     control_registers::write(cx, index, x)
 }
@@ -111,22 +111,4 @@ pub fn ld64putcs(cx: &mut impl Core, Immediate(index): Immediate) -> Completion 
 
 pub fn ld128putcs(cx: &mut impl Core, Immediate(index): Immediate) -> Completion {
     load_weights::<4>(&mut cx.solo()?, index)
-}
-
-macro_rules! exchange {
-    ($($name:ident($($operand:tt),+) = $operation:ident;)+) => {$(
-        pub fn $name(cx: &mut impl Core, $($operand: Immediate),+) -> Completion {
-            Err(cx.fault(Cause::NeedsOtherTiles(Operation::$operation)))
-        }
-    )+};
-}
-
-exchange! {
-    sans(_) = Sans;
-    send(_, _, _) = Send;
-    sendoff(_, _, _) = Sendoff;
-    sendpic(_, _, _) = Sendpic;
-    sendpicp(_, _, _, _) = Sendpicp;
-    delaypic(_, _, _) = Delaypic;
-    delayxpic(_, _, _) = Delayxpic;
 }

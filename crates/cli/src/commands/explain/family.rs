@@ -106,8 +106,8 @@ pub fn rules(family: Family) -> &'static str {
              steps. It gives only zeros until `$PRNG_SEED` or its state is written."
         }
         Family::Exchange => {
-            "These need other tiles, so they stop the run. The ISA does not describe them: their \
-             names and operands come from third-party observation."
+            "These run in a case with `[[tiles]]`, and stop a tile that runs alone. The ISA does not \
+             describe them: they come from third-party observation."
         }
     }
 }
