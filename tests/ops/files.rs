@@ -255,7 +255,7 @@ fn every_flag_of_every_operation_is_raised() {
 
 #[test]
 fn every_cause_of_a_stop_and_every_caveat_is_met() {
-    // Those that take several tiles are met in `tests/exchange`.
+    // Those that take several tiles are met in `tests/run/exchange`.
     assert_eq!(RESULTS.0.causes, CAUSES.iter().copied().filter(|&it| it != "Unknown").collect());
     assert_eq!(RESULTS.0.caveats, Caveats::all() - Caveats::EXCHANGE - Caveats::BARRIER);
 }

@@ -3,6 +3,7 @@
 mod arrays;
 mod cases;
 mod compiled;
+mod exchange;
 mod library;
 mod machine;
 mod outcomes;

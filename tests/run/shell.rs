@@ -57,8 +57,8 @@ fn every_example_runs_where_it_is_written() {
     let sandbox = Sandbox::idle("");
     let listed = sandbox.ipusim("example").exits(0).prints("softmax").prints("cast").stdout;
     for name in listed.lines().filter_map(|line| line.split(' ').next()) {
-        if name == "shapes" {
-            continue; // It needs numpy, so tests/workflow runs it apart.
+        if matches!(name, "shapes" | "spread") {
+            continue; // They need numpy, so they are run apart.
         }
         let written = sandbox.ipusim(&format!("example {name}")).exits(0).stdout;
         sandbox.ipusim(written.split_once("  ipusim ").unwrap().1).exits(0).prints("passed");

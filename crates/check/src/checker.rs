@@ -21,8 +21,8 @@ use crate::{
 #[derive(Clone)]
 pub struct Checker {
     /// By [`Context::index`].
-    threads: Vec<ShadowThread>,
-    shared: Shared,
+    pub(crate) threads: Vec<ShadowThread>,
+    pub(crate) shared: Shared,
     plans: Paged<Option<ShadowPlan>>,
     /// That of the present call.
     states_traps: bool,

@@ -191,9 +191,12 @@ impl Issue {
                 (OriginKind::Outside { .. }, Use::Trap | Use::LatentTrap) => {
                     FindingKind::FpOverread
                 }
-                (OriginKind::Outside { .. } | OriginKind::Unwritten { .. }, _) => {
-                    FindingKind::UninitMemory
-                }
+                (
+                    OriginKind::Outside { .. }
+                    | OriginKind::Unwritten { .. }
+                    | OriginKind::Received { .. },
+                    _,
+                ) => FindingKind::UninitMemory,
                 (OriginKind::Register(_) | OriginKind::Weight, _) => FindingKind::UninitRegister,
             },
             Mistake::Clobbered { .. } => FindingKind::ClobberedRegister,

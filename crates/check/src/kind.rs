@@ -11,6 +11,8 @@ pub enum Reporter {
     Exception,
     /// The run takes too long.
     Limit,
+    /// It goes wrong between tiles. The run goes on if it can.
+    Fabric,
     /// Only the sanitizers see it. The run goes on.
     Sanitizer,
     /// It did no harm in this run, and fails only a strict one.
@@ -117,6 +119,42 @@ kinds! {
     CycleBudget "cycle-budget" Limit {
         what: "The case, or one of its steps, took more cycles than its `max_cycles`.",
         fix: "`ipusim profile` shows where they go.",
+    }
+    LostWord "lost-word" Fabric {
+        what: "No mux lets through a word that a tile has sent. The report says how early or late it was for the nearest. The line is the send.",
+        fix: "Move the send or the mux write by that many cycles, and check the direction and the id.",
+    }
+    MissedWord "missed-word" Fabric {
+        what: "One receiver of a multicast misses its first or last words, and listens on when there are none. It is a warning, and does not fail the run.",
+        fix: "Move that tile's mux writes.",
+    }
+    LateWord "late-word" Fabric {
+        what: "A word is stored after the receiver's row has ended, so that the code after it may not see it.",
+        fix: "End the row with a longer `delay`.",
+    }
+    MuxLeftOpen "mux-left-open" Fabric {
+        what: "A mux still names a tile when its row has ended, and will store what that tile sends in a later phase.",
+        fix: "End the row with the mux on 0x640.",
+    }
+    FormatMismatch "format-mismatch" Fabric {
+        what: "A 32-bit word arrives when the format is 64-bit, or half of a 64-bit item arrives alone.",
+        fix: "Change the format after the last 32-bit word, and two cycles before the first item.",
+    }
+    ExchangeClash "exchange-clash" Fabric {
+        what: "A word arrives in a memory element that the tile is sending or fetching from, a send reads the element of its own code, or two tiles drive one bus.",
+        fix: "Keep the buffers `apart`, and the partner of a 64-bit sender silent.",
+    }
+    ExchangeAddress "exchange-address" Fabric {
+        what: "A word arrives for an address that is outside memory or misaligned or, under `--check`, in nothing that may be written.",
+        fix: "Check `$INCOMING_BASE` and `$INCOMING_DELTA`.",
+    }
+    WorkersInExchange "workers-in-exchange" Fabric {
+        what: "A worker is running when a word arrives.",
+        fix: "Wait for the workers before the barrier, with `sync TEXCH_SYNCZONE_LOCAL`.",
+    }
+    MissedBarrier "missed-barrier" Fabric {
+        what: "Tiles wait at a barrier that another never reaches. A card would hang.",
+        fix: "Give every listed tile a `sync 3` or a `sans` for each barrier.",
     }
     StorePastBuffer "store-past-buffer" Sanitizer {
         what: "A store changed bytes outside the buffer or symbol that its pointer came from.",

@@ -36,6 +36,7 @@
 mod anchor;
 mod bits;
 mod checker;
+mod exchange;
 mod issue;
 mod kind;
 mod layout;

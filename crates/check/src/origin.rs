@@ -23,6 +23,8 @@ pub enum OriginKind {
     Unwritten { region: usize },
     /// Nobody's bytes, which lie `after` a region or before it.
     Outside { region: usize, after: bool },
+    /// Bytes that were undefined on the tile which sent them, by the instruction at `pc`.
+    Received { tile: u16, pc: u32 },
     /// Whatever a stride that did not fit led to.
     Stride(StrideOverflow),
     /// An accumulator that nothing had set.

@@ -6,7 +6,7 @@
 //!
 //! All times here are the chip's. Only a [`Moment`] has a tile's own.
 
-use std::collections::VecDeque;
+use std::{collections::VecDeque, ops::Range};
 
 use ipusim_isa::{csr, memory};
 use ipusim_tile::{Context, ContextState, Event, SendControl, Signal, Tile};
@@ -76,6 +76,22 @@ struct Slot {
     time: u64,
     directions: u8,
     word: Word,
+}
+
+#[derive(Clone, Default)]
+struct Bus {
+    /// Empty until its first word.
+    ring: Vec<Slot>,
+    /// The latest unbroken run of words, and the end of the one before.
+    run: Range<u64>,
+    earlier_end: u64,
+}
+
+impl Bus {
+    fn is_silent(&self, times: Range<u64>) -> bool {
+        times.start >= self.run.end
+            || times.start >= self.earlier_end && times.end <= self.run.start
+    }
 }
 
 /// One tile's place on the fabric.
@@ -183,8 +199,8 @@ pub(crate) struct Fabric {
     pub stations: Vec<Station>,
     /// By id: the tile's station, if it takes part.
     seats: Vec<Option<usize>>,
-    /// By id. A ring is made by its first word.
-    buses: Vec<Vec<Slot>>,
+    /// By id.
+    buses: Vec<Bus>,
     /// All before this has happened.
     pub now: u64,
     /// From when no word that has been sent can still arrive.
@@ -198,7 +214,7 @@ impl Fabric {
         for (seat, station) in stations.iter().enumerate() {
             seats[usize::from(station.clock.id)] = Some(seat);
         }
-        let (buses, mistakes) = (vec![Vec::new(); TILES.into()], Mistakes::default());
+        let (buses, mistakes) = (vec![Bus::default(); TILES.into()], Mistakes::default());
         Self { stations, seats, buses, now: START, drained: 0, mistakes }
     }
 
@@ -266,9 +282,14 @@ impl Fabric {
     fn serve(&mut self, seat: usize, start: u64, node: &mut impl Node) {
         let station = &mut self.stations[seat];
         let (id, lead) = (station.clock.id, geometry::lead(station.clock.id));
-        let is_closed = source(station.mux.at(start - lead)).is_none()
-            && station.mux.next_change() >= self.now - lead;
-        if is_closed && station.next_send() >= self.now && station.waiting_half.is_none() {
+        let (mux, is_steady) =
+            (station.mux.at(start - lead), station.mux.next_change() >= self.now - lead);
+        let is_silent = |bus: u16| {
+            let latency = geometry::latency(bus, id);
+            self.buses[usize::from(bus)].is_silent(start - latency..self.now - latency)
+        };
+        let is_busy = station.next_send() < self.now || station.waiting_half.is_some();
+        if !is_busy && is_steady && source(mux).is_none_or(is_silent) {
             return;
         }
         let mut route = Route::new(id, id);
@@ -313,7 +334,12 @@ impl Fabric {
     }
 
     fn drive(&mut self, bus: u16, slot: Slot) {
-        let ring = &mut self.buses[usize::from(bus)];
+        let Bus { ring, run, earlier_end } = &mut self.buses[usize::from(bus)];
+        // Within a window, the partner's words may come out of order.
+        if slot.time > run.end {
+            (*earlier_end, run.start) = (run.end, slot.time);
+        }
+        *run = run.start.min(slot.time)..run.end.max(slot.time + 1);
         ring.resize(RING, Slot::default());
         let earlier = std::mem::replace(&mut ring[slot.time as usize % RING], slot);
         if earlier.time == slot.time {
@@ -325,7 +351,7 @@ impl Fabric {
     /// The word that comes by `route` to be stored at `time`.
     fn tap(&self, route: Route, time: u64) -> Option<Word> {
         let sent = time - route.latency;
-        let slot = self.buses[usize::from(route.bus)].get(sent as usize % RING)?;
+        let slot = self.buses[usize::from(route.bus)].ring.get(sent as usize % RING)?;
         (slot.time == sent && slot.directions & route.direction != 0).then_some(slot.word)
     }
 

@@ -6,7 +6,7 @@
 //! any other turn it is held until the fabric has caught up. The fabric in turn goes as far as the
 //! slowest tile, since any tile may yet send. Nothing depends on the order within a round.
 
-use ipusim_isa::{Operation, memory};
+use ipusim_isa::{Operation, csr, memory};
 use ipusim_tile::{Cause, Context, Fault, Port, Signal, Stop, timing::SUPERVISOR_SYNC};
 use rayon::prelude::*;
 
@@ -148,6 +148,11 @@ pub fn run(nodes: &mut [impl Node], records: bool) -> Outcome {
         let mut port = Port::default();
         port.events = Some(Vec::new());
         tile.connect(Some(port));
+        // The host's write could not reach the partner before.
+        let pair = tile.csr(Context::SUPERVISOR, csr::INCOMING_MUXPAIR);
+        if let Some(pair) = pair.filter(|&it| it != 0 && tile.instructions() == 0) {
+            tile.set_csr(Context::SUPERVISOR, csr::INCOMING_MUXPAIR, pair);
+        }
         let pc = tile.upcoming().map_or(0, |turn| turn.pc);
         Seat {
             clock: station.clock,

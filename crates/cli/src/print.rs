@@ -23,14 +23,14 @@ impl Args {
         }
         let (mut unchecked, mut hits) = (Options::default(), vec![0; self.requests.len()]);
         unchecked.max_cycles = options.max_cycles;
-        let tiles = options.tiles.unwrap_or_else(|| loaded.tiles());
-        for tile in 0..tiles {
+        let tiles = loaded.tile_ids(options);
+        for &tile in &tiles {
             let mut session = Session::new(loaded.clone(), tile, &unchecked)?;
             for request in &self.requests {
                 add(&mut session, request)
                     .map_err(|error| Error::new(format!("`--print {request}`: {error}")))?;
             }
-            let mut heading = (tiles > 1).then(|| format!("tile {tile}:\n"));
+            let mut heading = (tiles.len() > 1).then(|| format!("tile {tile}:\n"));
             let mut plan = session.plan(Motion::Run).expect("a run is never refused");
             loop {
                 let stop = session.pursue(&mut plan, &mut || false);

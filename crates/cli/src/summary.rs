@@ -50,7 +50,7 @@ impl Display for Summary<'_> {
 impl Summary<'_> {
     fn reason(&self) -> String {
         let Report { status, findings, mismatches, tiles, .. } = self.report;
-        let expectations = self.loaded.expectations().count();
+        let expectations = self.loaded.members().iter().flat_map(Loaded::expectations).count();
         let failed = tiles.iter().filter(|tile| tile.status != Status::Passed).count();
         let findings: Vec<_> =
             findings.iter().filter(|it| it.severity == Severity::Error).collect();
@@ -86,7 +86,8 @@ impl Summary<'_> {
 
     fn tiles(&self) -> String {
         let Report { tiles, cycles: most, .. } = self.report;
-        let Some(slowest) = tiles.iter().position(|tile| tile.cycles == *most) else {
+        let Some(slowest) = tiles.iter().find(|tile| tile.cycles == *most).map(|tile| tile.id)
+        else {
             return String::new();
         };
         let count = tiles.len();
@@ -97,8 +98,9 @@ impl Summary<'_> {
                 "spread",
                 format!("{} to {most} cycles, median {}", cycles[0], cycles[count / 2]),
             );
-        let failed: Vec<usize> =
-            (0..count).filter(|&id| tiles[id].status != Status::Passed).collect();
+        let failed = tiles.iter().filter(|tile| tile.status != Status::Passed);
+        let mut failed: Vec<usize> = failed.map(|tile| tile.id).collect();
+        failed.sort_unstable();
         if failed.is_empty() { rows } else { rows + &row("failed tiles", ranges(&failed)) }
     }
 
@@ -129,10 +131,21 @@ impl Summary<'_> {
     fn outputs(&self) -> String {
         let mut names = self.report.buffer_names().filter(|&name| {
             self.loaded.changed(self.report, name)
-                || self.loaded.expectations().any(|(it, _)| it.buffer == name)
+                || self
+                    .loaded
+                    .members()
+                    .iter()
+                    .flat_map(Loaded::expectations)
+                    .any(|(it, _)| it.buffer == name)
         });
-        let which = if self.report.tiles.is_empty() { "" } else { " (tile 0)" };
-        let preview = |name| Some(row(name, self.report.tile_buffer(name, 0)?.to_string() + which));
+        let preview = |name| {
+            let on = |id| Some(format!("{} (tile {id})", self.report.tile_buffer(name, id)?));
+            let text = match &self.report.tiles[..] {
+                [] => self.report.buffer(name)?.to_string(),
+                tiles => tiles.iter().find_map(|tile| on(tile.id))?,
+            };
+            Some(row(name, text))
+        };
         let rows: String = names.by_ref().take(SHOWN).filter_map(preview).collect();
         match names.count() {
             0 => rows,

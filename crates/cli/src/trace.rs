@@ -52,14 +52,15 @@ fn bound(text: &str, loaded: &Loaded) -> Result<TraceBound, Error> {
     if let Ok(cycle) = text.replace('_', "").parse() {
         return Ok(TraceBound::Cycle(cycle));
     }
-    let session = Session::new(loaded.clone(), 0, &Options::default())?;
+    let session = Session::new(loaded.clone(), loaded.id_of(0), &Options::default())?;
     let addresses = session.addresses(&CodeLocation::parse(text));
     addresses.map(TraceBound::Code).map_err(|error| Error::new(error.to_string()))
 }
 
 impl Args {
     /// Runs with a trace, if one was asked for.
-    pub fn run(&self, loaded: &Loaded, options: &Options) -> Result<Option<Report>, Failure> {
+    pub fn run(&self, whole: &Loaded, options: &Options) -> Result<Option<Report>, Failure> {
+        let (loaded, tile) = &whole.select(self.trace_tile.unwrap_or(0), options)?;
         let mark =
             |text: &Option<String>| text.as_ref().map(|text| bound(text, loaded)).transpose();
         let (from, to) = (mark(&self.trace_from)?, mark(&self.trace_to)?);
@@ -71,7 +72,7 @@ impl Args {
         }
         let mut out = BufWriter::new(anstream::stdout().lock());
         let (mut written, mut place_width) = (Ok(()), 0);
-        let (tile, limit) = (self.trace_tile.unwrap_or(0), loaded.cycle_limit(options));
+        let (tile, limit) = (*tile, loaded.cycle_limit(options));
         trace::trace(loaded, tile, limit, &filter, &mut |step| {
             written = write_step(&mut out, &step, &mut place_width);
             if written.is_ok() { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }

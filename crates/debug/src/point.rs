@@ -89,6 +89,12 @@ impl Point {
 
     /// The value before a turn, if the turn could change it unseen.
     pub(crate) fn sample(&self, tile: &Tile, turn: Turn) -> Option<Array> {
+        // Words from other tiles are no access of this one's.
+        if let PointKind::Watch(_, Watched::Memory(place, Trigger::Write | Trigger::Access)) =
+            &self.kind
+        {
+            return (self.enabled && tile.is_connected()).then(|| place.read(tile).ok()).flatten();
+        }
         let PointKind::Watch(_, Watched::Value(expression, context)) = &self.kind else {
             return None;
         };
@@ -110,9 +116,14 @@ impl Point {
         let turn = retired.turn;
         let (context, direction, old, new) = match watched {
             Watched::Memory(place, trigger) => {
-                let direction = accessed(place, *trigger, retired)?;
-                let new = place.read(tile).ok()?;
-                (turn.context, direction, before_store(place, &new, retired), new)
+                let direction = accessed(place, *trigger, retired);
+                let new =
+                    (direction.is_some() || before.is_some()).then(|| place.read(tile).ok())??;
+                let (direction, old) = match direction {
+                    Some(direction) => (direction, before_store(place, &new, retired)),
+                    None => (Direction::Store, before.filter(|&old| *old != new)?.clone()),
+                };
+                (turn.context, direction, old, new)
             }
             Watched::Value(_, context) => {
                 let (old, new) = (before?, self.sample(tile, turn)?);

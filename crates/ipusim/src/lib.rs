@@ -2,7 +2,8 @@
 //!
 //! A [`Build`] is assembled once into a [`Program`]. Each [`Case`] gives it data and says what to
 //! expect, and each run gives a [`Report`]. Case files are read with [`Case::read`]. A
-//! [`Machine`] keeps a tile from call to call, and can stop it anywhere.
+//! [`Machine`] keeps a tile from call to call, and can stop it anywhere. A [`Chip`] has tiles
+//! that exchange data.
 //!
 //! ```
 //! use ipusim::{Array, Buffer, Build, Case, DType, Options, Word};
@@ -74,8 +75,9 @@
 #![warn(missing_docs)]
 
 pub use ipusim_run::{
-    Allowance, Arch, Array, Buffer, Build, Case, Caveat, DType, Difference, EntryContext, Error,
-    Expectation, Field, Finding, IssueGroups, ListLayout, Location, Machine, Mismatch, Options,
-    Printed, Program, Progress, Report, RuntimeUse, Severity, Slice, Source, StackUse, Stacks,
-    Status, Step, StepOutcome, Target, TileOutcome, Tolerance, ToleranceUse, VectorLayout, Word,
+    Allowance, Arch, Array, Buffer, Build, Case, CaseTile, Caveat, Chip, DType, Difference,
+    EntryContext, Error, Expectation, Field, Finding, IssueGroups, ListLayout, Location, Machine,
+    Mismatch, Options, Printed, Program, Progress, Report, RuntimeUse, Severity, Slice, Source,
+    StackUse, Stacks, Status, Step, StepOutcome, Target, TileOutcome, Tolerance, ToleranceUse,
+    VectorLayout, Word,
 };

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 
 use ipusim_program::Program;
-use ipusim_run::{Error, Loaded, Options};
+use ipusim_run::{Error, History, Loaded, Options};
 use ipusim_tile::{Context, ContextState, Observer, Retired, Tile, Turn};
 use serde_json::{Value, json};
 
@@ -14,7 +14,8 @@ use crate::{
 };
 
 /// A track for each context, with a slice for each of its runs and, below that, one for each label
-/// that it passed. The format counts microseconds, so each stands for a cycle.
+/// that it passed. The format counts microseconds, so each stands for a cycle. Each of `[[tiles]]` has
+/// a track too, in the cycles of its own clock.
 ///
 /// A profile does not keep the order of labels, so this runs the tile again.
 pub fn timeline(
@@ -41,6 +42,10 @@ pub fn timeline(
     let visits =
         visits.map(|it| slice(it.context, label(program, it.label), "label", it.start, it.end));
     let events = [process].into_iter().chain(tracks).chain(stints).chain(visits);
+    let (ids, histories) = (loaded.tile_ids(options), loaded.histories()?);
+    let chip = json!({ "ph": "M", "name": "process_name", "pid": 2, "args": { "name": "chip" } });
+    let tiles = ids.into_iter().zip(&histories).flat_map(|(id, history)| tile_track(id, history));
+    let events = events.chain(loaded.is_chip().then_some(chip)).chain(tiles);
     let events: Vec<String> = events.map(|event| event.to_string()).collect();
     Ok(format!("{{\"traceEvents\":[\n{}\n]}}\n", events.join(",\n")))
 }
@@ -74,6 +79,27 @@ impl Observer for Labels<'_> {
             (tile.state(context) == ContextState::Running).then_some(index);
         if self.visits.len() < KEPT { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
     }
+}
+
+/// A tile computes, waits at a barrier, runs its row, and computes again.
+fn tile_track(id: usize, history: &History) -> Vec<Value> {
+    let args = json!({ "name": format!("tile {id}") });
+    let mut events =
+        vec![json!({ "ph": "M", "name": "thread_name", "pid": 2, "tid": id, "args": args })];
+    let phases = history.phases.iter();
+    let ends = phases.flat_map(|it| {
+        [("compute", it.arrived), ("waiting", it.released), ("exchange", it.row_end)]
+    });
+    let mut start = 0;
+    for (name, end) in ends.chain([("compute", history.end)]) {
+        if end > start {
+            events.push(json!({
+                "ph": "X", "name": name, "cat": "chip", "pid": 2, "tid": id, "ts": start, "dur": end - start,
+            }));
+            start = end;
+        }
+    }
+    events
 }
 
 /// The supervisor comes first.

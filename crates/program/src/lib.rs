@@ -9,6 +9,7 @@ mod demangle;
 mod diagnostic;
 mod elf;
 mod error;
+mod image;
 mod infer;
 mod lines;
 mod link;

@@ -37,6 +37,9 @@ pub fn link_builds(
             .help(format!("use `--arch {}`", object.arch))
             .into());
     }
+    if objects.len() > 1 {
+        objects.iter().try_for_each(Object::check_relocatable)?;
+    }
     let mut linker = Linker { objects, builds, ..Linker::default() };
     let free = linker.place()?;
     linker.collect_globals();
@@ -78,13 +81,19 @@ impl<'a> Linker<'a> {
         }
         sections.retain(|(section, ..)| section.kind != SectionKind::Unloaded);
         sections.sort_by_key(|(section, ..)| {
-            (section.kind, section.stand_in.is_some(), section.name != Section::TEXT)
+            (
+                section.address,
+                section.kind,
+                section.stand_in.is_some(),
+                section.name != Section::TEXT,
+            )
         });
 
         let (mut next, mut data_start) = (u64::from(memory::BASE), after_code(memory::BASE.into()));
         for (section, key @ (owner, _), object) in sections {
             let is_code = section.kind == SectionKind::Code;
             let (address, limit) = match is_code {
+                _ if let Some(address) = section.address => (address.into(), memory::END),
                 true => (next.next_multiple_of(section.align.max(4).into()), memory::REGION1),
                 false => (next.max(data_start).next_multiple_of(section.align.into()), memory::END),
             };
@@ -117,7 +126,9 @@ impl<'a> Linker<'a> {
             self.placed.insert(key, self.segments.len());
             self.segments.push(segment);
         }
-        Ok(next.max(data_start) as u32)
+        // An image may have gaps anywhere, which are the loader's to find.
+        let is_image = self.objects.iter().any(Object::is_image);
+        Ok(if is_image { memory::BASE } else { next.max(data_start) as u32 })
     }
 
     fn collect_globals(&mut self) {

@@ -58,6 +58,8 @@ pub struct Section {
     /// The origins that it had before a listing's `.loc`s replaced them.
     pub listed: Vec<Origin>,
     pub stand_in: Option<StandIn>,
+    /// Where it must lie, if it is a piece of an image.
+    pub address: Option<u32>,
     /// An object read from a file has none.
     pub stack_claims: Vec<StackClaim>,
 }
@@ -88,6 +90,7 @@ impl Section {
             origins: Vec::new(),
             listed: Vec::new(),
             stand_in: None,
+            address: None,
             stack_claims: Vec::new(),
         }
     }

@@ -12,6 +12,7 @@ through a run, and `Program.machine` keeps a tile from call to call. `fuzz` look
 a case that fails, and `diff` for one on which two versions disagree.
 """
 
+from ._chip import Chip, image
 from ._debugger import Debugger, Stop
 from ._errors import Error, RunFailed
 from ._machine import Machine
@@ -29,6 +30,7 @@ from ._result import (
     RuntimeUse,
     StackUse,
     StepOutcome,
+    TileLocation,
     TileOutcome,
     ToleranceUse,
 )
@@ -39,6 +41,7 @@ from ._tune import Tuning, tune
 __all__ = [
     "CaseResult",
     "Caveat",
+    "Chip",
     "Debugger",
     "DiffResult",
     "Difference",
@@ -59,6 +62,7 @@ __all__ = [
     "StepOutcome",
     "Stop",
     "SuiteResult",
+    "TileLocation",
     "TileOutcome",
     "ToleranceUse",
     "Tuning",
@@ -68,6 +72,7 @@ __all__ = [
     "debug_case",
     "diff",
     "fuzz",
+    "image",
     "run_case",
     "test",
     "tune",

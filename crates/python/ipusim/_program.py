@@ -70,7 +70,7 @@ class RunKeys(TypedDict, total=False):
     exact: bool
     max_cycles: int | None
     repeat: int
-    tiles: int | None
+    tiles: int | Sequence[Mapping[str, Any]] | None
     jobs: int | None
     profile: bool
 
@@ -103,8 +103,8 @@ class CaseFileRunKeys(CaseFileKeys, RunKeys):
     pass
 
 
-class ProgramDebugKeys(CaseKeys, DebugKeys):
-    pass
+class ProgramDebugKeys(CaseKeys, DebugKeys, total=False):
+    tiles: Sequence[Mapping[str, Any]]
 
 
 class CaseFileDebugKeys(CaseFileKeys, DebugKeys):
@@ -137,17 +137,20 @@ class Program:
         Arrays are copied, and never changed.
 
         `check`, `strict`, `exact`, `max_cycles`, `repeat`, `tiles` and `jobs` are the options of
-        `ipusim run`. `profile=True` fills in `Result.profile`.
+        `ipusim run`. `profile=True` fills in `Result.profile`. `tiles` may also be a list of dicts,
+        which are a case's `[[tiles]]`.
 
         A program that faults or fails gives a `Result` that says so. Bad input raises `Error`.
         """
         case, options = split(keys, CaseKeys, RunKeys)
+        if isinstance(options.get("tiles"), Sequence):
+            case["tiles"] = options.pop("tiles")
         return run(self._load(entry, case), options)
 
     def debug(self, entry: str = "main", **keys: Unpack[ProgramDebugKeys]) -> Debugger:
         """Like `run`, but stops at the entry. The options are `check`, `max_cycles` and `tile`."""
-        case, options = split(keys, CaseKeys, DebugKeys)
-        return debug(self._load(entry, case), options)
+        case, options = split({k: v for k, v in keys.items() if k != "tiles"}, CaseKeys, DebugKeys)
+        return debug(self._load(entry, {**case, "tiles": keys.get("tiles")}), options)
 
     def machine(self, **keys: Unpack[MachineKeys]) -> Machine:
         """An idle tile with this program and `buffers` in memory, which lasts from call to call.

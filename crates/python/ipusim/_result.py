@@ -36,6 +36,13 @@ class Location(Record):
 
 
 @dataclass(frozen=True)
+class TileLocation(Location):
+    """A place that a finding about exchange names, on this tile or another."""
+
+    tile: int
+
+
+@dataclass(frozen=True)
 class Finding(Location):
     """An exception, a cycle limit or a sanitizer's report. `str()` shows the source."""
 
@@ -126,6 +133,8 @@ class TileOutcome(Record):
 
     status: Status
     cycles: int
+    id: int = field(default=0, compare=False)
+    """Its number or, among tiles that exchange data, its physical id."""
 
 
 @dataclass(frozen=True)
@@ -236,7 +245,7 @@ def step(fields: dict[str, Any]) -> StepOutcome:
 
 def finding(fields: dict[str, Any]) -> Finding:
     for key in ("related", "expanded_from"):
-        fields[key] = [Location(**each) for each in fields[key]]
+        fields[key] = [(TileLocation if "tile" in it else Location)(**it) for it in fields[key]]
     return Finding(**fields)
 
 

@@ -27,11 +27,13 @@ def case(keys: Mapping[str, Any]) -> dict[str, Any]:
         for table in ("buffers", "expect")
         if isinstance(keys.get(table), Mapping)
     }
-    steps = {"steps": [case(step) for step in keys["steps"]]} if keys.get("steps") else {}
+    parts = {key: [case(it) for it in keys[key]] for key in ("steps", "tiles") if keys.get(key)}
     given = {**keys, **tables}.items()
     return {
-        key: plain(value) for key, value in given if value is not None and key != "steps"
-    } | steps
+        key: plain(value)
+        for key, value in given
+        if value is not None and key not in ("steps", "tiles")
+    } | parts
 
 
 def plain(value: object) -> object:

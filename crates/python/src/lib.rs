@@ -34,9 +34,9 @@ mod _native {
     #[pymodule_export]
     use super::{
         debug::Debugger,
-        machine::Machine,
+        machine::{Machine, logical_number, physical_id, run_machines},
         main,
-        run::{Loaded, Program, assemble, assemble_text, case_keys, load_case, use_python},
+        run::{Loaded, Program, assemble, assemble_text, case_keys, image, load_case, use_python},
         search::{diff, fuzz},
         suite::test,
         tune::tune,

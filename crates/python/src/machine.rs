@@ -1,11 +1,12 @@
 //! A tile that Python drives call by call.
 
-use ipusim_run::{Error, Location, Progress, Value};
+use ipusim_run::{Chip, Error, Location, Options, Progress, Value};
 use pyo3::{exceptions::PyTypeError, prelude::*, types::PyBytes};
 
 use crate::{
     convert::{self, RawArray, RawReport, raise},
     interrupt::interruptible,
+    run::RunOptions,
 };
 
 #[pyclass(module = "ipusim._native")]
@@ -58,6 +59,10 @@ impl Machine {
         Ok(convert::report(py, &self.pausably(py, ipusim_run::Machine::finish)?))
     }
 
+    fn join_chip(&mut self, id: usize) -> PyResult<()> {
+        ipusim_run::join_chip(&mut self.inner, id).map_err(raise)
+    }
+
     fn cycles(&self) -> u64 {
         self.inner.cycles()
     }
@@ -99,4 +104,27 @@ impl Machine {
     fn set_register(&mut self, context: &str, name: &str, bits: u32) -> PyResult<()> {
         self.inner.set_register(context, name, bits).map_err(raise)
     }
+}
+
+/// Runs the calls that the machines have started, as the tiles of one chip.
+#[pyfunction]
+pub fn run_machines<'py>(
+    py: Python<'py>,
+    mut machines: Vec<(usize, PyRefMut<'py, Machine>)>,
+    options: RunOptions,
+) -> PyResult<RawReport<'py>> {
+    let options = Options::from(options);
+    let tiles = machines.iter_mut().map(|(id, machine)| (*id, &mut machine.inner)).collect();
+    let run = || ipusim_run::run_machines(tiles, &options);
+    Ok(convert::report(py, &interruptible(py, || options.progress.cancel(), run)?.map_err(raise)?))
+}
+
+#[pyfunction]
+pub fn physical_id(logical: usize) -> PyResult<usize> {
+    Chip::physical_id(logical).map_err(raise)
+}
+
+#[pyfunction]
+pub fn logical_number(id: usize) -> PyResult<usize> {
+    Chip::logical_number(id).map_err(raise)
 }

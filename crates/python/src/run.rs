@@ -57,6 +57,15 @@ pub fn assemble_text(name: String, text: String, keys: &Bound<'_, PyAny>) -> PyR
 }
 
 #[pyfunction]
+pub fn image(
+    entry: u32,
+    pieces: Vec<(u32, Vec<u8>)>,
+    keys: &Bound<'_, PyAny>,
+) -> PyResult<Program> {
+    Program::new(Build::from_image("<bytes>", entry, pieces), keys)
+}
+
+#[pyfunction]
 pub fn load_case(py: Python<'_>, path: PathBuf, keys: &Bound<'_, PyAny>) -> PyResult<Loaded> {
     let overrides = overrides(keys)?;
     let loaded = py.detach(|| Template::read(&path, overrides)?.load()).map_err(raise)?;
@@ -135,7 +144,10 @@ impl Loaded {
         if options.tiles.unwrap_or_else(|| self.inner.tiles()) != 1 {
             return Err(raise(Error::new("a profile is of one tile; give `tiles=1`")));
         }
-        let record = || ipusim_tune::profile(&self.inner, 0, &options);
+        let record = || -> Result<_, Error> {
+            let (own, profile) = ipusim_tune::profile(&self.inner, 0, &options)?;
+            Ok((if self.inner.is_chip() { self.inner.run(&options)? } else { own }, profile))
+        };
         let (report, profile) =
             interruptible(py, || options.progress.cancel(), record)?.map_err(raise)?;
         Ok((convert::report(py, &report), serde_json::json!(profile).to_string()))

@@ -13,49 +13,76 @@ use std::{
 };
 
 use ipusim_check::FindingKind;
-use rayon::ThreadPoolBuilder;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::{
-    Error, Finding, Mismatch, Options, Printed, Report, StackUse, TileOutcome, load::Loaded,
+    Array, Error, Finding, Mismatch, Options, Printed, Report, StackUse, TileOutcome, load::Loaded,
     run::Runner,
 };
 
 pub(crate) fn run(loaded: &Loaded, options: &Options, tiles: usize) -> Result<Report, Error> {
     loaded.check_tile(tiles - 1)?;
-    let cores = || thread::available_parallelism().map_or(1, NonZero::get);
-    let pool =
-        ThreadPoolBuilder::new().num_threads(options.jobs.unwrap_or_else(cores).clamp(1, tiles));
-    let pool =
-        pool.build().map_err(|error| Error::new(format!("cannot start threads: {error}")))?;
+    let pool = thread_pool(options, tiles)?;
     let started = Instant::now();
     // Each thread keeps one tile and one engine, and takes the next tile number when it is free.
     let next = AtomicUsize::new(0);
-    let pools = Mutex::<[Pool; 2]>::default();
+    let merger = Merger::default();
     let shares = pool.broadcast(|_| {
         let mut runner = Runner::new(loaded, options);
-        let ids =
+        let mut ids =
             iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed)).take_while(|&id| id < tiles);
-        let run = |id| {
-            let mut report = runner.run(id, None)?;
-            let [findings, hazards] = &mut *pools.lock().unwrap_or_else(PoisonError::into_inner);
-            findings.add(id, mem::take(&mut report.findings));
-            hazards.add(id, mem::take(&mut report.hazards));
-            Ok((id, report))
-        };
-        ids.map(run).collect::<Result<Vec<_>, Error>>()
+        ids.try_for_each(|id| runner.run(id, None).map(|report| merger.add(id, report)))
     });
     let seconds = started.elapsed().as_secs_f64();
-    let mut reports = BTreeMap::new();
-    for share in shares {
-        reports.extend(share?);
-    }
-    if let Some((&id, report)) = reports.iter_mut().find(|(_, it)| !it.mismatches.is_empty()) {
+    shares.into_iter().collect::<Result<(), Error>>()?;
+    let mut merged = merger.0.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((&id, report)) = merged.reports.iter_mut().find(|(_, it)| !it.mismatches.is_empty())
+    {
         *report = loaded.explained(id, options, report.clone())?;
     }
-    let [mut findings, hazards] =
-        pools.into_inner().unwrap_or_else(PoisonError::into_inner).map(Pool::into_list);
-    findings.retain(|it| it.kind != FindingKind::UnusedAllow.name() || it.tiles.len() == tiles);
-    Ok(Report { seconds, findings, hazards, ..combine(reports.into_values().collect()) })
+    drop(merged);
+    Ok(Report { seconds, ..merger.finish(0..tiles) })
+}
+
+pub(crate) fn thread_pool(options: &Options, tiles: usize) -> Result<ThreadPool, Error> {
+    let cores = || thread::available_parallelism().map_or(1, NonZero::get);
+    let pool =
+        ThreadPoolBuilder::new().num_threads(options.jobs.unwrap_or_else(cores).clamp(1, tiles));
+    pool.build().map_err(|error| Error::new(format!("cannot start threads: {error}")))
+}
+
+/// Makes one report of those of many tiles, which may come in any order.
+#[derive(Default)]
+pub(crate) struct Merger(Mutex<Merged>);
+
+#[derive(Default)]
+struct Merged {
+    findings: Pool,
+    hazards: Pool,
+    reports: BTreeMap<usize, Report>,
+}
+
+impl Merger {
+    pub fn add(&self, id: usize, mut report: Report) {
+        let mut merged = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        merged.findings.add(id, mem::take(&mut report.findings));
+        merged.hazards.add(id, mem::take(&mut report.hazards));
+        merged.reports.insert(id, report);
+    }
+
+    /// Lists the tiles in the order of `ids`.
+    pub fn finish(self, ids: impl Iterator<Item = usize>) -> Report {
+        let Merged { findings, hazards, mut reports } =
+            self.0.into_inner().unwrap_or_else(PoisonError::into_inner);
+        let (mut findings, hazards, tiles) =
+            (findings.into_list(), hazards.into_list(), reports.len());
+        findings.retain(|it| it.kind != FindingKind::UnusedAllow.name() || it.tiles.len() == tiles);
+        Report {
+            findings,
+            hazards,
+            ..combine(ids.filter_map(|id| reports.remove_entry(&id)).collect())
+        }
+    }
 }
 
 /// The findings of many tiles. One that they share is held once, as the first of them has it, with
@@ -87,15 +114,16 @@ impl Pool {
 }
 
 /// Merges the reports of one or more tiles, in tile order, but for their findings and hazards.
-fn combine(reports: Vec<Report>) -> Report {
+fn combine(reports: Vec<(usize, Report)>) -> Report {
     let mut whole = Report {
         instructions: 0,
         mismatches: Vec::new(),
         printed: Vec::new(),
-        buffers: reports[0].buffer_names().map(|name| (name.into(), Vec::new())).collect(),
-        ..reports[0].clone()
+        buffers: Vec::new(),
+        ..reports[0].1.clone()
     };
-    for (id, report) in reports.into_iter().enumerate() {
+    let mut buffers = Buffers::default();
+    for (id, report) in reports {
         let tile = Some(id);
         if report.cycles > whole.cycles {
             (whole.cycles, whole.issue_groups) = (report.cycles, report.issue_groups);
@@ -103,7 +131,7 @@ fn combine(reports: Vec<Report>) -> Report {
         }
         whole.status = whole.status.max(report.status);
         whole.instructions += report.instructions;
-        whole.tiles.push(TileOutcome { status: report.status, cycles: report.cycles });
+        whole.tiles.push(TileOutcome { id, status: report.status, cycles: report.cycles });
         whole.printed.extend(report.printed.into_iter().map(|it| Printed { tile, ..it }));
         whole.runtime = whole.runtime.into_iter().chain(report.runtime).max_by_key(|it| it.cycles);
         whole.stack = whole.stack.zip(report.stack).map(|(most, own)| StackUse {
@@ -126,9 +154,40 @@ fn combine(reports: Vec<Report>) -> Report {
                 whole.caveats.push(caveat);
             }
         }
-        for ((_, all), (_, own)) in whole.buffers.iter_mut().zip(report.buffers) {
-            all.extend(own);
+        buffers.add(id, report.buffers);
+    }
+    (whole.buffers, whole.holders) = buffers.finish().unzip();
+    whole
+}
+
+/// The buffers of many tiles, by name: the contents on each tile that has one, and those tiles.
+#[derive(Default)]
+struct Buffers {
+    named: Vec<(String, Vec<Array>, Vec<usize>)>,
+    places: HashMap<String, usize>,
+}
+
+impl Buffers {
+    fn add(&mut self, id: usize, buffers: Vec<(String, Vec<Array>)>) {
+        for (name, own) in buffers {
+            let place = *self.places.entry(name).or_insert_with_key(|name| {
+                self.named.push((name.clone(), Vec::new(), Vec::new()));
+                self.named.len() - 1
+            });
+            self.named[place].1.extend(own);
+            self.named[place].2.push(id);
         }
     }
-    whole
+
+    /// Those that cannot be stacked are parted.
+    fn finish(self) -> impl Iterator<Item = ((String, Vec<Array>), Vec<usize>)> {
+        self.named.into_iter().flat_map(|(name, arrays, ids)| {
+            let form = |it: &Array| (it.dtype(), it.shape().to_vec());
+            if arrays.iter().all(|it| form(it) == form(&arrays[0])) {
+                return vec![((name, arrays), ids)];
+            }
+            let own = |(array, id)| ((Report::own_name(&name, id), vec![array]), vec![id]);
+            arrays.into_iter().zip(ids).map(own).collect()
+        })
+    }
 }

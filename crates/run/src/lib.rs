@@ -5,6 +5,7 @@
 
 mod case;
 mod chip;
+mod exchange;
 mod load;
 mod machine;
 mod noise;
@@ -18,14 +19,16 @@ mod state;
 mod wording;
 
 pub use case::{
-    Allowance, Buffer, Case, Chooser, Combinations, Domain, EntryContext, Expectation, Field,
-    ListLayout, Overrides, Params, Random, Slice, Stacks, Step, Target, Template, Tolerance,
+    Allowance, Buffer, Case, CaseTile, Chooser, Combinations, Domain, EntryContext, Expectation,
+    Field, ListLayout, Overrides, Params, Random, Slice, Stacks, Step, Target, Template, Tolerance,
     VectorLayout, Word, case_files, case_keys, case_schema, compute_references,
     document::{Document, Entry, Node, Value},
     extremes, has_reference, is_ruled_out, open, randomness, show_params, use_python,
 };
+pub use exchange::{Chip, join_chip, run_machines};
 pub use ipusim_array::{Array, DType};
 pub use ipusim_check::{FindingKind, Reporter};
+pub use ipusim_chip::{Arrival, History};
 pub use ipusim_program::{Error, refusal};
 pub use load::{
     Loaded,

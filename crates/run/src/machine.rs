@@ -34,19 +34,19 @@ use crate::{
 /// assert_eq!(machine.read("sum")?.bits().next(), Some(7));
 /// # Ok::<(), ipusim::Error>(())
 /// ```
-pub struct Machine(Box<Parts>);
+pub struct Machine(pub(crate) Box<Parts>);
 
 /// Boxed, because a tile needs more alignment than some hosts of a `Machine` give.
-struct Parts {
-    loaded: Loaded,
-    state: RunState,
+pub(crate) struct Parts {
+    pub loaded: Loaded,
+    pub state: RunState,
     engine: Engine,
     options: Options,
     /// What ended the latest call, if it has ended.
-    stop: Option<Stop>,
+    pub stop: Option<Stop>,
     /// The latest call and the state at its entry, to run it again from. It is kept only if the call
     /// is checked or expects something, and until the host changes anything.
-    entry: Option<(Step, RunState)>,
+    pub entry: Option<(Step, RunState)>,
 }
 
 struct Unobserved;

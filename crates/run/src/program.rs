@@ -64,7 +64,7 @@ impl fmt::Display for Arch {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Source {
-    /// An assembly source, a relocatable object, an archive or a `.gp` file on disk.
+    /// An assembly source, a relocatable object, an archive, a `.gp` file or a linked ELF file on disk.
     File(PathBuf),
     /// Assembly held in memory.
     Text {
@@ -72,6 +72,15 @@ pub enum Source {
         name: String,
         /// The assembly.
         text: String,
+    },
+    /// Bytes that have their addresses already.
+    Image {
+        /// What messages call it.
+        name: String,
+        /// Where the supervisor starts. It gets the symbol `main`.
+        entry: u32,
+        /// Each address, and the bytes from there on.
+        pieces: Vec<(u32, Vec<u8>)>,
     },
 }
 
@@ -104,6 +113,17 @@ impl Build {
         }
     }
 
+    /// A build of bytes at addresses, which the supervisor enters at `entry`.
+    pub fn from_image(
+        name: impl Into<String>,
+        entry: u32,
+        pieces: impl IntoIterator<Item = (u32, Vec<u8>)>,
+    ) -> Self {
+        let image =
+            Source::Image { name: name.into(), entry, pieces: pieces.into_iter().collect() };
+        Self { sources: vec![image], ..Self::default() }
+    }
+
     /// Adds a preprocessor define.
     pub fn define(mut self, name: impl Into<String>, value: impl fmt::Display) -> Self {
         self.defines.push((name.into(), value.to_string()));
@@ -127,6 +147,9 @@ impl Build {
         };
         let assemble = |source: &Source| match source {
             Source::File(path) => ipusim_asm::load(path, &options, &ipusim_asm::Disk),
+            Source::Image { name, entry, pieces } => {
+                Ok(Object::from_image(name, options.arch, *entry, pieces.iter().cloned())?)
+            }
             Source::Text { name, text } => {
                 ipusim_asm::assemble(SourceFile::new(name, text), &options, &ipusim_asm::Disk)
             }
@@ -137,7 +160,13 @@ impl Build {
 
 /// The distinct builds that the calls of a case run. Cases with the same ones can share a program.
 pub fn builds(case: &Case) -> Vec<Build> {
-    builds_from(&case.build, case)
+    let case = case.membership.as_ref().map_or(case, |it| &it.whole);
+    if case.tiles.is_empty() {
+        return builds_from(&case.build, case);
+    }
+    let mut seen = std::collections::HashSet::new();
+    let all = case.tiles.iter().flat_map(|tile| builds_from(&tile.build(&case.build), case));
+    all.filter(|build| seen.insert(build.clone())).collect()
 }
 
 fn builds_from(base: &Build, case: &Case) -> Vec<Build> {
@@ -150,9 +179,10 @@ fn builds_from(base: &Build, case: &Case) -> Vec<Build> {
     builds
 }
 
-/// Assembles all that a case calls, as one program.
+/// Assembles all that a case calls, as one program. Of `[[tiles]]`, that is the first one's.
 pub fn assemble(case: &Case) -> Result<Program, Error> {
-    Program::link(&case.build, builds(case))
+    let first = case.tiles.first().map(|tile| tile.build(&case.build));
+    Program::link(&case.build, builds_from(first.as_ref().unwrap_or(&case.build), case))
 }
 
 /// Assembles each source of a build without linking.
@@ -191,6 +221,11 @@ impl Program {
 
     pub(crate) fn linked(&self) -> &Arc<ipusim_program::Program> {
         &self.linked
+    }
+
+    /// The program of one of the `[[tiles]]`, whose own case is `case`.
+    pub(crate) fn for_tile(&self, tile: &crate::CaseTile, case: &Case) -> Result<Self, Error> {
+        Self { base: Arc::new(tile.build(&self.base)), ..self.clone() }.with_builds_of(case)
     }
 
     /// Which of the builds a step runs.

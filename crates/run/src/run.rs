@@ -122,6 +122,9 @@ impl Loaded {
     /// Runs the case as [`Program::run`](crate::Program::run) does.
     pub fn run(&self, options: &Options) -> Result<Report, Error> {
         let _span = tracing::debug_span!("run").entered();
+        if let Some(seat) = &self.seat {
+            return crate::exchange::run(&seat.tiles, options);
+        }
         match options.tiles.or(self.per_tile_axis()) {
             None => self.explained(0, options, Runner::new(self, options).run(0, None)?),
             Some(0) => Err(Error::new("a run needs at least one tile")),

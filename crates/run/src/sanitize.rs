@@ -11,13 +11,13 @@ use std::{
     ops::{ControlFlow, Range},
 };
 
-use ipusim_check::{CallSetup, Checker, Execution, Issue};
+use ipusim_check::{CallSetup, Checker, Execution, Issue, OriginKind};
 use ipusim_isa::{Register, Registers, csr};
 use ipusim_tile::{Context, Observer, Retired, Stop, Tile};
 
 pub(crate) use self::placement::Witnesses;
 use self::{allow::Allowed, placement::Trial};
-use crate::{Call, Finding, Location, Options, StackUse, load::Loaded};
+use crate::{Arrival, Call, Finding, Location, Options, StackUse, load::Loaded};
 
 /// Watches one run of one tile, and never stops it. A clone is a snapshot.
 #[derive(Clone)]
@@ -170,10 +170,30 @@ impl Sanitizer {
         self.checker.memory_set(address..address.saturating_add(length));
     }
 
+    /// Hears that a word is sent to other tiles, and gives its undefined bits.
+    pub(crate) fn sent(&mut self, address: u32) -> u32 {
+        self.checker.sent(address)
+    }
+
+    /// Hears of a word from another tile, and says whether it may land where it has.
+    pub(crate) fn received(&mut self, &Arrival { word, address, stored }: &Arrival) -> bool {
+        let origin = OriginKind::Received { tile: word.sent.tile, pc: word.sent.pc };
+        self.checker.received(address, word.undefined, origin, stored.pc)
+    }
+
     /// Roughly how much room a clone takes.
     pub fn bytes(&self) -> usize {
         self.checker.bytes()
     }
+}
+
+/// Whether the case allows a finding that is not the sanitizers' own.
+pub(crate) fn is_allowed(
+    sanitizer: Option<&mut Sanitizer>,
+    loaded: &Loaded,
+    finding: &Finding,
+) -> bool {
+    sanitizer.map_or(&mut Allowed::new(loaded), |it| &mut it.allowed).excuses(loaded, finding)
 }
 
 fn setup(call: &Call) -> CallSetup {

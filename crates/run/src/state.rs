@@ -8,6 +8,7 @@ use ipusim_tile::{Context, Engine, Observer, Retired, Stop, Tile, Turn};
 
 use crate::{
     Call, Error, Finding, IssueGroups, Progress, Sanitizer, StepOutcome,
+    exchange::Replay,
     load::Loaded,
     report::Judged,
     runtime::{CallWatch, Need, Watcher},
@@ -43,6 +44,8 @@ pub(crate) struct CallLog {
     /// Whether a call that has finished had a false exit status.
     has_dissent: bool,
     pub watch: CallWatch,
+    /// What other tiles do to this one, if it is one of `[[tiles]]` that is run alone.
+    pub replay: Option<Replay>,
 }
 
 /// Cycles, instructions, and the issue groups of each context.
@@ -90,7 +93,7 @@ impl RunState {
     pub fn new(loaded: &Loaded, id: usize, check: bool) -> Result<Self, Error> {
         let mut state =
             Self { tile: loaded.tile(id)?, sanitizer: None, id, calls: CallLog::default() };
-        state.begin(loaded, check);
+        state.begin(loaded, check)?;
         Ok(state)
     }
 
@@ -98,8 +101,7 @@ impl RunState {
     pub fn restart(&mut self, loaded: &Loaded, id: usize, check: bool) -> Result<(), Error> {
         loaded.reset(&mut self.tile, id)?;
         (self.id, self.calls) = (id, CallLog::default());
-        self.begin(loaded, check);
-        Ok(())
+        self.begin(loaded, check)
     }
 
     /// A snapshot without the sanitizer.
@@ -115,11 +117,18 @@ impl RunState {
     }
 
     /// The loader has entered the first call already.
-    fn begin(&mut self, loaded: &Loaded, check: bool) {
+    fn begin(&mut self, loaded: &Loaded, check: bool) -> Result<(), Error> {
         self.sanitizer = check.then(|| Sanitizer::new(loaded, &self.tile));
         self.calls.current = loaded.calls.first().cloned();
         self.calls.began = self.calls.current.as_ref().map(|_| Counts::default());
         self.calls.started = 1;
+        let history = loaded.seat.as_ref().map(|seat| seat.history(check)).transpose()?;
+        self.calls.replay = history.map(|it| Replay::new(it, &mut self.tile));
+        Ok(())
+    }
+
+    pub(crate) fn has_calls_left(&self, loaded: &Loaded) -> bool {
+        self.calls.started < loaded.calls.len()
     }
 
     /// The call that is running, or else the last that ran.
@@ -139,7 +148,9 @@ impl RunState {
     fn start(&mut self, loaded: &Loaded, call: Arc<Call>) {
         self.tile.rest();
         let earlier = self.calls.current.iter().flat_map(|earlier| &earlier.csr);
-        let given_up = earlier.filter(|(index, _)| *index != ipusim_isa::csr::TILE_ID);
+        let given_up = earlier.filter(|(index, _)| {
+            ![ipusim_isa::csr::TILE_ID, ipusim_isa::csr::INCOMING_MUX].contains(index)
+        });
         given_up.for_each(|&(index, _)| _ = self.tile.set_csr(Context::SUPERVISOR, index, 0));
         self.calls.began = Some(Counts::of(&self.tile));
         let id = self.tile.csr(Context::SUPERVISOR, ipusim_isa::csr::TILE_ID);
@@ -209,7 +220,8 @@ impl RunState {
                 return Err(Error::new("the run was cancelled"));
             }
             let end = limit.saturating_add(self.tile.cycle() - self.cycles());
-            let until = end.min(self.tile.cycle() + SLICE_CYCLES);
+            let due = self.calls.replay.as_ref().map_or(u64::MAX, Replay::next_due);
+            let until = end.min(self.tile.cycle() + SLICE_CYCLES).min(due);
             let tile = &mut self.tile;
             let is_fast =
                 driver.engine.is_some() && driver.observer.is_none() && self.sanitizer.is_none();
@@ -230,6 +242,7 @@ impl RunState {
                 (None, None, Some(engine)) => engine.run(tile, until),
                 (None, None, None) => tile.run_exact(until),
             };
+            self.catch_up(loaded);
             match stop {
                 Stop::CycleLimit if until < end => {}
                 // The last instruction issued in time, but ended too late.
@@ -256,6 +269,7 @@ impl RunState {
         if matches!(&stop, Some(Stop::Fault(fault)) if self.serve(loaded, fault)) {
             return self.step(loaded, observer);
         }
+        self.catch_up(loaded);
         let has_ended = stop.is_none() && self.tile.upcoming().is_none() && !self.go_on(loaded);
         stop.or(has_ended.then_some(Stop::Finished))
     }

@@ -96,6 +96,7 @@ impl Strict {
         let (program, mut case) = versions.swap_remove(0);
         let holds = |it: &Expectation| has_own_inputs || has_reference(it);
         case.steps.iter_mut().for_each(|step| step.expect.retain(holds));
+        case.tiles.iter_mut().for_each(|tile| tile.expect.retain(holds));
         case.expect.retain(holds);
         compute_references(&mut case)?;
         Loaded::new(&program, &case)

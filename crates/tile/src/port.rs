@@ -77,6 +77,10 @@ impl Tile {
         self.port = port.map(Box::new);
     }
 
+    pub fn is_connected(&self) -> bool {
+        self.port.is_some()
+    }
+
     pub fn port(&mut self) -> Option<&mut Port> {
         self.port.as_deref_mut()
     }

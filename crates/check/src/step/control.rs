@@ -47,7 +47,9 @@ impl ShadowStep<'_> {
                 self.shared.settle_borrows(self.thread);
             }
             Control::Run | Control::Runall => self.launch(rule == Control::Runall),
-            Control::Sync => self.sync(),
+            // Only the local zone waits for the workers.
+            Control::Sync if self.operand(0).value == 2 => self.sync(),
+            Control::Sync => {}
             Control::Get(first) => self.get(first + self.operand(1).value as u16),
             Control::Put(first) => self.put(first + self.operand(0).value as u16),
         }

@@ -5,6 +5,7 @@
 
 mod bench;
 mod convoys;
+mod exchange;
 mod measure;
 mod scaling;
 mod throughput;
@@ -23,5 +24,6 @@ fn main() -> std::process::ExitCode {
         ("latency", scaling::latency),
         ("scaling", scaling::ten_times_the_work),
         ("chip", scaling::chip),
+        ("exchange", exchange::exchange),
     ])
 }

@@ -28,7 +28,7 @@ pub struct Args {
     /// Show panes for source, contexts, registers and memory
     #[arg(long)]
     tui: bool,
-    /// Debug tile K of a run on many tiles, with its own data and $TILE_ID
+    /// Debug tile K of a run on many tiles; of [[tiles]] that have no tile 0, the first by default
     #[arg(long, value_name = "K", default_value_t = 0)]
     tile: usize,
     /// Run the sanitizers too, and stop before each finding

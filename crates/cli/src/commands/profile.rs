@@ -36,7 +36,7 @@ pub struct Args {
     /// Print the report and the profile as one JSON object
     #[arg(long)]
     json: bool,
-    /// The tile to profile, in a case with per_tile data
+    /// The tile to profile, in a case with per_tile data or [[tiles]]
     #[arg(long, value_name = "N", default_value_t = 0)]
     tile: usize,
     #[command(flatten)]
@@ -60,14 +60,17 @@ pub fn execute(args: Args) -> Outcome {
         return Err(refusal("--html and --timeline name the same file", "give each its own").into());
     }
     let options = args.limit.options();
-    let (report, profile) = ipusim_tune::profile(&loaded, args.tile, &options)?;
+    let (loaded, tile) = loaded.select(args.tile, &options)?;
+    let (own, profile) = ipusim_tune::profile(&loaded, tile, &options)?;
+    // Only all the tiles together show what went wrong between them.
+    let report = if loaded.is_chip() { loaded.run(&options)? } else { own.clone() };
     if args.json {
         output::print_json(&ProfileReport { report: &report, profile: &profile })?;
     } else {
         summary::show_findings(&report);
         // The source is the long part, so it goes first and the overview stays on the screen.
         let mut sections = if args.no_source { Vec::new() } else { listing::files(&profile) };
-        sections.extend(overview::sections(&report, &profile, args.top as usize));
+        sections.extend(overview::sections(&own, &profile, args.top as usize));
         sections.extend(report.runtime.iter().map(|it| {
             let (cycles, routines) = (it.cycles, it.routines.join(", "));
             format!("{cycles} cycles are in ipusim's runtime, where the SDK's differs: {routines}")
@@ -75,11 +78,11 @@ pub fn execute(args: Args) -> Outcome {
         output::print(sections.join("\n\n"))?;
     }
     if let Some(path) = args.timeline {
-        write_atomically(path, ipusim_profile::timeline(&profile, &loaded, args.tile, &options)?)?;
+        write_atomically(path, ipusim_profile::timeline(&profile, &loaded, tile, &options)?)?;
     }
     if let Some(path) = args.html {
         let entries: Vec<String> = loaded.case.calls().into_iter().map(|it| it.entry).collect();
-        let page = ipusim_profile::html(&entries.join(", "), &report, &profile, loaded.linked());
+        let page = ipusim_profile::html(&entries.join(", "), &own, &profile, loaded.linked());
         write_atomically(path, page)?;
     }
     Ok(Verdict::of(report.passed()))

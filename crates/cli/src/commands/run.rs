@@ -62,7 +62,7 @@ pub struct Args {
 pub fn execute(args: Args) -> Outcome {
     let loaded = args.inputs.load()?;
     let outputs = args.out.iter().flat_map(|folder| {
-        loaded.map.buffers.iter().map(|buffer| folder.join(format!("{}.npy", buffer.name)))
+        loaded.buffer_names().into_iter().map(|name| folder.join(format!("{name}.npy")))
     });
     check_outputs(outputs, FileKind::Array, || read_by(&loaded.case))?;
     let mut options = args.limit.options();

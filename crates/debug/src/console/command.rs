@@ -38,6 +38,7 @@ pub(crate) enum Command {
     Compare(Option<String>, Option<String>),
     Source(String),
     Reload,
+    Tile(Option<usize>),
     /// With no address, goes on from the last.
     Examine(PrintFormat, Option<String>),
     Display(PrintFormat, String),
@@ -179,6 +180,8 @@ commands! {
         |it| Ok(Command::Disassemble(it.into()));
     "source", "FILE", "Do the commands in a file", |it| needed(unquoted(it), "a file").map(Command::Source);
     "reload", "", "Read the case and the sources again, and go to the entry", |it| alone(it, Command::Reload);
+    "tile", "[ID]", "Go to the entry of another tile, or tell which this is",
+        |it| Ok(Command::Tile(numbers(it)?.first().copied()));
     "help" | "h", "[COMMAND]", "Describe the commands", |it| Ok(Command::Help(it.into()));
     "quit" | "q" | "exit", "", "Leave", |it| alone(it, Command::Quit);
 }

@@ -1,4 +1,5 @@
-//! The commands that read and write files: `source`, `dump` and `reload`.
+//! The commands that read and write files: `source`, `dump` and `reload`; and `tile`, which
+//! starts afresh too.
 
 use std::{
     fs::File,
@@ -57,11 +58,25 @@ impl Console {
             None if ipusim_run::builds(case).iter().any(|it| it.sources.is_empty()) => {
                 refuse!("this run was not opened from a case, so there is nothing to read again")
             }
+            None if self.session.loaded().is_chip() => {
+                refuse!("only a case file with [[tiles]] can be read again")
+            }
             None => Loaded::new(&ipusim_run::assemble(case)?, case)?,
         };
         let mut lines =
             Vec::from_iter(loaded.all_warnings().render(true).lines().map(String::from));
         lines.extend(self.session.reload(loaded)?);
+        self.restarted(lines)
+    }
+
+    pub(super) fn select_tile(&mut self, id: Option<usize>) -> Result<Vec<String>> {
+        let dropped =
+            id.map(|id| self.session.start_on(self.session.loaded().clone(), id)).transpose()?;
+        let heading = vec![format!("Tile {}.", self.session.tile_id())];
+        dropped.map_or(Ok(heading.clone()), |dropped| self.restarted([heading, dropped].concat()))
+    }
+
+    fn restarted(&mut self, mut lines: Vec<String>) -> Result<Vec<String>> {
         (self.before, self.last_hit, self.examined) = (files(&self.session), None, None);
         self.reloads += 1;
         lines.extend(self.selection());

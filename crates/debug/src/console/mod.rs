@@ -131,6 +131,7 @@ impl Console {
             Command::Dump(buffer, file) => self.dump(&buffer, &file),
             Command::Source(file) => self.source_script(&file, depth).map(quietly),
             Command::Reload => self.reload(),
+            Command::Tile(id) => self.select_tile(id),
             Command::Watch(text, trigger, filter) => {
                 session.add_watchpoint(&text, trigger, filter).map(|_| self.newest_point())
             }
@@ -239,6 +240,9 @@ impl Console {
                 vec![format!("{target} was set at the entry of step {}.", step + 1)]
             }
             Writer::User(cycle) => vec![format!("You set {target}, at cycle {cycle}.")],
+            Writer::Tile(arrival) => {
+                vec![format!("{target} {}.", self.session.loaded().describe_arrival(&arrival))]
+            }
             Writer::Instruction(write) => {
                 let (who, what) = (
                     self.session.describe_turn(write.turn),

@@ -31,8 +31,11 @@ impl Adapter {
                 (_, Ok(Command::Quit)) => refuse!("the editor's own controls do that"),
                 (_, command) => {
                     let command = command?;
-                    let may_move =
-                        command.moves() || matches!(command, Command::Source(_) | Command::Reload);
+                    let may_move = command.moves()
+                        || matches!(
+                            command,
+                            Command::Source(_) | Command::Reload | Command::Tile(Some(_))
+                        );
                     if self.plan.is_some() && (may_move || first != line.trim_end()) {
                         refuse!("the program is running");
                     }

@@ -1,6 +1,10 @@
 //! From a mismatch back to the store that made it.
 
-use super::{Pause, Session, StopReason, motion::Arrival, writer::replay_write};
+use super::{
+    Pause, Session, StopReason,
+    motion::Arrival,
+    writer::{arrival_in, replay_write},
+};
 use crate::{expectation::WrongElement, frame::INNERMOST, history::Lookback};
 
 impl Session {
@@ -18,10 +22,20 @@ impl Session {
             [wrong.expected_bits, wrong.actual_bits].map(|it| place.dtype.show(it));
         let verdict = format!("{name} should be {expected}, and ends as {actual}.");
         let edited = self.history.last_edit(place);
-        let found = self.history.search(pause, |history| replay_write(history, place));
+        let found = self.history.search(pause, |history| {
+            let (cycle, earlier) = (history.cycle(), history.now().run.arrivals().len());
+            let written = replay_write(history, place);
+            arrival_in(history, earlier, place).map(|it| Err((cycle, it))).or(written.map(Ok))
+        });
         let ending = match (found, edited) {
             (Lookback::Paused, _) => return StopReason::Paused.into(),
-            (Lookback::Found(write), _) if edited.is_none_or(|cycle| cycle <= write.turn.cycle) => {
+            (Lookback::Found(Err((at, arrival))), _) if edited.is_none_or(|cycle| cycle <= at) => {
+                let text = format!("{verdict} It {}.", self.loaded.describe_arrival(&arrival));
+                return StopReason::Culprit(text).into();
+            }
+            (Lookback::Found(Ok(write)), _)
+                if edited.is_none_or(|cycle| cycle <= write.turn.cycle) =>
+            {
                 let text =
                     format!("{verdict} Its last store is by {}.", self.describe_turn(write.turn));
                 return Arrival(

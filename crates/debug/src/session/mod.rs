@@ -98,6 +98,8 @@ impl Session {
         tile_id: usize,
         options: &Options,
     ) -> Result<Self, ipusim_run::Error> {
+        let (loaded, tile_id) =
+            if loaded.is_chip() { loaded.select(tile_id, options)? } else { (loaded, tile_id) };
         let (run, loaded) = (RunState::new(&loaded, tile_id, options.check)?, Arc::new(loaded));
         Ok(Self {
             options: options.clone(),
@@ -118,7 +120,17 @@ impl Session {
 
     /// Starts afresh on a new build, with the same points. Tells why any is dropped.
     pub(crate) fn reload(&mut self, loaded: Loaded) -> Result<Vec<String>> {
-        let fresh = Self::new(loaded, self.now().run.id, &self.options)?;
+        self.start_on(loaded, self.tile_id())
+    }
+
+    /// The tile's number, or its id among `[[tiles]]`.
+    pub fn tile_id(&self) -> usize {
+        self.loaded.id_of(self.now().run.id)
+    }
+
+    /// As [`reload`](Self::reload), on any tile.
+    pub(crate) fn start_on(&mut self, loaded: Loaded, tile_id: usize) -> Result<Vec<String>> {
+        let fresh = Self::new(loaded, tile_id, &self.options)?;
         let earlier = std::mem::replace(self, fresh);
         Ok(self.adopt_points(&earlier.points))
     }

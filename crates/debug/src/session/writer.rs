@@ -20,6 +20,8 @@ pub enum Writer {
     Step(usize),
     /// With `set`, at this cycle.
     User(u64),
+    /// It came by exchange.
+    Tile(ipusim_run::Arrival),
     Instruction(Box<LastWrite>),
 }
 
@@ -42,13 +44,17 @@ impl Session {
         let (now, edited) = (self.history.cycle(), self.history.last_edit(&place));
         let search = self.history.search(pause, |history| {
             let edited = edited.filter(|&cycle| history.cycle() < cycle).map(Writer::User);
-            let step = history.now().step;
+            let (step, earlier) = (history.now().step, history.now().run.arrivals().len());
             let written = replay_write(history, &place);
+            let arrived = arrival_in(history, earlier, &place).map(Writer::Tile);
             let next = history.now().step;
             let is_given =
                 next != step && is_given(&self.loaded.calls[next], &place, written.is_some());
             let given = is_given.then_some(Writer::Step(next));
-            edited.or(given).or(written.map(|write| Writer::Instruction(Box::new(write))))
+            edited
+                .or(given)
+                .or(arrived)
+                .or(written.map(|write| Writer::Instruction(Box::new(write))))
         });
         self.history.go_back(now);
         Ok(match search {
@@ -57,6 +63,17 @@ impl Session {
             Lookback::Paused => refuse!("interrupted"),
         })
     }
+}
+
+/// The last word to have arrived in `place`, after the `earlier` ones.
+pub(super) fn arrival_in(
+    history: &History,
+    earlier: usize,
+    place: &TypedPlace,
+) -> Option<ipusim_run::Arrival> {
+    let range = place.address().map(|_| place.range())?;
+    let mut news = history.now().run.arrivals()[earlier..].iter();
+    news.rfind(|it| it.address < range.end && range.start < it.address + 4).copied()
 }
 
 /// Whether the start of a call set a place. `changed` is whether the turn before it seemed to.

@@ -6,6 +6,7 @@ use crate::link::duplicate;
 use crate::{Binding, Definition, Diagnostic, Object, ObjectSymbol};
 
 pub fn merge(objects: &[Object]) -> Result<Object, Diagnostic> {
+    objects.iter().try_for_each(Object::check_relocatable)?;
     let mut merged = Object::new("", objects.iter().map(|it| it.arch).max().unwrap_or_default());
     // The place of each shared name, and the object whose symbol stands there.
     let mut shared: HashMap<&str, (usize, &Object)> = HashMap::new();

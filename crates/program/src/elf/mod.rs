@@ -6,6 +6,7 @@
 //! Another local symbol gives the version of our format. An object with marks and no version is of
 //! the first, whose AMP and SLIC modes have other numbers than the SDK's.
 
+mod linked;
 mod merge;
 mod read;
 mod write;

@@ -29,8 +29,8 @@ enum Fault {
     OtherArch(u32),
     #[error("a later ipusim wrote it, in format {0}; assemble it again")]
     LaterFormat(u32),
-    #[error("it has already been linked; only relocatable objects are read")]
-    Linked,
+    #[error("it is neither a relocatable object nor a linked program")]
+    OtherType,
     #[error("it has a relocation of the unknown type {0}")]
     UnknownRelocation(u32),
     #[error("it has more than {0} {1}")]
@@ -43,11 +43,16 @@ pub fn is_elf(bytes: &[u8]) -> bool {
 
 /// `name` is what messages call the file. Notes that no tool here reads are left empty.
 pub fn read_elf(name: &str, file: &[u8]) -> Result<Object, Diagnostic> {
-    read(name, file)
-        .map_err(|fault| Diagnostic::error(format!("cannot read the object {name}: {fault}")))
+    let refuse = |fault| Diagnostic::error(format!("cannot read the object {name}: {fault}"));
+    match identify(file).map_err(refuse)? {
+        (header, arch) if header.e_type(Little) == elf::ET_EXEC => {
+            super::linked::read(name, arch, header, file)
+        }
+        (header, arch) => read(name, header, arch, file).map_err(refuse),
+    }
 }
 
-fn read(name: &str, file: &[u8]) -> Result<Object, Fault> {
+fn identify(file: &[u8]) -> Result<(&Header, Arch), Fault> {
     let is_wide_or_big_endian = matches!(file, [_, _, _, _, 2, ..] | [_, _, _, _, _, 2, ..]);
     if is_elf(file) && is_wide_or_big_endian {
         return Err(Fault::OtherMachine);
@@ -55,13 +60,16 @@ fn read(name: &str, file: &[u8]) -> Result<Object, Fault> {
     let header = Header::parse(file)?;
     if header.e_machine(Little) != MACHINE {
         return Err(Fault::OtherMachine);
-    } else if header.e_type(Little) != elf::ET_REL {
-        return Err(Fault::Linked);
+    } else if ![elf::ET_REL, elf::ET_EXEC].contains(&header.e_type(Little)) {
+        return Err(Fault::OtherType);
     }
     let found = header.e_flags(Little).0 & 0xff;
     // Flags of 0 link with any architecture, as the earliest does.
     let arch = Arch::ALL.into_iter().find(|&arch| found == 0 || flags(arch) == found);
-    let arch = arch.ok_or(Fault::OtherArch(found))?;
+    Ok((header, arch.ok_or(Fault::OtherArch(found))?))
+}
+
+fn read(name: &str, header: &Header, arch: Arch, file: &[u8]) -> Result<Object, Fault> {
     let headers = header.sections(Little, file)?;
     let symbols = headers.symbols(Little, file, elf::SHT_SYMTAB)?;
     let object = Object::new(name, arch);

@@ -53,6 +53,11 @@ impl Setting for Allowance {
         let kind = node.find("kind");
         match FindingKind::named(&it.kind) {
             Some(FindingKind::RunallWhileActive) => Ok(it),
+            Some(known)
+                if known.reporter() == Reporter::Fabric && known != FindingKind::MissedBarrier =>
+            {
+                Ok(it)
+            }
             Some(known) if matches!(known.reporter(), Reporter::Sanitizer | Reporter::Hazard) => {
                 Ok(it)
             }

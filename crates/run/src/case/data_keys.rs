@@ -65,8 +65,9 @@ keys!(ExpectKeys {
 
 impl Setting for Vec<Buffer> {
     fn read(node: &Node, reader: &mut Reader) -> Result<Self, Refusal> {
-        reader.buffers = setting::read_named(node, reader, "buffer", read_buffer)?;
-        Ok(reader.buffers.clone())
+        let own = setting::read_named(node, reader, "buffer", read_buffer)?;
+        reader.buffers = super::tile::merged(&reader.inherited, &own, |it| &it.name);
+        Ok(own)
     }
 
     fn write(&self, writer: &Writer) -> Written {

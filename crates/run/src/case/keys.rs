@@ -57,6 +57,8 @@ keys!(Case {
     expect = expect,
     /// Several calls on the same memory.
     steps = steps,
+    /// Tiles that exchange data, each with what it adds to the case or replaces.
+    tiles = tiles,
 });
 
 keys!(Step {
@@ -102,8 +104,18 @@ pub fn case_schema() -> Json {
 /// Whether an entry of this name in a table is more likely a top-level key that is too far down.
 pub(super) fn is_top_level(key: &str) -> bool {
     // Cases have always been free to give these names to defines.
-    const ALSO_NAMES: [&str; 9] =
-        ["seed", "steps", "stack", "params", "require", "apart", "overread", "prng_seed", "allow"];
+    const ALSO_NAMES: [&str; 10] = [
+        "seed",
+        "steps",
+        "stack",
+        "params",
+        "require",
+        "apart",
+        "overread",
+        "prng_seed",
+        "allow",
+        "tiles",
+    ];
     Case::NAMES.contains(&key) && !ALSO_NAMES.contains(&key)
 }
 
@@ -204,6 +216,9 @@ impl Setting for Source {
     fn write(&self, writer: &Writer) -> Written {
         match self {
             Source::File(path) => path.write(writer),
+            Source::Image { name, .. } => {
+                Err(crate::Error::new(format!("a case file cannot hold the image {name}")))
+            }
             Source::Text { name, text } => writer.text_file(name, text).map(Some),
         }
     }

@@ -14,6 +14,7 @@ mod reference;
 mod setting;
 mod step;
 mod template;
+mod tile;
 mod vertex;
 mod vertex_keys;
 mod write;
@@ -39,10 +40,12 @@ pub use reference::{compute_references, has_reference, use_python};
 pub use step::Step;
 pub(crate) use template::read_step;
 pub use template::{Template, is_ruled_out, open};
+pub use tile::CaseTile;
+pub(crate) use tile::checked_id;
 pub use vertex::{Field, ListLayout, Slice, Target, VectorLayout};
 
 /// The most tiles in one run: those of a whole chip.
-pub(crate) const MAX_TILES: usize = 1472;
+pub(crate) const MAX_TILES: usize = ipusim_chip::geometry::TILES as usize;
 
 /// Everything a case file can say. Start from [`Case::new`] or [`Case::read`].
 #[derive(Clone, Debug, Default)]
@@ -83,10 +86,13 @@ pub struct Case {
     pub allow: Vec<Allowance>,
     /// Several calls on the same memory, in place of `entry`.
     pub steps: Vec<Step>,
+    /// Tiles that exchange data. The first axis of `per_tile` data follows their order.
+    pub tiles: Vec<CaseTile>,
     /// The values that the case file's parameters had, derived ones aside. Changing them here
     /// changes nothing else: see [`Case::read_with`].
     pub params: Vec<(String, i64)>,
     origin: Option<Arc<Origin>>,
+    pub(crate) membership: Option<tile::Membership>,
 }
 
 /// Sizes in bytes, where they are not the usual ones.
@@ -311,7 +317,15 @@ impl Case {
     pub(crate) fn locate(&self, key: &str, refusal: Refusal) -> Diagnostic {
         match &self.origin {
             Some(origin) => {
-                origin.document.locate(refusal.at(&origin.document.root.find(key).span))
+                let root = &origin.document.root;
+                let own =
+                    self.membership.as_ref().map(|it| root.find(&format!("tiles.{}", it.index)));
+                let table = key.split_once('.').map_or("", |(table, _)| table);
+                let has_key =
+                    |tile: &&document::Node| !std::ptr::eq(tile.find(key), tile.find(table));
+                origin
+                    .document
+                    .locate(refusal.at(&own.filter(has_key).unwrap_or(root).find(key).span))
             }
             None => refusal.into_diagnostic(),
         }

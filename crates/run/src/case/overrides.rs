@@ -59,13 +59,17 @@ impl Overrides {
     pub fn apply(&self, case: &mut Case) {
         case.build = self.build(std::mem::take(&mut case.build));
         case.entry = self.entry.clone().or(case.entry.take());
-        // A step's own source gives way to one of the same file name. If the sources would then
-        // go unused, they are meant for every step.
+        // A step's or a tile's own source gives way to one of the same file name. If the sources would then
+        // go unused, they are meant for every one.
         let mut used = self.sources.is_empty();
-        for step in &mut case.steps {
-            step.defines.retain(|(name, _)| self.defines.iter().all(|(given, _)| given != name));
-            used |= step.sources.is_empty();
-            for source in &mut step.sources {
+        let steps = case.steps.iter_mut().map(|it| (&mut it.sources, &mut it.defines));
+        let mut parts: Vec<_> = steps
+            .chain(case.tiles.iter_mut().map(|it| (&mut it.sources, &mut it.defines)))
+            .collect();
+        for (sources, defines) in &mut parts {
+            defines.retain(|(name, _)| self.defines.iter().all(|(given, _)| given != name));
+            used |= sources.is_empty();
+            for source in sources.iter_mut() {
                 if let Source::File(own) = source
                     && let Some(given) =
                         self.sources.iter().find(|it| it.file_name() == own.file_name())
@@ -76,7 +80,10 @@ impl Overrides {
             }
         }
         if !used {
-            case.steps.iter_mut().for_each(|step| step.sources.clear());
+            parts.into_iter().for_each(|(sources, _)| sources.clear());
+        }
+        if self.entry.is_some() {
+            case.tiles.iter_mut().for_each(|tile| tile.entry = None);
         }
     }
 

@@ -26,6 +26,8 @@ pub(super) struct Reader<'a> {
     pub undrawn: &'a [&'a str],
     /// Those that have been read.
     pub buffers: Vec<Buffer>,
+    /// The case's, while those of one of its tiles are read.
+    pub inherited: Vec<Buffer>,
     /// The arrays and references that have been named.
     pub files: Vec<PathBuf>,
     pub warnings: Vec<Refusal>,
@@ -46,6 +48,7 @@ impl<'a> Reader<'a> {
             seed,
             undrawn: &[],
             buffers,
+            inherited: Vec::new(),
             files,
             warnings,
             buffer_bytes,

@@ -186,7 +186,9 @@ impl Template {
     pub fn load(&self) -> Result<Loaded, Error> {
         let case = self.instance(&[])?;
         let mut loaded = Loaded::new(&assemble(&case)?, &case)?;
-        loaded.warnings.extend(self.overrides.unmentioned_defines([&loaded.program]));
+        let programs = loaded.members().iter().map(|it| &it.program);
+        let unmentioned = self.overrides.unmentioned_defines(programs);
+        loaded.warnings.extend(unmentioned);
         Ok(loaded)
     }
 

@@ -28,7 +28,9 @@ pub(super) fn write(case: &Case, path: &Path) -> Result<(), Error> {
     let mut document = DocumentMut::from(keys.into_table());
     for (mut key, item) in document.iter_mut() {
         *item = match std::mem::take(item) {
-            item if key.get() == "steps" => item.into_array_of_tables().map(Item::ArrayOfTables),
+            item if matches!(key.get(), "steps" | "tiles") => {
+                item.into_array_of_tables().map(Item::ArrayOfTables)
+            }
             Item::Value(Toml::Array(mut fields)) if key.get() == "vertex" => {
                 fields.iter_mut().for_each(|field| field.decor_mut().set_prefix("\n  "));
                 fields.set_trailing(",\n");
@@ -51,6 +53,14 @@ impl Writer<'_> {
         self.steps.set(self.steps.get() + 1);
         let prefix = format!("{}step{}.", self.prefix, self.steps.get());
         Self { folder: self.folder, prefix, steps: Cell::new(0) }
+    }
+
+    pub fn for_tile(&self, id: usize) -> Self {
+        Self {
+            folder: self.folder,
+            prefix: format!("{}tile{id}.", self.prefix),
+            steps: Cell::new(0),
+        }
     }
 
     fn file_name(&self, name: &str, suffix: &str) -> Result<String, Error> {

@@ -7,6 +7,7 @@ mod pack;
 mod place;
 mod plan;
 mod start;
+pub(crate) mod tiles;
 
 use std::{ops::Range, sync::Arc};
 
@@ -39,6 +40,7 @@ pub struct Loaded {
     pub warnings: Vec<Diagnostic>,
     linked: Arc<ipusim_program::Program>,
     pub(crate) watch: runtime::Need,
+    pub(crate) seat: Option<tiles::Seat>,
     /// Tile 0, at the entry of the first call.
     start: Tile,
 }
@@ -47,6 +49,9 @@ impl Loaded {
     /// Lays out `case` around `program`.
     pub fn new(program: &Program, case: &Case) -> Result<Self, Error> {
         let _span = tracing::debug_span!("load").entered();
+        if !case.tiles.is_empty() {
+            return tiles::load(program, case);
+        }
         let steps = case.whole_steps();
         let (mut loaded, vertices) = Self::lay_out(program, case, &steps, false)?;
         for (index, (step, vertex)) in steps.iter().zip(&vertices).enumerate() {
@@ -69,6 +74,11 @@ impl Loaded {
     /// Lays out the memory of `case`, with room for the vertex state of any one call. The case's
     /// calls, expectations and budget are left out.
     pub(crate) fn idle(program: &Program, case: &Case) -> Result<Self, Error> {
+        if !case.tiles.is_empty() {
+            return Err(
+                case.refuse("tiles", Refusal::new("a machine is one tile; a `Chip` has several"))
+            );
+        }
         let (mut loaded, _) = Self::lay_out(program, case, &case.whole_steps(), true)?;
         (loaded.case.expect, loaded.case.steps, loaded.case.max_cycles) = Default::default();
         loaded.fill_memory(&[]);
@@ -102,6 +112,7 @@ impl Loaded {
                 warnings,
                 linked,
                 watch,
+                seat: None,
                 start,
             },
             vertices,

@@ -9,7 +9,7 @@ use ipusim_isa::{
     Mode, WORKERS,
     memory::{BASE, BYTES, END, REGION1},
 };
-use ipusim_program::{Program, Refusal};
+use ipusim_program::{Program, Refusal, SectionKind};
 
 use super::{
     map::{MemoryMap, PlacedBuffer, WorkerMemory},
@@ -239,6 +239,14 @@ fn place_all(
     system: Block,
 ) -> Result<u32, Error> {
     let mut taken: Vec<_> = std::iter::once(0..program.free_address()).collect();
+    // Only an image lies past that. Code keeps the elements that it is fetched from to itself.
+    let pieces = program.segments().iter().filter(|it| it.range().end > program.free_address());
+    taken.extend(pieces.map(|it| match (it.kind(), it.range()) {
+        (SectionKind::Code, Range { start, end }) => {
+            place::whole_elements(&(start..END.min(end + 64)))
+        }
+        (_, range) => range,
+    }));
     // A stated over-read must find memory after the last buffer.
     taken.extend(case.overread.map(|bytes| END - bytes.min(BYTES)..END));
     let stacks = system.size;

@@ -8,7 +8,7 @@ use ipusim_tile::{Context, Direction, Observer, Retired, Tile};
 
 use super::compare;
 use crate::{
-    Call, Driver, EntryContext, Expectation, Loaded, Location, Options, Report, RunState,
+    Arrival, Call, Driver, EntryContext, Expectation, Loaded, Location, Options, Report, RunState,
     case::for_tile, load,
 };
 
@@ -93,6 +93,18 @@ pub(crate) fn explain(
             mismatch.stored_by = scene.store_of(scene.wrong[0]).map(|it| scene.locate(it));
             let first = format!("element {:?}", mismatch.first[0].index);
             mismatch.notes = scene.notes(&first, call);
+            let word = (scene.start + scene.wrong[0] as u32 * scene.element_bytes) & !3;
+            let arrival = state.arrivals().iter().rfind(|it| it.address == word);
+            let is_kept =
+                |it: &&Arrival| state.tile.read(word, 4) == Some(&it.word.bits.to_le_bytes());
+            if let Some(arrival) = arrival.filter(is_kept) {
+                mismatch.stored_by = None;
+                mismatch.notes =
+                    vec![format!("note: {first} {}", loaded.describe_arrival(arrival))];
+            } else if mismatch.stored_by.is_none() && loaded.is_chip() {
+                mismatch.notes =
+                    vec![format!("note: nothing stored {first}, and no word arrived there")];
+            }
         }
     }
 }

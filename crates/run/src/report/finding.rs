@@ -38,6 +38,9 @@ pub struct Location {
     pub line: Option<u32>,
     /// The address of the instruction.
     pub pc: u32,
+    /// Which tile, for a related place of a finding about exchange.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tile: Option<usize>,
 }
 
 impl Location {
@@ -47,7 +50,7 @@ impl Location {
 
     fn new(context: Context, pc: u32, span: Option<&Span>) -> Self {
         let file = span.map(|span| span.file().name().into());
-        Self { context: context.to_string(), file, line: span.map(Span::line), pc }
+        Self { context: context.to_string(), file, line: span.map(Span::line), pc, tile: None }
     }
 }
 

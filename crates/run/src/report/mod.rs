@@ -110,6 +110,9 @@ pub struct Report {
     /// Each buffer's name, and its contents on each tile.
     #[serde(skip)]
     pub(crate) buffers: Vec<(String, Vec<Array>)>,
+    /// For each of `buffers`, the ids of those tiles. It is empty in a run of one.
+    #[serde(skip)]
+    pub(crate) holders: Vec<Vec<usize>>,
 }
 
 /// Instructions and bundles issued. Unlike the supervisor's share of the cycles, these are exact.
@@ -150,6 +153,8 @@ pub struct StepOutcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
 pub struct TileOutcome {
+    /// Its number or, among tiles that exchange data, its physical id.
+    pub id: usize,
     /// Its verdict.
     #[serde(serialize_with = "as_text")]
     pub status: Status,
@@ -186,7 +191,8 @@ impl Report {
     }
 
     /// What a buffer held when the run stopped. In a run on [`tiles`](Self::tiles), the first axis
-    /// is the tile.
+    /// is the tile, of those that have it. If its shape differs among them, each tile's has a name of
+    /// its own, such as `x.tile64`.
     pub fn buffer(&self, name: &str) -> Option<Array> {
         if self.tiles.is_empty() {
             self.tile_buffer(name, 0)
@@ -195,9 +201,19 @@ impl Report {
         }
     }
 
-    /// What a buffer held on one tile.
+    /// What a buffer held on the tile with this id.
     pub fn tile_buffer(&self, name: &str, tile: usize) -> Option<Array> {
-        self.on_each_tile(name)?.get(tile).cloned()
+        let names = [name, &Self::own_name(name, tile)];
+        let mut named =
+            self.buffers.iter().enumerate().filter(|(_, (known, _))| names.contains(&&known[..]));
+        named.find_map(|(index, (_, arrays))| match self.holders.get(index) {
+            Some(ids) => arrays.get(ids.iter().position(|&id| id == tile)?).cloned(),
+            None => arrays.get(tile).cloned(),
+        })
+    }
+
+    pub(crate) fn own_name(buffer: &str, tile: usize) -> String {
+        format!("{buffer}.tile{tile}")
     }
 
     /// Writes each [`buffer`](Self::buffer) to `folder` as `NAME.npy`.
@@ -318,6 +334,7 @@ impl RunState {
             steps: if loaded.case.steps.is_empty() { Vec::new() } else { self.steps() },
             params: loaded.case.params.clone(),
             buffers: buffers.collect(),
+            holders: Vec::new(),
         }
     }
 }
@@ -328,8 +345,24 @@ pub fn without_buffers(report: Report) -> Report {
 }
 
 impl Loaded {
+    /// Every name that a report may give a buffer.
+    pub fn buffer_names(&self) -> std::collections::BTreeSet<String> {
+        let members = self.members().iter().zip(self.tile_ids(&Options::default()));
+        let names =
+            members.flat_map(|(own, id)| own.map.buffers.iter().map(move |it| (&it.name, id)));
+        let own_name = |name, id| self.is_chip().then(|| Report::own_name(name, id));
+        names.flat_map(|(name, id)| own_name(name, id).into_iter().chain([name.clone()])).collect()
+    }
+
     /// Whether the run that gave `report` changed a buffer, on any tile.
     pub fn changed(&self, report: &Report, name: &str) -> bool {
+        if self.is_chip() {
+            let mut members = self.members().iter().zip(&report.tiles);
+            return members.any(|(own, tile)| {
+                let (before, after) = (own.map.buffer(name), report.tile_buffer(name, tile.id));
+                before.zip(after).is_some_and(|(before, after)| before.data != after)
+            });
+        }
         let mut buffers = report.buffers.iter().enumerate().filter(|(_, (known, _))| known == name);
         buffers.any(|(index, (_, tiles))| {
             tiles.iter().enumerate().any(|(id, after)| *after != self.initial(index, id))

@@ -159,6 +159,12 @@ impl Loaded {
             Cause::Trap(_) if self.linked().function_at(fault.pc).is_some() => {
                 "in compiled code this may be a failed `assert`"
             }
+            Cause::NeedsOtherTiles(_) if self.is_chip() => {
+                "some other tile never reaches this barrier"
+            }
+            Cause::NeedsOtherTiles(_) => {
+                "list the tiles that exchange data in the case's `[[tiles]]`"
+            }
             Cause::WorkerActive(_) => {
                 "wait for the workers first, with `sync TEXCH_SYNCZONE_LOCAL`"
             }

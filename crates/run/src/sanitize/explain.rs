@@ -9,7 +9,7 @@ use ipusim_tile::{Context, Direction};
 
 use super::{layout::stack_claims, undefined};
 use crate::{
-    Finding,
+    Finding, Location,
     load::Loaded,
     report::finding::{Mention, finding},
 };
@@ -19,6 +19,8 @@ pub(super) struct Draft {
     diagnostic: Diagnostic,
     at: Mention,
     related: Vec<Mention>,
+    /// A place in another tile's program, which only the chip can put a line to.
+    sender: Option<Location>,
 }
 
 fn labelled(place: Execution, label: impl Into<String>) -> Mention {
@@ -29,7 +31,7 @@ impl Draft {
     /// The label is to follow the name of the context.
     pub fn new(message: impl Into<String>, at: Execution, label: &str) -> Self {
         let at = labelled(at, format!("{} {label}", who(at.context)));
-        Self { diagnostic: Diagnostic::error(message), at, related: Vec::new() }
+        Self { diagnostic: Diagnostic::error(message), at, related: Vec::new(), sender: None }
     }
 
     /// With the severity of a hazard if it `is_hazard`.
@@ -37,7 +39,19 @@ impl Draft {
         if is_hazard {
             self.diagnostic.severity = Severity::Warning;
         }
-        finding(loaded.linked(), kind, self.diagnostic, &self.at, &self.related)
+        let mut finding = finding(loaded.linked(), kind, self.diagnostic, &self.at, &self.related);
+        finding.related.extend(self.sender);
+        finding
+    }
+
+    pub fn sent_by(self, tile: u16, pc: u32) -> Self {
+        let context = Context::SUPERVISOR.to_string();
+        let sender =
+            Some(Location { context, file: None, line: None, pc, tile: Some(tile.into()) });
+        Self {
+            sender,
+            ..self.note(format!("it came from tile {tile}, where it was undefined already"))
+        }
     }
 
     pub fn related(mut self, place: Execution, label: impl Into<String>) -> Self {

@@ -46,6 +46,7 @@ pub(super) fn explain(layout: &Layout, at: Execution, used: Use, origin: Origin)
             let side = if after { "past the end" } else { "before the start" };
             at_use().related(place, format!("it was loaded here, from {side} of {}", name(region)))
         }
+        OriginKind::Received { tile, pc } => at_use().sent_by(tile, pc),
         OriginKind::Weight => {
             at_use().related(place, "it comes from a weight register that nothing has loaded")
         }

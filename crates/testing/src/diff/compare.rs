@@ -146,6 +146,10 @@ pub(super) fn risks(ran: &Ran) -> impl Iterator<Item = &Finding> {
 /// Lays the case out around each version, with the buffers at the same addresses in both: an output
 /// may hold a pointer.
 fn load(versions: &[(Program, Case)]) -> Result<Box<[Loaded; 2]>, Error> {
+    if !versions[0].1.tiles.is_empty() {
+        let help = "`ipusim test --baseline` holds such a case to its outputs and its cycles";
+        return Err(ipusim_run::refusal("`diff` does not take a case with `[[tiles]]`", help));
+    }
     let load = |version: usize| Loaded::new(&versions[version].0, &versions[version].1);
     let mut both = Box::new([load(0)?, load(1)?]);
     let smaller = usize::from(both[1].linked().free_address() < both[0].linked().free_address());

@@ -79,6 +79,9 @@ impl Bench {
         options: &Options,
         ranges: &[Range<u32>],
     ) -> Result<Ran, Error> {
+        if loaded.is_chip() {
+            return self.run_chip(loaded, options);
+        }
         let mut whole = self.run_tile(loaded, 0, options, ranges)?;
         for id in 1..loaded.tiles() {
             let mut ran = self.run_tile(loaded, id, options, ranges)?;
@@ -107,6 +110,32 @@ impl Bench {
         let ran = self.run(loaded, &options, ranges);
         self.trial = trial.map(|it| Tally { work: it.work + OVERHEAD / 2, ..it });
         ran
+    }
+
+    /// Tiles that exchange data run together, and wholly checked. Each is then traced alone.
+    fn run_chip(&mut self, loaded: &Loaded, options: &Options) -> Result<Ran, Error> {
+        let mut options = options.clone();
+        options.progress = self.progress.clone();
+        let report = loaded.run(&options)?;
+        let has_stopped = report.status > Status::Finding;
+        if let Some(Tally { trace, runs, work, .. }) = self.trial.as_mut().filter(|_| !has_stopped)
+        {
+            // Coverage is of one program, which is the first tile's.
+            for tile in &report.tiles {
+                let (own, _) = loaded.select(tile.id, &options)?;
+                if own.case.build == loaded.case.build {
+                    let mut state = RunState::new(&own, 0, false)?;
+                    let earlier = mem::take(&mut trace.visits);
+                    let mut tracer = Tracer::new(trace, &own, *runs);
+                    let driver = Driver { observer: Some(&mut tracer), ..Driver::default() };
+                    state.run(&own, tile.cycles, driver)?;
+                    trace.visits.merge(&earlier);
+                }
+            }
+            (*runs, *work) = (*runs + 1, *work + 2 * report.instructions);
+        }
+        let failure = report.findings.last().filter(|_| has_stopped).cloned();
+        Ok(Ran { report, failure, is_wholly_checked: true, contents: Vec::new() })
     }
 
     fn run_tile(

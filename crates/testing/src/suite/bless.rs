@@ -187,6 +187,15 @@ impl Blesser {
         if before.passed() && blanks.is_empty() && loaded.expectations().next().is_some() {
             return Ok((before, Vec::new()));
         }
+        if loaded.is_chip() {
+            let message = "`--bless` records nothing in a case with `[[tiles]]`";
+            let refused = || refusal(message, "`ipusim run --out` writes the buffers");
+            return if before.passed() && blanks.is_empty() {
+                Ok((before, Vec::new()))
+            } else {
+                Err(refused())
+            };
+        }
         let (mut case, mut renewed) = (loaded.case.clone(), Vec::new());
         for step in (0..case.steps.len()).map(Some).chain([None]) {
             renewed.extend(renewals(loaded, step, options, blanks)?);

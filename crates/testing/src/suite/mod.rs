@@ -88,6 +88,8 @@ impl Results {
 struct Assembly {
     program: OnceLock<Result<Program, Error>>,
     visits: Mutex<Visits>,
+    /// Those of `[[tiles]]`, whose programs are their own.
+    tiles: Mutex<Vec<(Program, Visits)>>,
 }
 
 struct SuiteRun<'a> {
@@ -137,6 +139,9 @@ impl Suite<'_> {
             let Some(Ok(program)) = assembly.program.get() else { continue };
             if self.coverage {
                 coverage.add(linked(program), &locked(&assembly.visits));
+                for (program, visits) in locked(&assembly.tiles).iter() {
+                    coverage.add(linked(program), visits);
+                }
             }
             programs.push(program.clone());
         }
@@ -221,7 +226,13 @@ impl SuiteRun<'_> {
             }
             None => (loaded.run(options)?, Vec::new()),
         };
-        if self.suite.coverage {
+        if self.suite.coverage && loaded.is_chip() {
+            for id in loaded.tile_ids(options) {
+                let (tile, _) = loaded.select(id, options)?;
+                let visits = visits(&tile, options)?;
+                locked(&assembly.tiles).push((tile.program, visits));
+            }
+        } else if self.suite.coverage {
             let visits = visits(&loaded, options)?;
             locked(&assembly.visits).merge(&visits);
         }
@@ -229,7 +240,8 @@ impl SuiteRun<'_> {
         if report.passed() && baseline.is_some_and(|it| report.cycles > it.allowed) {
             report.status = Status::CycleLimit;
         }
-        let expects = loaded.expectations().next().is_some() || !blessed.is_empty();
+        let expects = loaded.members().iter().any(|it| it.expectations().next().is_some())
+            || !blessed.is_empty();
         let report = Box::new(ipusim_run::without_buffers(report));
         Ok(CaseOutcome::Ran { report, expects, blessed, baseline })
     }

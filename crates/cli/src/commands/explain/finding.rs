@@ -4,14 +4,18 @@ use ipusim_run::{FindingKind, Reporter};
 
 use super::entry;
 
-pub const REPORTERS: [Reporter; 4] =
-    [Reporter::Exception, Reporter::Limit, Reporter::Sanitizer, Reporter::Hazard];
+pub const REPORTERS: [Reporter; 5] =
+    [Reporter::Exception, Reporter::Limit, Reporter::Fabric, Reporter::Sanitizer, Reporter::Hazard];
 
 /// A heading for the kinds that something reports, and when it does.
 pub fn describe(reporter: Reporter) -> (&'static str, &'static str) {
     match reporter {
         Reporter::Exception => ("Exceptions", "The tile stops, with or without `--check`."),
         Reporter::Limit => ("Cycle limits", "The run fails, with or without `--check`."),
+        Reporter::Fabric => (
+            "Exchange findings",
+            "Reported among `[[tiles]]`, with or without `--check`. The run goes on if it can, and fails.",
+        ),
         Reporter::Sanitizer => {
             ("Sanitizer findings", "Reported under `--check`. The run goes on, and fails.")
         }

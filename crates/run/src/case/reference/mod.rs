@@ -2,7 +2,7 @@
 
 mod python;
 
-use std::path::PathBuf;
+use std::{collections::HashMap, path::PathBuf};
 
 use ipusim_array::{StoredLayout, StoredType, element_count};
 use ipusim_program::Refusal;
@@ -104,13 +104,22 @@ pub fn has_reference(expectation: &Expectation) -> bool {
 
 /// Calls each reference of `case` on its buffers as they now are.
 pub fn compute_references(case: &mut Case) -> Result<(), Error> {
-    let steps =
-        case.steps.iter_mut().enumerate().map(|(at, it)| (format!("steps.{at}."), &mut it.expect));
+    let has_own = |index: &usize| case.tiles[*index].expect.iter().any(has_reference);
+    let tiles = (0..case.tiles.len()).filter(has_own).map(|at| Ok((at, case.tile_buffers(at)?)));
+    let buffers: HashMap<_, _> = tiles.collect::<Result<_, Error>>()?;
+    let shared = &case.buffers;
+    let steps = case.steps.iter_mut().enumerate();
+    let steps = steps.map(|(at, it)| (format!("steps.{at}."), &mut it.expect, shared));
+    let tiles = case.tiles.iter_mut().enumerate();
+    let tiles = tiles
+        .filter_map(|(at, it)| Some((format!("tiles.{at}."), &mut it.expect, buffers.get(&at)?)));
     let mut failure = None;
-    'all: for (prefix, expectations) in steps.chain([(String::new(), &mut case.expect)]) {
+    'all: for (prefix, expectations, buffers) in
+        steps.chain(tiles).chain([(String::new(), &mut case.expect, shared)])
+    {
         for it in expectations {
             let Some(reference) = &it.reference else { continue };
-            match reference.compute(&case.buffers) {
+            match reference.compute(buffers) {
                 Ok(data) => (it.data, it.per_tile) = (data, reference.per_tile),
                 Err(refusal) => {
                     let refusal = refusal.within(format!("expectation `{}`", it.name));
