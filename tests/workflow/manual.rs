@@ -137,6 +137,11 @@ fn the_page_on_tuning_is_true() {
 }
 
 #[test]
+fn the_page_on_exchange_is_true() {
+    check("docs/exchange.md");
+}
+
+#[test]
 fn the_page_on_cases_is_true() {
     check("docs/cases.md");
 }

@@ -34,6 +34,9 @@ pub trait Node: Send {
     /// Takes the turns before `cycle`. Gives `None` if it can then go on.
     fn run_until(&mut self, cycle: u64) -> Option<Stop>;
 
+    /// Before this cycle, the supervisor's turns may be taken on the tile itself, which is quicker.
+    fn unwatched_until(&self) -> u64;
+
     /// The bits of a word in memory that are undefined.
     fn undefined_bits(&mut self, address: u32) -> u32;
 

@@ -83,7 +83,7 @@ impl Seat {
 
     /// Goes as far as it can or, unless it is engaged, until the chip's time is `limit`.
     fn go(&mut self, node: &mut impl Node, limit: u64) {
-        let furthest = node.tile().cycle() + LONGEST_STRIDE;
+        let (furthest, unwatched) = (node.tile().cycle() + LONGEST_STRIDE, node.unwatched_until());
         while matches!(self.state, State::Running) {
             port(node).is_open = self.is_engaged;
             let tile = node.tile();
@@ -100,7 +100,8 @@ impl Seat {
                 true => cycle + 1,
             };
             let heard = port(node).events.as_ref().map_or(0, Vec::len);
-            let stop = node.run_until(until);
+            let is_direct = self.is_engaged && !self.is_held && cycle < unwatched;
+            let stop = if is_direct { node.tile().step() } else { node.run_until(until) };
             let mut news = port(node).events.iter().flat_map(|events| &events[heard..]);
             if let Some(send) = news.find(|it| matches!(it.signal, Signal::Send { .. })) {
                 self.settled = self.settled.min(send.cycle);

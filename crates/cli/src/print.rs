@@ -24,11 +24,21 @@ impl Args {
         let (mut unchecked, mut hits) = (Options::default(), vec![0; self.requests.len()]);
         unchecked.max_cycles = options.max_cycles;
         let tiles = loaded.tile_ids(options);
+        let mut refusals = vec![0; self.requests.len()];
         for &tile in &tiles {
             let mut session = Session::new(loaded.clone(), tile, &unchecked)?;
-            for request in &self.requests {
-                add(&mut session, request)
-                    .map_err(|error| Error::new(format!("`--print {request}`: {error}")))?;
+            // Each of `[[tiles]]` has names of its own, so a request need only suit one.
+            let mut taken = Vec::new();
+            for (index, request) in self.requests.iter().enumerate() {
+                match add(&mut session, request) {
+                    Ok(_) => taken.push(index),
+                    Err(error) => {
+                        refusals[index] += 1;
+                        if !loaded.is_chip() || refusals[index] == tiles.len() {
+                            return Err(Error::new(format!("`--print {request}`: {error}")).into());
+                        }
+                    }
+                }
             }
             let mut heading = (tiles.len() > 1).then(|| format!("tile {tile}:\n"));
             let mut plan = session.plan(Motion::Run).expect("a run is never refused");
@@ -45,7 +55,7 @@ impl Args {
                     break;
                 }
             }
-            hits.iter_mut().zip(session.points()).for_each(|(sum, point)| *sum += point.hits);
+            taken.into_iter().zip(session.points()).for_each(|(at, point)| hits[at] += point.hits);
         }
         for (request, _) in self.requests.iter().zip(hits).filter(|&(_, hits)| hits == 0) {
             output::diagnose(format!("warning: `--print {request}` was never reached"));

@@ -10,6 +10,7 @@ Assemble once with `assemble`, then call `Program.run` with numpy arrays as ofte
 `run_case` runs a case file instead, and `test` many. `Program.debug` and `debug_case` step
 through a run, and `Program.machine` keeps a tile from call to call. `fuzz` looks for an instance of
 a case that fails, and `diff` for one on which two versions disagree.
+A `Chip` has tiles that exchange data.
 """
 
 from ._chip import Chip, image

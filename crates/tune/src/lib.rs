@@ -99,6 +99,10 @@ fn to_tune(mut case: Case) -> Case {
 impl Tune {
     pub fn run(&self, template: &Template) -> Result<Tuning, Error> {
         let budgeted = template.load()?;
+        if budgeted.is_chip() {
+            let help = "tune a kernel in a case of its own, between two exchanges";
+            return Err(ipusim_run::refusal("`tune` does not take a case with `[[tiles]]`", help));
+        }
         let loaded = Loaded::new(&budgeted.program, &to_tune(budgeted.case.clone()))?;
         let mut options = self.options.clone();
         options.max_cycles = Some(loaded.cycle_limit(&options).max(budgeted.cycle_limit(&options)));

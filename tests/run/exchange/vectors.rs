@@ -96,11 +96,5 @@ fn every_vector_gives_its_result() {
         };
         let findings: String = report.findings.iter().map(ToString::to_string).collect();
         assert!(holds, "{}: {}\n{findings}", vector["name"], report.status);
-        println!(
-            "{} {} {:?}",
-            vector["name"],
-            report.status,
-            report.findings.first().map(|it| &it.message)
-        );
     }
 }

@@ -15,6 +15,7 @@ use crate::{
     Driver, Error, Loaded, Options, Report, RunState,
     chip::{Merger, thread_pool},
     load::tiles::Tiles,
+    runtime::Need,
     sanitize,
 };
 
@@ -52,6 +53,12 @@ impl Node for Member<'_> {
         });
         // The caller sees for itself that the run was cancelled.
         Some(stop.unwrap_or(Stop::Observer)).filter(|it| *it != Stop::CycleLimit || until == *limit)
+    }
+
+    fn unwatched_until(&self) -> u64 {
+        let Self { loaded, state, limit, .. } = self;
+        let is_watched = state.sanitizer.is_some() || loaded.watch != Need::Never;
+        if is_watched { 0 } else { limit.saturating_add(state.tile.cycle() - state.cycles()) }
     }
 
     fn undefined_bits(&mut self, address: u32) -> u32 {
