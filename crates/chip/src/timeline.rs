@@ -22,8 +22,10 @@ impl Timeline {
         Self { changes: vec![Change { time: 0, value, pc: 0, by_partner: false }], cursor: 0 }
     }
 
+    /// Of two writes in one cycle, the partner's holds.
     pub fn write(&mut self, change: Change) {
-        let later = self.changes.iter().rev().take_while(|it| it.time > change.time).count();
+        let is_later = |it: &&Change| (it.time, it.by_partner) > (change.time, change.by_partner);
+        let later = self.changes.iter().rev().take_while(is_later).count();
         self.changes.insert(self.changes.len() - later, change);
     }
 

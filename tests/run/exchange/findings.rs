@@ -123,7 +123,8 @@ fn a_barrier_that_a_tile_never_reaches() {
 #[test]
 fn definedness_travels_with_the_words() {
     let unwritten = ("values = [1, 2, 3] }\ncsr", "len = 3 }\ncsr");
-    let branch = ("delay 53", "delay 53\nget $m0, $INCOMING_BASE\nld32 $m0, $m0, 1\nbrz $m0, 1f\n1:");
+    let branch =
+        ("delay 53", "delay 53\nget $m0, $INCOMING_BASE\nld32 $m0, $m0, 1\nbrz $m0, 1f\n1:");
     finds(&[unwritten, branch], "uninit-memory", &[(64, 12), (0, 4)], "tile 0");
     finds(&[unwritten], "uninit-output", &[(64, 7), (0, 4)], "tile 0");
     pair(&[branch]).run("--check").exits(0);

@@ -85,7 +85,10 @@ fn the_pointer_can_be_read_back_and_the_bases_change_within_a_row() {
             "delay 72\nsetzi $m1, 0\nput $INCOMING_BASE, $m1\nput $OUTGOING_BASE, $m0\n",
         ),
         ("values = [1, 2, 3] }\ncsr", "values = [0, 1, 2, 3] }\nregisters.m0 = '&outbox+4'\ncsr"),
-        ("delay 53\n", "delay 53\nget $m0, $INCOMING_DELTA\nget $m1, $INCOMING_BASE\nst32 $m0, $m1, 0\n"),
+        (
+            "delay 53\n",
+            "delay 53\nget $m0, $INCOMING_DELTA\nget $m1, $INCOMING_BASE\nst32 $m0, $m1, 0\n",
+        ),
         ("values = [1, 2, 3] }\n", "values = [12, 2, 3] }\n"),
     ];
     pair(&edits).run("--check").exits(0);
