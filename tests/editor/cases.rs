@@ -86,6 +86,20 @@ fn hazards_are_warnings() {
 }
 
 #[test]
+fn a_hazard_of_placement_marks_its_instruction() {
+    let copy = "ldst64pace $a2:3, $a0:1, $m2:3+=, $mzero, 0";
+    let source =
+        format!("main: tapack $m2:3, $m0, $mzero, $m1\nld64 $a0:1, $m0, 0\n{copy}\nexitz $mzero\n");
+    let case = "sources = ['k.S']\nregisters = { m0 = '&x', m1 = '&y' }\n[buffers]\n\
+        x = { dtype = 'f32', values = [1, 2] }\ny = { dtype = 'f32', len = 2 }\n";
+    let mut editor = Editor::with(&[("k.S", &source), ("case.toml", case)]);
+    assert_has(editor.lens("k.S"), "hazard");
+    let found = editor.diagnostics("k.S");
+    let apart = found.iter().find(|it| it["code"] == "needs-apart").unwrap();
+    assert_eq!(editor.text_of("k.S", &apart["range"]), copy);
+}
+
+#[test]
 fn a_runaway_does_not_hold_up_answers() {
     let mut editor =
         Editor::with(&[("k.S", "main: bri main\n"), ("case.toml", "sources = ['k.S']\n")]);

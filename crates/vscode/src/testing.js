@@ -60,7 +60,10 @@ function record(run, item, report) {
   const outcome = report.status === "refused" ? "refused" : `${report.status}, ${report.cycles} cycles`;
   const name = item.parent ? `${item.parent.label}[${item.label}]` : item.label;
   run.appendOutput(`${name}: ${outcome}\r\n`, undefined, item);
-  item.description = report.status === "passed" ? `${report.cycles} cycles` : report.status;
+  const hazards = report.hazards ?? [];
+  hazards.forEach(({ kind, message }) => run.appendOutput(`  hazard ${kind}: ${message}\r\n`, undefined, item));
+  const brief = report.status === "passed" ? `${report.cycles} cycles` : report.status;
+  item.description = [brief, ...new Set(hazards.map(({ kind }) => kind))].join(", ");
   if (report.status === "passed") run.passed(item);
   else if (report.status === "refused") run.errored(item, messages(report, item));
   else run.failed(item, messages(report, item));
