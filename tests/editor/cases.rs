@@ -92,8 +92,9 @@ fn a_hazard_of_placement_marks_its_instruction() {
         format!("main: tapack $m2:3, $m0, $mzero, $m1\nld64 $a0:1, $m0, 0\n{copy}\nexitz $mzero\n");
     let case = "sources = ['k.S']\nregisters = { m0 = '&x', m1 = '&y' }\n[buffers]\n\
         x = { dtype = 'f32', values = [1, 2] }\ny = { dtype = 'f32', len = 2 }\n";
-    let mut editor = Editor::with(&[("k.S", &source), ("case.toml", case)]);
-    assert_has(editor.lens("k.S"), "hazard");
+    let mut editor =
+        Editor::with(&[("k.S", &source), ("a.toml", "sources = ['k.S']"), ("case.toml", case)]);
+    assert_has(editor.lens("k.S"), "case.toml: passed");
     let found = editor.diagnostics("k.S");
     let apart = found.iter().find(|it| it["code"] == "needs-apart").unwrap();
     assert_eq!(editor.text_of("k.S", &apart["range"]), copy);

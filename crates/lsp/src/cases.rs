@@ -109,7 +109,8 @@ impl Cases {
         let mut cases: Vec<_> = self.all().collect();
         cases.sort_by_key(|known| {
             let pairs = known.path.components().zip(file.components());
-            (Reverse(pairs.take_while(|(a, b)| a == b).count()), known.path.components().count())
+            let shared = pairs.take_while(|(a, b)| a == b).count();
+            (Reverse(shared), known.path.components().count(), !known.path.ends_with("case.toml"))
         });
         let those_where = |uses: &mut dyn FnMut(&Build) -> bool| -> Vec<_> {
             let first_use = |&known: &_| {
