@@ -1,7 +1,7 @@
 //! The exact engine, which is the definition of the machine: one issue group at a time.
 
 use arrayvec::ArrayVec;
-use ipusim_isa::{Instruction, Mode, Register, Registers, memory};
+use ipusim_isa::{Caveats, Instruction, Mode, Register, Registers, memory};
 
 use crate::{
     Cause, Context, ContextState, Fault, Observer, Retired, Tile,
@@ -26,6 +26,17 @@ pub enum Stop {
     Observer,
 }
 
+/// What issuing a group needs, apart from the decoded code, which the group itself may overwrite.
+struct Ready {
+    pc: u32,
+    place: IssuedFrom,
+    ops: [BoundOp; 2],
+    halves: u32,
+    writes: Registers,
+    latency: u32,
+    caveats: Caveats,
+}
+
 impl Solo<'_> {
     #[inline(always)]
     fn execute(&mut self, op: &BoundOp, half: usize) -> Result<(), Box<Fault>> {
@@ -47,11 +58,12 @@ impl Tile {
 
     /// Gives `None` at the first turn of a worker from `cycle` on.
     pub(crate) fn run_exact_until(&mut self, cycle: u64, max_cycles: u64) -> Option<Stop> {
+        let until = cycle.min(max_cycles);
         while let Some(context) = self.processor.turn.filter(|_| self.cycle() < max_cycles) {
             let issued = match context.mode() {
-                Mode::Supervisor => self.issue(context),
+                Mode::Supervisor => self.issue(context).map(drop),
                 Mode::Worker if self.cycle() >= cycle => return None,
-                Mode::Worker => self.issue_from(context, self.place_of(context)),
+                Mode::Worker => self.issue_in_step(context, until),
             };
             if let Err(fault) = issued {
                 return Some(Stop::Fault(*fault));
@@ -100,53 +112,80 @@ impl Tile {
     pub(crate) fn issue(&mut self, context: Context) -> Result<u64, Box<Fault>> {
         // Each arm is compiled for its kind of context.
         match context.mode() {
-            Mode::Supervisor => self.issue_from(Context::SUPERVISOR, IssuedFrom::Supervisor),
-            Mode::Worker => self.issue_from(context, self.place_of(context)),
+            Mode::Supervisor => {
+                let group = self.ready(Context::SUPERVISOR)?;
+                self.issue_ready(Context::SUPERVISOR, &group)
+            }
+            Mode::Worker => {
+                let group = self.ready(context)?;
+                self.issue_ready(context, &group)
+            }
+        }
+    }
+
+    /// Takes a worker's turn, and those before `until` that follow with the very same group.
+    #[inline(always)]
+    fn issue_in_step(&mut self, mut worker: Context, until: u64) -> Result<(), Box<Fault>> {
+        let (group, generation) = (self.ready(worker)?, self.code.generation);
+        loop {
+            self.issue_ready(worker, &group)?;
+            worker = worker.next_worker();
+            if self.processor.turn != Some(worker)
+                || (self.pc(worker), self.place_of(worker)) != (group.pc, group.place)
+                || self.code.generation != generation
+                || self.cycle() >= until
+            {
+                return Ok(());
+            }
         }
     }
 
     #[inline(always)]
-    fn issue_from(&mut self, context: Context, place: IssuedFrom) -> Result<u64, Box<Fault>> {
-        let (arch, pc) = (self.arch, self.pc(context));
-        let mut solo = Solo::begin(self, context);
-        let group = match solo.tile.fetch(pc) {
-            Ok(group) => group,
-            Err(cause) => return Err(self.fault(context, cause, 0)),
+    fn ready(&mut self, context: Context) -> Result<Ready, Box<Fault>> {
+        let (arch, pc, place) = (self.arch, self.pc(context), self.place_of(context));
+        let (cause, half) = match self.fetch(pc) {
+            Ok(group) if group.is_legal(place) => {
+                let Group { ops, writes, latency, caveats, .. } = *group;
+                let halves = group.instructions.len() as u32;
+                return Ok(Ready { pc, place, ops, halves, writes, latency, caveats });
+            }
+            Ok(group) => group.objection(arch, place).expect("it is not legal"),
+            Err(cause) => (cause, 0),
         };
-        if !group.is_legal(place) {
-            let (cause, half) = group.objection(arch, place).expect("it is not legal");
-            return Err(self.fault(context, cause, half));
-        }
-        let Group { writes, latency, caveats, .. } = *group;
-        let (first, halves) = (group.ops[0], group.instructions.len());
-        let second = if halves == 2 { Some(group.ops[1]) } else { None };
-        solo.tile.effects.next_pc = pc + group.bytes();
+        // The group has no effects.
+        Solo::begin(self, context);
+        Err(self.fault(context, cause, half))
+    }
 
-        solo.execute(&first, 0)?;
+    #[inline(always)]
+    fn issue_ready(&mut self, context: Context, group: &Ready) -> Result<u64, Box<Fault>> {
+        let Ready { pc, place, halves, writes, latency, caveats, .. } = *group;
+        let mut solo = Solo::begin(self, context);
+        solo.tile.effects.next_pc = pc + 4 * halves;
+
+        solo.execute(&group.ops[0], 0)?;
         if solo.tile.effects.lowest_address
             < solo.tile.fetched(context, place).1 + memory::ELEMENT_BYTES
             && let Some(address) = solo.tile.fetch_conflict(context, place)
         {
             return Err(self.fault(context, Cause::FetchConflict { address }, 0));
         }
-        if let Some(second) = &second {
-            solo.execute(second, 1)?;
+        if halves == 2 {
+            solo.execute(&group.ops[1], 1)?;
         }
         // An imprecise trap: the group retires first.
-        let late_fault = solo.tile.effects.cause.is_some().then(|| solo.blame(halves - 1));
+        let late_fault = solo.tile.effects.cause.is_some().then(|| solo.blame(halves as usize - 1));
         solo.commit();
 
-        let cycles = match place {
-            IssuedFrom::Supervisor => self.retire_supervisor(writes),
-            IssuedFrom::Worker | IssuedFrom::RepeatBody => {
-                self.retire_worker(context, place, latency)
-            }
+        let cycles = match context.mode() {
+            Mode::Supervisor => self.retire_supervisor(writes),
+            Mode::Worker => self.retire_worker(context, place, latency),
         };
         let processor = &mut self.processor;
         let thread = &mut processor.threads[context.index()];
         thread.groups += 1;
         thread.ready = processor.cycle + cycles;
-        processor.instructions += halves as u64;
+        processor.instructions += u64::from(halves);
         processor.caveats |= caveats;
         processor.pass_turn(context);
         late_fault.map_or(Ok(cycles), Err)

@@ -321,7 +321,12 @@ impl Arithmetic<Wide> for Batch {
     #[inline(always)]
     fn half_function(&mut self, function: Function, word: Wide) -> Wide {
         let entries = self.host.look_up(function.table(), word);
-        self.finite_halves(entries.map(|entries| entries ^ join_halves([NOT_TABULATED.into(); 2])))
+        let mut missing: [u16; 16] = bytemuck::cast(entries.0);
+        for entry in &mut missing {
+            *entry = if *entry == 0 { u16::MAX } else { 0 };
+        }
+        self.give_up(Wide(bytemuck::cast(missing)));
+        entries.map(|entries| entries ^ join_halves([NOT_TABULATED.into(); 2]))
     }
 }
 

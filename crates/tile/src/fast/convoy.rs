@@ -15,7 +15,7 @@ use crate::{
     code::is_code_address,
     control_registers::row_of,
     core::{AccessRequest, Completion, Core, Halt, STOCHASTIC_ROUNDING},
-    memory::{Bytes, WITH_SPARE, load, replace},
+    memory::{Bytes, load, replace},
     operand::GENERATOR,
     rows::Row,
     solo::Solo,
@@ -33,7 +33,7 @@ pub(crate) struct Convoy<'window> {
     /// All ones in the lane of each member.
     active: Wide,
     /// Accesses from here up can neither change decoded code nor conflict with its fetch.
-    floor: u32,
+    floor: Wide,
     next_pc: u32,
     /// The outcome of the latest control instruction.
     pub(super) taken: Wide,
@@ -58,16 +58,14 @@ impl<'window> Convoy<'window> {
         members: &[Context],
     ) -> Self {
         let zero = Wide::splat(0);
-        let mut active = zero;
-        for member in members {
-            active.0[member.index()] = u32::MAX;
-        }
+        let lanes = members.iter().fold(0, |lanes, member| lanes | 1 << member.index());
+        let active = host.pin(Wide([1, 2, 4, 8, 16, 32, 64, 128]).mask(|lane| lanes & lane != 0));
         Self {
             tile,
             journal,
             host,
             active,
-            floor: memory::END,
+            floor: Wide::splat(memory::END),
             next_pc: 0,
             taken: zero,
             target: zero,
@@ -89,7 +87,7 @@ impl<'window> Convoy<'window> {
     #[inline(always)]
     pub(super) fn enter(&mut self, end: u32, body_end: Option<u32>) {
         let last_fetch = self.tile.code.end().max(body_end.unwrap_or(0)) + WORKER_PREFETCH;
-        self.floor = last_fetch.next_multiple_of(ELEMENT_BYTES).min(memory::REGION1);
+        self.floor = Wide::splat(last_fetch.next_multiple_of(ELEMENT_BYTES).min(memory::REGION1));
         (self.next_pc, self.taken) = (end, Wide::splat(0));
     }
 
@@ -217,23 +215,23 @@ impl<'window> Convoy<'window> {
         AccessRequest { address, bytes, interleaved, .. }: AccessRequest<Wide>,
     ) -> Completion<Wide> {
         const SPARE: Wide = Wide([0, 16, 32, 48, 64, 80, 96, 112]);
-        let floor = if interleaved { memory::REGION1 } else { self.floor };
+        let floor = if interleaved { Wide::splat(memory::REGION1) } else { self.host.pin(self.floor) };
         let address = self.host.pin(address);
-        let faulty = address.map(|address| {
+        let faulty = address.zip(floor, |address, floor| {
             // Either difference is negative, or else has the low bits of the address.
             let above = address.wrapping_sub(floor);
             (above | (memory::END - bytes).wrapping_sub(address)) & (1 << 31 | (bytes - 1))
         });
         self.require_none(faulty)?;
-        let offsets = address.map(|address| address.wrapping_sub(BASE));
-        Ok(self.host.blend(self.active, offsets, SPARE.map(|spare| memory::BYTES + spare)))
+        // The other lanes wrap to a huge offset. The bound also spares a check on each use.
+        let offsets = address.zip(self.active, |address, active| (address & active).wrapping_sub(BASE));
+        Ok(self.host.pin(offsets).zip(SPARE, |offset, spare| offset.min(memory::BYTES + spare)))
     }
 }
 
-/// The workers' lanes as indices. The bound changes none, but spares a check on each use.
+/// The workers' lanes as indices.
 #[inline(always)]
-fn indices(offsets: Wide) -> [usize; WORKERS] {
-    let Wide([a, b, c, d, e, f, ..]) = offsets.map(|offset| offset.min(WITH_SPARE as u32 - 16));
+fn indices(Wide([a, b, c, d, e, f, ..]): Wide) -> [usize; WORKERS] {
     [a as usize, b as usize, c as usize, d as usize, e as usize, f as usize]
 }
 
