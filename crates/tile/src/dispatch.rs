@@ -5,7 +5,7 @@ use ipusim_isa::FORMS;
 
 use crate::{
     core::Completion,
-    fast::Convoy,
+    fast::{Convoy, ConvoyOp},
     operand::{Operands, kind},
     semantics,
     solo::Solo,
@@ -13,8 +13,9 @@ use crate::{
 
 pub(crate) type SoloHandler = fn(&mut Solo, &Operands) -> Completion;
 
-/// Unsafe only because it is compiled for processor features, which a [`Convoy`] proves.
-pub(crate) type ConvoyHandler = unsafe fn(&mut Convoy, &Operands) -> Completion;
+/// Runs the first operation and [goes on](Convoy::go_on) with the rest. Unsafe only because it is compiled
+/// for processor features, which a [`Convoy`] proves.
+pub(crate) type ConvoyHandler = unsafe fn(&mut Convoy, &[ConvoyOp]) -> Completion;
 
 pub(crate) struct Handlers {
     pub solo: SoloHandler,
@@ -39,8 +40,16 @@ macro_rules! define_handlers {
             },
             convoy: {
                 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c,fma"))]
-                fn $mnemonic(cx: &mut Convoy, &[$($name),+, ..]: &Operands) -> Completion {
-                    semantics::$mnemonic(cx, $(kind::$kind::from($name)),+)
+                fn $mnemonic(cx: &mut Convoy, ops: &[ConvoyOp]) -> Completion {
+                    // Apart, so that an unoptimised build does not pile up its large frames.
+                    #[inline]
+                    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c,fma"))]
+                    fn body(cx: &mut Convoy, &[$($name),+, ..]: &Operands) -> Completion {
+                        semantics::$mnemonic(cx, $(kind::$kind::from($name)),+)
+                    }
+                    let [op, rest @ ..] = ops else { return Ok(()) };
+                    let completion = body(cx, &op.operands);
+                    cx.go_on(completion, rest)
                 }
                 $mnemonic
             },

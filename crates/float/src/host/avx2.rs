@@ -194,38 +194,40 @@ impl Host {
 
     #[inline(always)]
     pub(crate) fn look_up(self, table: &Table, word: Wide) -> Wide {
-        unsafe { wide(look_up(table, &word)) }
+        unsafe { wide(look_up(table, word)) }
     }
 }
 
-/// The compiler would not fold atomic loads into the insertions, and would take the halves out of a
-/// register one by one.
+/// The compiler would not fold atomic loads into the insertions, and would take the halves out of
+/// the vector one by one.
 #[inline]
 #[target_feature(enable = "avx2")]
-fn look_up(table: &Table, word: &Wide) -> __m256i {
-    let [mut first, mut second, mut third] = [_mm_setzero_si128(); 3];
-    macro_rules! insert {
-        ($($vector:ident: $($half:literal)+;)+) => {$($(
-            // SAFETY: it reads one half of `word` and, with one aligned load, that half's entry.
+fn look_up(table: &Table, word: Wide) -> __m256i {
+    let [first, second, third, _]: [u64; 4] = bytemuck::cast(opaque(vector(word)));
+    macro_rules! entries {
+        ($halves:ident into $first:literal $($lane:literal)+) => {{
+            let mut entries = _mm_setzero_si128();
+            // SAFETY: it reads the entry of each half, with one aligned load.
             unsafe {
                 asm!(
-                    "movzx {index:e}, word ptr [{word} + {offset}]",
-                    "vpinsrw {vector}, {vector}, word ptr [{table} + 2 * {index}], {lane}",
+                    "movzx {index:e}, {halves:x}",
+                    concat!("vpinsrw {entries}, {entries}, word ptr [{table} + 2 * {index}], ", $first),
+                    $(
+                        "shr {halves}, 16",
+                        "movzx {index:e}, {halves:x}",
+                        concat!("vpinsrw {entries}, {entries}, word ptr [{table} + 2 * {index}], ", $lane),
+                    )+
                     index = out(reg) _,
-                    vector = inout(xmm_reg) $vector,
-                    word = in(reg) word,
+                    halves = inout(reg) $halves => _,
+                    entries = inout(xmm_reg) entries,
                     table = in(reg) table,
-                    offset = const 2 * $half,
-                    lane = const $half % 8,
-                    options(readonly, nostack, preserves_flags),
+                    options(pure, readonly, nostack),
                 )
             };
-        )+)+};
+            entries
+        }};
     }
-    insert! {
-        first: 0 1 2 3;
-        second: 4 5 6 7;
-        third: 8 9 10 11;
-    }
+    let (first, second) = (entries!(first into 0 1 2 3), entries!(second into 4 5 6 7));
+    let third = entries!(third into 0 1 2 3);
     _mm256_setr_m128i(_mm_or_si128(first, second), third)
 }

@@ -43,6 +43,8 @@ pub(crate) struct Convoy<'window> {
     /// Not zero in the lanes that the latest [`Halt::OneByOne`] was about.
     special: Wide,
     pub(super) one_by_one: u64,
+    /// How many operations came after the latest one to halt.
+    left: usize,
     /// The low word of each member's cycle. Only [`Convoy::run_timed`] keeps it.
     now: [u32; 8],
     /// Those of the latest instruction, if the journal checks their order.
@@ -72,6 +74,7 @@ impl<'window> Convoy<'window> {
             rounds_saved: zero,
             special: zero,
             one_by_one: 0,
+            left: 0,
             now: [0; 8],
             accesses: ArrayVec::new(),
         }
@@ -104,10 +107,7 @@ impl<'window> Convoy<'window> {
     #[inline(always)]
     pub(super) fn run(&mut self, ops: &[ConvoyOp]) -> Completion {
         self.journal.reserve(ops.len());
-        for op in ops {
-            self.execute(op)?;
-        }
-        Ok(())
+        self.execute(ops)
     }
 
     /// As [`run`](Self::run), keeping each member's clock. The block starts `rounds` after the
@@ -120,9 +120,7 @@ impl<'window> Convoy<'window> {
                 let rounds = rounds as u32 + u32::from(group[0].round) - self.rounds_saved.0[lane];
                 self.now[lane] = (thread.ready as u32).wrapping_add(rounds * ROUND as u32);
             }
-            for op in group {
-                self.execute(op)?;
-            }
+            self.execute(group)?;
             for (offsets, stored) in &self.accesses {
                 for lane in (0..WORKERS).filter(|&lane| self.active.0[lane] != 0) {
                     let stored = stored.as_ref().map(|values| values.0[lane]);
@@ -138,19 +136,36 @@ impl<'window> Convoy<'window> {
     }
 
     #[inline(always)]
-    fn execute(&mut self, op: &ConvoyOp) -> Completion {
-        match self.dispatch(op) {
-            Ok(()) => Ok(()),
-            Err(Halt::OneByOne) => self.run_one_by_one(op),
-            Err(Halt::Fault) => Err(Halt::Fault),
+    fn execute(&mut self, mut ops: &[ConvoyOp]) -> Completion {
+        loop {
+            match self.dispatch(ops) {
+                Err(Halt::OneByOne) => ops = &ops[ops.len() - self.left - 1..],
+                completion => return completion,
+            }
+            self.run_one_by_one(&ops[0])?;
+            ops = &ops[1..];
         }
     }
 
+    /// Runs `ops` up to the first that halts.
     #[inline(always)]
     #[allow(unsafe_code)]
-    fn dispatch(&mut self, op: &ConvoyOp) -> Completion {
+    fn dispatch(&mut self, ops: &[ConvoyOp]) -> Completion {
+        let Some(op) = ops.first() else { return Ok(()) };
         // SAFETY: `self.host` proves the processor features that the handler is compiled for.
-        unsafe { (op.handler)(self, &op.operands) }
+        unsafe { (op.handler)(self, ops) }
+    }
+
+    /// Ends a handler with a jump to the next. Where the compiler leaves a call, the length of a
+    /// block bounds the depth.
+    #[inline(always)]
+    pub(crate) fn go_on(&mut self, completion: Completion, rest: &[ConvoyOp]) -> Completion {
+        if completion.is_err() {
+            std::hint::cold_path();
+            self.left = rest.len();
+            return completion;
+        }
+        self.dispatch(rest)
     }
 
     /// Instructions that come here neither access memory nor branch.
@@ -162,7 +177,7 @@ impl<'window> Convoy<'window> {
             members.zip(self.special, |member, special| if special == 0 { member } else { 0 });
         if ordinary != Wide::splat(0) {
             self.active = ordinary;
-            self.dispatch(op)?;
+            self.dispatch(std::slice::from_ref(op))?;
             self.active = members;
         }
         for worker in Context::WORKERS
@@ -208,14 +223,16 @@ impl<'window> Convoy<'window> {
         }
     }
 
-    /// Checks an access and gives its offsets in memory, with spare bytes for the other lanes.
+    /// Checks an access and gives its offsets in memory, with spare bytes for the other lanes: as a
+    /// vector, and as indices for the workers.
     #[inline(always)]
     fn admit(
         &self,
         AccessRequest { address, bytes, interleaved, .. }: AccessRequest<Wide>,
-    ) -> Completion<Wide> {
+    ) -> Completion<(Wide, [usize; WORKERS])> {
         const SPARE: Wide = Wide([0, 16, 32, 48, 64, 80, 96, 112]);
-        let floor = if interleaved { Wide::splat(memory::REGION1) } else { self.host.pin(self.floor) };
+        let floor =
+            if interleaved { Wide::splat(memory::REGION1) } else { self.host.pin(self.floor) };
         let address = self.host.pin(address);
         let faulty = address.zip(floor, |address, floor| {
             // Either difference is negative, or else has the low bits of the address.
@@ -224,15 +241,13 @@ impl<'window> Convoy<'window> {
         });
         self.require_none(faulty)?;
         // The other lanes wrap to a huge offset. The bound also spares a check on each use.
-        let offsets = address.zip(self.active, |address, active| (address & active).wrapping_sub(BASE));
-        Ok(self.host.pin(offsets).zip(SPARE, |offset, spare| offset.min(memory::BYTES + spare)))
+        let offsets =
+            self.host.pin(address.zip(self.active, |at, active| (at & active).wrapping_sub(BASE)));
+        let bounds = SPARE.map(|spare| memory::BYTES + spare);
+        let index = |lane: usize| offsets.0[lane].min(bounds.0[lane]) as usize;
+        let vector = self.host.pin(self.host.pin(offsets).zip(bounds, u32::min));
+        Ok((vector, [index(0), index(1), index(2), index(3), index(4), index(5)]))
     }
-}
-
-/// The workers' lanes as indices.
-#[inline(always)]
-fn indices(Wide([a, b, c, d, e, f, ..]): Wide) -> [usize; WORKERS] {
-    [a as usize, b as usize, c as usize, d as usize, e as usize, f as usize]
 }
 
 /// Up to eight bytes for each worker, as low and high words.
@@ -303,8 +318,7 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn load<const W: usize>(&mut self, request: AccessRequest<Wide>) -> Completion<[Wide; W]> {
-        let offsets = self.admit(request)?;
-        let at = indices(offsets);
+        let (offsets, at) = self.admit(request)?;
         let mut loaded = [Wide::splat(0); W];
         for (number, words) in loaded.chunks_mut(2).enumerate() {
             let bytes = request.bytes.min(8) as usize;
@@ -319,8 +333,8 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn store<const W: usize>(&mut self, address: Wide, value: [Wide; W]) -> Completion {
-        let offsets = self.admit(AccessRequest::new(address, 4 * W as u32))?;
-        let (at, memory) = (indices(offsets), &mut *self.tile.memory.bytes);
+        let (offsets, at) = self.admit(AccessRequest::new(address, 4 * W as u32))?;
+        let memory = &mut *self.tile.memory.bytes;
         let overwritten = gather(self.host, memory, at, 0, 4 * W);
         for (number, &words) in overwritten[..W].iter().enumerate() {
             let offsets = offsets.map(|offset| offset + 4 * number as u32);

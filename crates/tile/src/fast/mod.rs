@@ -20,12 +20,12 @@ mod window;
 
 use ipusim_float::Host;
 
-pub(crate) use self::convoy::Convoy;
 use self::{
     block::Blocks,
     journal::Journal,
     window::{Window, WindowOutcome},
 };
+pub(crate) use self::{block::ConvoyOp, convoy::Convoy};
 use crate::{Context, Stop, Tile, timing::ROUND};
 
 /// Workers that are out of step part at the end of a window, but a longer journal leaves the cache.

@@ -85,8 +85,9 @@ pub fn store_and_step<const W: usize>(
     delta: Reg,
     stride: impl Readable<1>,
 ) -> Completion {
+    let stepped = advanced(cx, cx.word(delta), stride, 4 * W as u32);
     cx.store(sum(cx, base, delta), cx.read(x))?;
-    cx.write(delta, [advanced(cx, cx.word(delta), stride, 4 * W as u32)])
+    cx.write(delta, [stepped])
 }
 
 pub use self::{
