@@ -118,6 +118,11 @@ impl Group {
     }
 
     #[inline]
+    pub fn bytes(&self) -> u32 {
+        4 * self.instructions.len() as u32
+    }
+
+    #[inline]
     pub fn is_legal(&self, place: IssuedFrom) -> bool {
         self.legal[place as usize]
     }

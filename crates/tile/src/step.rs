@@ -146,7 +146,7 @@ impl Tile {
         let (cause, half) = match self.fetch(pc) {
             Ok(group) if group.is_legal(place) => {
                 let Group { ops, writes, latency, caveats, .. } = *group;
-                let halves = group.instructions.len() as u32;
+                let halves = group.bytes() / 4;
                 return Ok(Ready { pc, place, ops, halves, writes, latency, caveats });
             }
             Ok(group) => group.objection(arch, place).expect("it is not legal"),
