@@ -14,13 +14,15 @@ use proptest::{
 
 use crate::{generate::Dice, program::Program};
 
-/// Checks `property` on seeds that are the same in every run. `PROPTEST_CASES` asks for more.
-fn for_seeds(cases: u32, property: impl Fn(u64) -> Result<(), TestCaseError>) {
+/// Checks `property` on seeds that are the same in every run. `PROPTEST_CASES` sets how many,
+/// which is given back.
+fn for_seeds(cases: u32, property: impl Fn(u64) -> Result<(), TestCaseError>) -> u32 {
     let cases = std::env::var("PROPTEST_CASES").map_or(cases, |cases| cases.parse().unwrap());
     let config =
         Config { cases, failure_persistence: None, max_shrink_iters: 0, ..Config::default() };
     let rng = TestRng::deterministic_rng(RngAlgorithm::ChaCha);
     TestRunner::new_with_rng(config, rng).run(&any::<u64>(), property).unwrap();
+    cases
 }
 
 fn compare(engine: &mut Engine, start: &Tile, limits: &[u64]) -> Result<Stop, TestCaseError> {
@@ -63,9 +65,10 @@ fn random_programs_end_alike_and_reach_every_path() {
     });
 
     let count = |wanted: fn(&Stop) -> bool| stops.borrow().iter().filter(|it| wanted(it)).count();
-    assert!(count(|stop| *stop == Stop::Finished) >= 200);
-    assert!(count(|stop| *stop == Stop::CycleLimit) >= 10);
-    assert!(count(|stop| matches!(stop, Stop::Fault(_))) >= 10);
+    let programs = stops.borrow().len();
+    assert!(count(|stop| *stop == Stop::Finished) >= programs / 3);
+    assert!(count(|stop| *stop == Stop::CycleLimit) >= programs / 60);
+    assert!(count(|stop| matches!(stop, Stop::Fault(_))) >= programs / 60);
     let reached = engine.borrow().statistics();
     let counts = [
         reached.convoy_instructions,
@@ -107,7 +110,7 @@ fn every_aux_form_gives_the_bits_and_flags_of_the_reference() {
     let forms =
         FORMS.iter().filter(|form| form.pipeline() == Pipeline::Aux && form.runs_in(Mode::Worker));
     let forms: Vec<_> = forms.collect();
-    for_seeds(40, |seed| {
+    let seeds = for_seeds(40, |seed| {
         let mut dice = Dice::new(seed);
         for form in &forms {
             let mut program = Program::default();
@@ -128,7 +131,8 @@ fn every_aux_form_gives_the_bits_and_flags_of_the_reference() {
 
     let reached = engine.borrow().statistics();
     let on_vectors = (reached.convoy_instructions / 6).saturating_sub(reached.one_by_one);
-    assert!(!Engine::is_supported() || on_vectors.min(reached.one_by_one) > 1000, "{reached:?}");
+    let each_way = on_vectors.min(reached.one_by_one) / u64::from(seeds);
+    assert!(!Engine::is_supported() || each_way >= 25, "{reached:?}");
 }
 
 #[test]
