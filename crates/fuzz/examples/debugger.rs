@@ -4,9 +4,8 @@
 
 use std::sync::LazyLock;
 
-use ipusim_run::{Loaded, Array, Buffer, Build, Case, DType, Options, Program, Word};
 use ipusim_debug::{Console, Expression, Session};
-
+use ipusim_run::{Array, Buffer, Build, Case, DType, Loaded, Options, Program, Word};
 
 const SOURCE: &str = "
 #define count m3

@@ -7,7 +7,9 @@
 
 use std::sync::{LazyLock, Mutex};
 
-use ipusim_isa::{Arch, BUNDLE_BIT, FORMS, OperandKind, Operation, Pipeline, Register, csr, memory};
+use ipusim_isa::{
+    Arch, BUNDLE_BIT, FORMS, OperandKind, Operation, Pipeline, Register, csr, memory,
+};
 use ipusim_tile::{Context, Engine, Tile};
 
 const DATA: u32 = memory::REGION1 + 0x8000;

@@ -80,7 +80,11 @@ impl Object {
                         files.len() as u32
                     });
                 let line = span.line();
-                let column = (span.range().start - span.file().line_range(line).start) as u32 + 1;
+                // Only a `.loc` gives a column, so that indenting assembly does not change its object.
+                let column = match section.listed.is_empty() {
+                    true => 0,
+                    false => (span.range().start - span.file().line_range(line).start) as u32 + 1,
+                };
                 rows.push(LineRow { section: index, offset, file, line, column });
             }
         }
