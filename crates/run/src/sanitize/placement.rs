@@ -138,12 +138,12 @@ impl Trial<'_> {
         // A safe path may be much slower.
         let limit = self.cycles.saturating_mul(32).saturating_add(100_000);
         match RunState::new(&moved, self.id, false).ok()?.run(&moved, limit, driver) {
-            Ok(Stop::Fault(fault)) => self.explain(&moved, &fault),
+            Ok(Stop::Fault(fault)) => self.explain(&moved, &fault, need),
             _ => None,
         }
     }
 
-    fn explain(&self, moved: &Loaded, fault: &Fault) -> Option<(Need, Finding)> {
+    fn explain(&self, moved: &Loaded, fault: &Fault, tested: Need) -> Option<(Need, Finding)> {
         let buffers = &moved.map.buffers;
         // The buffer at an address, or that a load has run past.
         let owner = |address: u32| {
@@ -152,6 +152,13 @@ impl Trial<'_> {
         };
         let need = match fault.cause {
             Cause::Conflict { first, second } => match (owner(first)?, owner(second)?) {
+                // A load that runs past one buffer has landed in the other.
+                (one, other)
+                    if one == other
+                        && matches!(tested, Need::Apart(a, b) if a == one || b == one) =>
+                {
+                    tested
+                }
                 (one, other) if one == other => Need::Interleaved(one),
                 (one, other) => Need::Apart(one.min(other), one.max(other)),
             },
