@@ -47,7 +47,9 @@ class Chip(Mapping[int, Machine]):
         self._machines: dict[int, Machine] = {}
         self._calls: dict[int, tuple[str, CallKeys]] = {}
 
-    def load(self, id: int, program: Program, entry: str = "main", **keys: Unpack[TileKeys]) -> None:
+    def load(
+        self, id: int, program: Program, entry: str = "main", **keys: Unpack[TileKeys]
+    ) -> None:
         """Gives a tile a program and buffers, in place of all that it had.
 
         Each run calls `entry`. The keys mean what they do in a case file.
