@@ -106,7 +106,7 @@ impl Summary<'_> {
 
     /// How near the run came to failing.
     fn margins(&self) -> String {
-        let Report { stack, tolerances, hazards, exit_status, .. } = self.report;
+        let Report { stack, tolerances, hazards, .. } = self.report;
         let stack = stack.filter(|it| *it != StackUse::default()).map(|it| {
             let StackUse { supervisor, worker, scratch, .. } = it;
             row(
@@ -121,10 +121,9 @@ impl Summary<'_> {
                 format!("`{name}` used {percent}% of it, and is within {} ulp", it.max_ulp),
             )
         });
-        let status = (!exit_status).then(|| row("exit status", "false: a worker exited with it"));
         let hazards = (!hazards.is_empty() && self.report.passed())
             .then(|| row("hazards", format!("{}, which `--strict` would fail", hazards.len())));
-        stack.into_iter().chain(tolerances).chain(status).chain(hazards).collect()
+        stack.into_iter().chain(tolerances).chain(hazards).collect()
     }
 
     /// The buffers that the program changed, or was to.

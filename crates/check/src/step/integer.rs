@@ -1,6 +1,7 @@
 //! Instructions that work on bits.
 
 use ipusim_isa::{Register, memory};
+use ipusim_tile::Context;
 
 use super::ShadowStep;
 use crate::{
@@ -49,9 +50,13 @@ impl ShadowStep<'_> {
             _ => x.wrapped_at,
         };
         let sum = Shadow { wrapped_at, ..rule(&x, &y) };
-        // Workers also use `$m11` for other things, so it must move by a constant or from itself.
+        // Workers also use `$m11` for other things, so in them only a constant makes a frame.
+        let moves_itself = || {
+            self.at.context == Context::SUPERVISOR
+                && self.operand(0).is_same_register(self.operand(1))
+        };
         let is_frame = self.operand(0).register() == Register::STACK
-            && (self.operand(2).words == 0 || self.operand(0).is_same_register(self.operand(1)));
+            && (self.operand(2).words == 0 || moves_itself());
         if is_frame && sum.anchor == Anchor::OWN {
             self.make_frame(exact(x.bits, y.bits));
         }
