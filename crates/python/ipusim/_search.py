@@ -191,8 +191,14 @@ def diff(
     lists = {"old": old, "new": new, "only": only, "vary": vary, "keep": keep}
     given = {
         **{key: [it] if isinstance(it, str | os.PathLike) else [*it] for key, it in lists.items()},
-        **{"path": path, "ulp": ulp, "rtol": rtol, "atol": atol},
-        **{"random": random, "seed": seed, "finite": finite, "save": save},
+        "path": path,
+        "ulp": ulp,
+        "rtol": rtol,
+        "atol": atol,
+        "random": random,
+        "seed": seed,
+        "finite": finite,
+        "save": save,
     }
     options = RUN_DEFAULTS | {"check": check} | options
     text, (before, after), warnings = _native.diff(given, build_options(overrides), options)
