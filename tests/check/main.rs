@@ -4,6 +4,7 @@ mod hazards;
 mod kernels;
 mod programs;
 mod reports;
+mod skipping;
 mod verdicts;
 
 use std::path::{Path, PathBuf};

@@ -28,6 +28,22 @@ impl Anchor {
         u16::try_from(Self::FIRST_OBJECT + 2 * region + 1).map_or(Self::MIXED, Self)
     }
 
+    #[inline(always)]
+    pub fn bits(self) -> u32 {
+        self.0.into()
+    }
+
+    #[inline(always)]
+    pub fn from_bits(bits: u32) -> Self {
+        Self(bits as u16)
+    }
+
+    /// Of a value that is loaded, other than a spill. Another context's stack is not one's own.
+    #[inline]
+    pub fn reloaded(self) -> Self {
+        if self == Self::OWN { Self::MIXED } else { self }
+    }
+
     /// The region, and whether this is its [`edge`](Self::edge).
     #[inline]
     pub fn region(self) -> Option<(usize, bool)> {

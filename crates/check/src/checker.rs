@@ -3,15 +3,19 @@
 use std::ops::{ControlFlow, Range};
 
 use ipusim_isa::{Flags, Instruction, Register, Registers, csr, memory};
-use ipusim_tile::{ACCUMULATORS, Access, Context, Fault, Observer, Retired, Stop, Tile, WEIGHTS};
+use ipusim_tile::{
+    ACCUMULATORS, Access, Cause, Context, Fault, Joint, Lanes, Observer, Retired, Screen, Sight,
+    Stop, Tile, WEIGHTS,
+};
 
 use crate::{
-    Execution, HighWater, Issue, Layout, Mistake, Reliances, Use,
+    Execution, HighWater, Issue, Layout, Mistake, OriginKind, Reliances, Use,
     issue::Issues,
     memory::{ShadowMemory, bytes_within},
     origin::{OriginId, Origins},
     paged::Paged,
     plan::ShadowPlan,
+    screen::Screening,
     shadow::{Shadow, bytes_with},
     step::{Borrow, ShadowStep, ShadowWeights, Writes},
     thread::{CALLEE_SAVED, ShadowThread},
@@ -26,6 +30,8 @@ pub struct Checker {
     plans: Paged<Option<ShadowPlan>>,
     /// That of the present call.
     states_traps: bool,
+    /// If convoys may pass it by.
+    screening: Option<Box<Screening>>,
 }
 
 /// What belongs to no one context.
@@ -40,6 +46,8 @@ pub(crate) struct Shared {
     pub unsynced: Option<Execution>,
     /// What the entry of the present call returns to.
     pub return_address: u32,
+    /// Whether it would have to know more of what convoys did.
+    pub is_unsure: bool,
 }
 
 impl Shared {
@@ -90,8 +98,10 @@ impl Checker {
             reliances: Reliances::new(),
             unsynced: None,
             return_address: call.return_address,
+            is_unsure: false,
         };
-        let mut checker = Self { threads, shared, plans: Paged::default(), states_traps: false };
+        let mut checker =
+            Self { threads, shared, plans: Paged::default(), states_traps: false, screening: None };
         checker.enter(call, Flags::all());
         checker
     }
@@ -139,6 +149,34 @@ impl Checker {
         self.shared.origins.forget_blame();
     }
 
+    /// Lets convoys pass it by. Whoever does this must heed [`needs_second_look`](Self::needs_second_look).
+    pub fn allow_skipping(&mut self) {
+        self.screening.get_or_insert_default();
+    }
+
+    pub fn has_skipped(&self) -> bool {
+        self.screening.as_ref().is_some_and(|it| it.has_skipped)
+    }
+
+    /// Whether its issues cannot be trusted, and another must follow the run turn by turn.
+    pub fn needs_second_look(&self) -> bool {
+        self.has_skipped() && !self.is_calm()
+    }
+
+    /// Whether all that it has found is such that skipping cannot have changed it.
+    fn is_calm(&self) -> bool {
+        let is_exact = |issue: &Issue| match issue.mistake {
+            // It names the last write to a register.
+            Mistake::Undefined { origin, .. }
+                if matches!(origin.kind, OriginKind::Clobbered { .. }) =>
+            {
+                false
+            }
+            _ => issue.is_hazard(),
+        };
+        !self.shared.is_unsure && self.issues().iter().all(is_exact)
+    }
+
     pub fn reliances(&self) -> &Reliances {
         &self.shared.reliances
     }
@@ -161,6 +199,8 @@ impl Checker {
         self.threads.iter_mut().for_each(|thread| self.shared.settle_borrows(thread));
         match stop {
             Stop::Fault(fault) => {
+                // Convoys lose track of what accumulators carry from an earlier launch.
+                self.shared.is_unsure |= matches!(fault.cause, Cause::Float(_));
                 if let Ok(group) = tile.group_at(fault.pc) {
                     let at = Execution { context: fault.context, pc: fault.pc };
                     self.follow(tile, at, &group, &[], Some(fault));
@@ -299,6 +339,9 @@ impl Checker {
         }
         let (mut first, mut bytes) = (None, 0);
         for word in (output.start & !3..output.end).step_by(4) {
+            if memory.marks.is_pending(word) {
+                continue;
+            }
             let cell = memory.cell(word);
             let unwritten = bytes_with(!cell.defined) & !cell.spoiled & bytes_within(word, output);
             if unwritten != 0 {
@@ -322,5 +365,35 @@ impl Observer for Checker {
         let at = Execution { context: retired.turn.context, pc: retired.turn.pc };
         self.follow(tile, at, &retired.instructions, &retired.accesses, None);
         ControlFlow::Continue(())
+    }
+
+    fn sight(&self) -> Sight {
+        if self.screening.is_some() && self.is_calm() { Sight::Doubts } else { Sight::Turns }
+    }
+
+    fn screen(&mut self) -> Option<&mut dyn Screen> {
+        Some(self)
+    }
+}
+
+impl Screen for Checker {
+    fn begin(&mut self, tile: &Tile) {
+        self.screening.get_or_insert_default().begin(tile, &self.threads, &mut self.shared);
+    }
+
+    #[allow(unsafe_code, unused_unsafe)]
+    fn admit(&mut self, group: &Joint) -> Result<(), Lanes> {
+        let screening = self.screening.as_mut().ok_or(group.members)?;
+        if screening.is_idle(group) {
+            return Ok(());
+        }
+        // SAFETY: `group.host` proves the processor features.
+        unsafe { screening.admit(group, &self.threads, &mut self.shared) }
+    }
+
+    fn end(&mut self, tile: &Tile, has_held: bool) {
+        if let Some(screening) = &mut self.screening {
+            screening.end(tile, has_held, &mut self.threads, &mut self.shared);
+        }
     }
 }

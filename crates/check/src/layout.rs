@@ -5,6 +5,7 @@ use std::{
     ops::Range,
 };
 
+use ipusim_isa::memory;
 use ipusim_tile::Context;
 
 use crate::anchor::Anchor;
@@ -171,6 +172,20 @@ impl Layout {
         let region = &self.regions[index];
         let is_meant = region.role == RegionRole::Data && region.range.contains(&address);
         if is_meant { Anchor::object(index) } else { Anchor::NONE }
+    }
+
+    /// The anchor of the constant that the `setzi` at `pc` gives.
+    #[inline]
+    pub(crate) fn constant_anchor(&self, pc: u32, constant: u32) -> Anchor {
+        let symbol = memory::contains(constant).then(|| self.pointers.get(&pc));
+        symbol.flatten().map_or(Anchor::NONE, |&it| self.named_anchor(it))
+    }
+
+    /// The anchor of a pointer that the case or the linker may have put at `address`.
+    pub(crate) fn placed_anchor(&self, address: u32, pointer: u32) -> Option<Anchor> {
+        let is_state = || self.region(self.nearest(address)).role == RegionRole::State;
+        let named = self.pointers.get(&address).map(|&symbol| self.named_anchor(symbol));
+        named.or_else(|| is_state().then(|| self.guessed_anchor(pointer)))
     }
 
     /// The anchor of a pointer in the vertex state, which the host may have changed.

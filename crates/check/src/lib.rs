@@ -8,7 +8,7 @@
 //! # When it has nothing to say
 //!
 //! A stretch of worker code gives no issue if it does none of the following. Beside each is the
-//! state that the rule reads, which whoever skips the stretch must leave as the checker would.
+//! state that the rule reads. The `screen` module must doubt whatever could break a rule.
 //!
 //! | The stretch must not | State |
 //! |---|---|
@@ -40,6 +40,7 @@ mod exchange;
 mod issue;
 mod kind;
 mod layout;
+mod marks;
 mod memory;
 mod origin;
 mod paged;
@@ -47,6 +48,7 @@ mod plan;
 mod race;
 mod reliance;
 mod rule;
+mod screen;
 mod shadow;
 #[cfg(test)]
 mod soundness;

@@ -2,13 +2,18 @@
 
 use std::{ops::Range, sync::Arc};
 
+use ipusim_isa::memory::{BASE, END};
+use ipusim_tile::Lanes;
+
 use crate::{
     Layout,
     anchor::Anchor,
+    marks::Marks,
     origin::OriginId,
     paged::{PAGE_BYTES, Paged},
     race::WordHistory,
     shadow::{Shadow, bits_of, bytes_with},
+    thread::ShadowThread,
 };
 
 /// The shadow of one word. Sets of bytes have a bit for each byte.
@@ -53,16 +58,57 @@ pub(crate) struct ShadowMemory {
     /// What contexts have put in their own stack and scratch, so that it comes back with all that
     /// was known about it. It is the only way from a main register to an aux register.
     pub spills: Paged<Shadow>,
+    pub marks: Marks,
 }
 
 impl ShadowMemory {
     pub fn new(layout: Layout) -> Self {
-        Self { layout: Arc::new(layout), cells: Paged::default(), spills: Paged::default() }
+        let (cells, spills, marks) = Default::default();
+        Self { layout: Arc::new(layout), cells, spills, marks }
     }
 
     #[inline]
     pub fn cell(&mut self, address: u32) -> &mut Cell {
+        let unheard = self.marks.hand_over(address);
+        let cell = self.cells.entry_with(address, |start, cells| fill(&self.layout, start, cells));
+        if let Some(store) = unheard {
+            cell.write(0b1111, &Shadow::default());
+            cell.history.store = store;
+        }
+        cell
+    }
+
+    /// A cell that may not have heard of a convoy's store.
+    pub fn peek(&mut self, address: u32) -> &Cell {
         self.cells.entry_with(address, |start, cells| fill(&self.layout, start, cells))
+    }
+
+    /// Makes the marks stand for the present launches of these workers.
+    pub fn begin_stretch(&mut self, threads: &[ShadowThread], running: Lanes) {
+        if self.marks.is_empty() {
+            self.marks.allocate();
+            let unset = self.layout.overlapping(BASE..END).filter(|it| !it.initialised);
+            unset.for_each(|region| self.marks.refer(&region.range, false));
+            let followed = self.cells.starts().map(|start| start..start + PAGE_BYTES);
+            let own = threads.iter().map(|thread| thread.own_memory.clone());
+            followed.chain(own).for_each(|range| self.marks.refer(&range, true));
+        }
+        for lane in running.iter() {
+            let ShadowThread { time, knows_itself, own_memory, .. } = &threads[lane];
+            if self.marks.launches.iter().any(|it| it.is_some() && !it.is_in_phase_of(*time)) {
+                self.marks.end_phase();
+            }
+            let before = self.marks.launches[lane];
+            if !before.is_in_launch_of(*time) {
+                if before.is_some() {
+                    self.marks
+                        .end_launch(lane, own_memory)
+                        .into_iter()
+                        .for_each(|it| _ = self.cell(it));
+                }
+                self.marks.launches[lane] = time.tied_to_its_worker(*knows_itself);
+            }
+        }
     }
 
     /// The words that have been touched, and others near them.
@@ -71,7 +117,7 @@ impl ShadowMemory {
     }
 
     pub fn heap_bytes(&self) -> usize {
-        self.cells.heap_bytes() + self.spills.heap_bytes()
+        self.cells.heap_bytes() + self.spills.heap_bytes() + self.marks.heap_bytes()
     }
 }
 

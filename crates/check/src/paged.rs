@@ -41,6 +41,12 @@ impl<T: Copy + Default> Paged<T> {
         &mut **self.pages.push_mut(Box::new([T::default(); PAGE_WORDS]))
     }
 
+    /// The first address of each page in use.
+    pub fn starts(&self) -> impl Iterator<Item = u32> {
+        let starts = (BASE..).step_by(PAGE_BYTES as usize).zip(&self.directory[..]);
+        starts.filter(|&(_, &page)| page != 0).map(|(start, _)| start)
+    }
+
     /// The entries of the pages in use, in order of address.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
         let starts = (BASE..).step_by(PAGE_BYTES as usize).zip(&self.directory[..]);

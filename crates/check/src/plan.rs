@@ -1,7 +1,7 @@
 //! An instruction with its rule looked up and its operands decoded, which is done once for each
 //! address.
 
-use ipusim_isa::{Instruction, OperandKind, OperandRole, Register};
+use ipusim_isa::{Instruction, Mode, OperandKind, OperandRole, Register};
 
 use crate::rule::Rule;
 
@@ -82,5 +82,20 @@ impl ShadowPlan {
             operands,
             operand_count: form.operands.len(),
         }
+    }
+
+    /// Whether its result is a constant, because both sources are one register.
+    #[inline]
+    pub fn cancels(&self) -> bool {
+        matches!(self.rule, Rule::Cancels(_) | Rule::Sub | Rule::Xor | Rule::And { inverts: true })
+            && self.operands[1].is_same_register(self.operands[2])
+    }
+
+    /// Of a sum. Workers also use `$m11` for other things, so in them only a constant makes a frame.
+    #[inline]
+    pub fn may_make_frame(&self, mode: Mode) -> bool {
+        let [sum, x, y, ..] = self.operands;
+        sum.register() == Register::STACK
+            && (y.words == 0 || mode == Mode::Supervisor && sum.is_same_register(x))
     }
 }

@@ -65,6 +65,9 @@ pub(crate) struct Stamp {
 }
 
 impl Stamp {
+    /// A store of which it is only known that a sync has followed.
+    pub const LONG_AGO: Self = Self { phase: u32::MAX, launches: 0, context_and_bytes: 0, pc: 0 };
+
     /// The time at which a context that the host starts begins.
     pub fn first(context: Context) -> Self {
         Self { phase: 1, launches: 0, context_and_bytes: context.index() as u8, pc: 0 }
@@ -145,7 +148,18 @@ impl Stamp {
     }
 
     #[inline]
-    fn conflicts(self, other: Self) -> bool {
+    pub fn is_in_phase_of(self, other: Self) -> bool {
+        self.phase == other.phase
+    }
+
+    #[inline]
+    pub fn is_in_launch_of(self, other: Self) -> bool {
+        (self.phase, self.launches, self.context_index())
+            == (other.phase, other.launches, other.context_index())
+    }
+
+    #[inline]
+    pub fn conflicts(self, other: Self) -> bool {
         self.is_concurrent(other) && self.bytes() & other.bytes() != 0
     }
 
@@ -187,6 +201,11 @@ impl WordHistory {
             return Some(Rival::Store(earlier));
         }
         self.loads.into_iter().find(|load| load.conflicts(stamp)).map(Rival::Load)
+    }
+
+    /// Whether anything here is concurrent with an access, whatever their bytes.
+    pub fn has_rival_of(&self, stamp: Stamp) -> bool {
+        [self.store].iter().chain(&self.loads).any(|it| it.is_concurrent(stamp))
     }
 
     /// Enters a load whose value has been used, and gives the store that it races with.
@@ -248,6 +267,11 @@ impl OpenLoads {
     #[inline]
     pub fn among(&self, loads: Loads) -> Loads {
         loads & self.open
+    }
+
+    /// The word and the stamp of the load that this bit of a set stands for.
+    pub fn slot(&self, bit: usize) -> (u32, Stamp) {
+        self.slots[bit]
     }
 
     /// Whether one of these loads, open or closed, was of this word.

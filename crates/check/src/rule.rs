@@ -2,7 +2,10 @@
 //! exhaustive, so an operation with no rule does not compile. What the table states about an
 //! operation, such as its lanes and its flags, is taken from there.
 
-use ipusim_isa::{Flags, LaneType, Operation, amp::Scheme};
+use ipusim_isa::{
+    Flags, LaneType, Operation,
+    amp::{Scheme, SetPlan},
+};
 
 use crate::{bits, shadow::Shadow};
 
@@ -127,6 +130,31 @@ pub(crate) struct MatrixRule {
     pub sets: usize,
     /// The bits in a lane of the partial sums that go in, and of those that come out.
     pub lane_bits: [usize; 2],
+}
+
+impl Accumulate {
+    /// The first accumulator that a `gina` reads out.
+    pub fn gina_head(select: u32) -> usize {
+        (16 * (select >> 1 & 1) + (select & 1)) as usize
+    }
+}
+
+impl MatrixRule {
+    /// For each of the two sets of units.
+    #[inline]
+    pub fn plans(self, mode: u32) -> [SetPlan; 2] {
+        [0, 1].map(|set| match self.single {
+            true => SetPlan::single(self.scheme, mode, set),
+            false => SetPlan::narrow(self.scheme, mode, set),
+        })
+    }
+
+    /// The accumulator that a lane of the result comes from.
+    #[inline]
+    pub fn output(self, plans: &[SetPlan; 2], mode: u32, lane: usize) -> usize {
+        let set = if self.single { SetPlan::giver_of_singles(mode, self.sets) } else { lane / 2 };
+        plans[set].first_output() + 2 * (lane % 2)
+    }
 }
 
 impl Rule {

@@ -178,6 +178,30 @@ impl ShadowThread {
         self.time.tied_to_its_worker(is_tied).access(pc, bytes)
     }
 
+    /// How much of its stack is in use down to `address`, if that lies below its top.
+    #[inline]
+    pub fn depth_of(&self, address: u32) -> Option<u32> {
+        (address < self.stack_top).then(|| self.stack_top - address)
+    }
+
+    /// The budgets that the instruction at `pc` exceeds by coming down to `address`, each with the
+    /// bytes in use.
+    pub fn broken_budgets(
+        &self,
+        layout: &Layout,
+        pc: u32,
+        address: u32,
+    ) -> impl Iterator<Item = (usize, u32)> {
+        self.frames.iter().enumerate().filter_map(move |(depth, frame)| {
+            let (budget, used) = (frame.budget?, frame.top.saturating_sub(address));
+            let (stated, is_innermost) =
+                (&layout.stack_budgets[budget], depth + 1 == self.frames.len());
+            let applies =
+                stated.own_code.as_ref().is_none_or(|it| is_innermost && it.contains(&pc));
+            (applies && used > stated.bytes).then_some((budget, used))
+        })
+    }
+
     /// The loads that each of the context's values depends on.
     pub fn dependencies(&mut self) -> impl Iterator<Item = &mut Loads> {
         let values = self.registers.iter_mut().chain([&mut self.tas, &mut self.weight_pointer]);

@@ -7,7 +7,7 @@ use std::{
 
 use ipusim_isa::{Instruction, Mode};
 use ipusim_run::{Error, Loaded, Options, Report};
-use ipusim_tile::{Context, ContextState, Observer, Retired, Tile, Turn};
+use ipusim_tile::{Context, ContextState, Observer, Retired, Sight, Stretch, Tile, Turn};
 use serde::Serialize;
 
 /// The most stints that are kept. Counts by address go on regardless.
@@ -142,26 +142,8 @@ impl Recorder {
         }
     }
 
-    fn end_call(&mut self) {
-        if !self.groups.is_empty() {
-            self.calls.push(self.groups.drain().collect());
-        }
-    }
-}
-
-impl Observer for Recorder {
-    fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
-        let Turn { context, cycle, pc } = retired.turn;
-        let group = self.groups.entry(pc).or_insert_with(|| Executed {
-            instructions: retired.instructions.to_vec(),
-            ..Executed::default()
-        });
-        let bundles = u64::from(group.instructions.len() == 2 && group.useful().count() == 2);
-        let work = Work { cycles: retired.cycles, issue_groups: 1, bundles };
-        group.by_context[context.index()] += work;
-        let may_jump = group.instructions[0].operation().attributes().transfer.is_some();
-        group.taken += u64::from(may_jump && tile.pc(context) != pc + group.bytes());
-
+    /// Adds work that began with this turn.
+    fn extend_stint(&mut self, Turn { context, cycle, pc }: Turn, work: Work) {
         let stint = self.open[context.index()].get_or_insert(Stint {
             context,
             call: self.calls.len(),
@@ -172,6 +154,60 @@ impl Observer for Recorder {
         });
         stint.work += work;
         stint.end = cycle + work.cycles;
+    }
+
+    fn end_call(&mut self) {
+        if !self.groups.is_empty() {
+            self.calls.push(self.groups.drain().collect());
+        }
+    }
+}
+
+impl Executed {
+    fn of(instructions: &[Instruction]) -> Self {
+        Self { instructions: instructions.to_vec(), ..Self::default() }
+    }
+
+    /// Counts issues of the group, and gives their work.
+    fn add(&mut self, context: Context, issue_groups: u64, cycles: u64) -> Work {
+        let is_full = self.instructions.len() == 2 && self.useful().count() == 2;
+        let work = Work { cycles, issue_groups, bundles: issue_groups * u64::from(is_full) };
+        self.by_context[context.index()] += work;
+        work
+    }
+
+    fn add_jumps(&mut self, jumps: u64) {
+        let may_jump = self.instructions[0].operation().attributes().transfer.is_some();
+        self.taken += jumps * u64::from(may_jump);
+    }
+}
+
+impl Observer for Recorder {
+    fn sight(&self) -> Sight {
+        Sight::Totals
+    }
+
+    fn stretch(&mut self, stretch: &Stretch) {
+        let mut works = stretch.first.map(|turn| (turn, Work::default()));
+        for total in stretch.groups {
+            let group =
+                self.groups.entry(total.pc).or_insert_with(|| Executed::of(&total.instructions));
+            group.add_jumps(total.jumps());
+            for (Turn { context, .. }, work) in &mut works {
+                *work += group.add(*context, total.issues(*context), total.cycles(*context));
+            }
+        }
+        for (turn, work) in works.into_iter().filter(|(_, work)| work.issue_groups > 0) {
+            self.extend_stint(turn, work);
+        }
+    }
+
+    fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
+        let Turn { context, pc, .. } = retired.turn;
+        let group = self.groups.entry(pc).or_insert_with(|| Executed::of(&retired.instructions));
+        group.add_jumps((tile.pc(context) != pc + group.bytes()).into());
+        let work = group.add(context, 1, retired.cycles);
+        self.extend_stint(retired.turn, work);
         if tile.state(context) != ContextState::Running {
             self.close(context);
             if tile.upcoming().is_none() {

@@ -49,5 +49,5 @@ pub use report::{
 pub use run::{Options, Progress, uncancel};
 pub use runtime::{Printed, RuntimeUse, is_call, is_in_runtime};
 pub use sanitize::Sanitizer;
-pub use state::{Driver, RunState};
+pub use state::{Driver, RunState, Skipping};
 pub use wording::printable;

@@ -188,6 +188,7 @@ impl<'a> Runner<'a> {
                 Some(state) => state.restart(loaded, id, options.is_checked()).map(|()| state)?,
                 none => none.insert(RunState::new(loaded, id, options.is_checked())?),
             };
+            state.allow_skipping();
             let driver = Driver {
                 engine: (!exact).then_some(&mut *engine),
                 observer: observer.as_deref_mut().map(|it| it as _),

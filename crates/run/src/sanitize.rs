@@ -13,7 +13,7 @@ use std::{
 
 use ipusim_check::{CallSetup, Checker, Execution, Issue, OriginKind};
 use ipusim_isa::{Register, Registers, csr};
-use ipusim_tile::{Context, Observer, Retired, Stop, Tile};
+use ipusim_tile::{Context, Observer, Retired, Screen, Sight, Stop, Tile};
 
 pub(crate) use self::placement::Witnesses;
 use self::{allow::Allowed, placement::Trial};
@@ -22,7 +22,7 @@ use crate::{Arrival, Call, Finding, Location, Options, StackUse, load::Loaded};
 /// Watches one run of one tile, and never stops it. A clone is a snapshot.
 #[derive(Clone)]
 pub struct Sanitizer {
-    checker: Checker,
+    pub(crate) checker: Checker,
     /// How many of the checker's issues have been handed over.
     taken: usize,
     /// The kind of each finding so far, with its line, or both lines of a race.
@@ -181,6 +181,11 @@ impl Sanitizer {
         self.checker.received(address, word.undefined, origin, stored.pc)
     }
 
+    /// All that it must know alike, whether or not convoys have passed it by.
+    pub fn facts(&self) -> Vec<String> {
+        self.checker.clone().facts()
+    }
+
     /// Roughly how much room a clone takes.
     pub fn bytes(&self) -> usize {
         self.checker.bytes()
@@ -217,5 +222,13 @@ fn lines(issue: &Issue, finding: &Finding) -> Vec<Line> {
 impl Observer for Sanitizer {
     fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
         self.checker.after(tile, retired)
+    }
+
+    fn sight(&self) -> Sight {
+        self.checker.sight()
+    }
+
+    fn screen(&mut self) -> Option<&mut dyn Screen> {
+        self.checker.screen()
     }
 }

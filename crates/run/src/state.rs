@@ -4,7 +4,7 @@
 use std::{ops::ControlFlow, sync::Arc};
 
 use ipusim_isa::{Instruction, WORKERS};
-use ipusim_tile::{Context, Engine, Observer, Retired, Stop, Tile, Turn};
+use ipusim_tile::{Context, Engine, Observer, Retired, Screen, Sight, Stop, Stretch, Tile, Turn};
 
 use crate::{
     Call, Error, Finding, IssueGroups, Progress, Sanitizer, StepOutcome,
@@ -46,6 +46,10 @@ pub(crate) struct CallLog {
     pub watch: CallWatch,
     /// What other tiles do to this one, if it is one of `[[tiles]]` that is run alone.
     pub replay: Option<Replay>,
+    /// A limit that would bring a fresh run to where this one is.
+    reached: u64,
+    /// Whether this is the second time through, with no skipping.
+    is_second_look: bool,
 }
 
 /// Cycles, instructions, and the issue groups of each context.
@@ -88,6 +92,13 @@ pub struct Driver<'a> {
     pub progress: Option<&'a Progress>,
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Skipping {
+    None,
+    Held,
+    InVain,
+}
+
 impl RunState {
     /// Tile number `id`, at the entry of the first call. `check` turns the sanitizers on.
     pub fn new(loaded: &Loaded, id: usize, check: bool) -> Result<Self, Error> {
@@ -102,6 +113,35 @@ impl RunState {
         loaded.reset(&mut self.tile, id)?;
         (self.id, self.calls) = (id, CallLog::default());
         self.begin(loaded, check)
+    }
+
+    /// Lets convoys pass the sanitizers by, which then may need the run [again](Self::look_again).
+    /// So it must be at its start, and the host must change nothing in it.
+    pub fn allow_skipping(&mut self) {
+        let alone = self.sanitizer.iter_mut().filter(|_| self.calls.replay.is_none());
+        alone.for_each(|it| it.checker.allow_skipping());
+    }
+
+    /// Whether convoys have passed the sanitizers by, and whether that was in vain.
+    pub fn skipping(&self) -> Skipping {
+        match self.sanitizer.as_ref().is_some_and(|it| it.checker.has_skipped()) {
+            _ if self.calls.is_second_look => Skipping::InVain,
+            true => Skipping::Held,
+            false => Skipping::None,
+        }
+    }
+
+    /// Starts afresh, and comes back to where it was with the sanitizers on every turn.
+    pub(crate) fn look_again(
+        &mut self,
+        loaded: &Loaded,
+        progress: Option<&Progress>,
+    ) -> Result<Stop, Error> {
+        let _span = tracing::debug_span!("second look").entered();
+        let reached = self.calls.reached;
+        self.restart(loaded, self.id, true)?;
+        self.calls.is_second_look = true;
+        self.run(loaded, reached, Driver { progress, ..Driver::default() })
     }
 
     /// A snapshot without the sanitizer.
@@ -219,30 +259,42 @@ impl RunState {
             if driver.progress.is_some_and(Progress::is_cancelled) {
                 return Err(Error::new("the run was cancelled"));
             }
-            let end = limit.saturating_add(self.tile.cycle() - self.cycles());
+            let between_calls = self.tile.cycle() - self.cycles();
+            let end = limit.saturating_add(between_calls);
             let due = self.calls.replay.as_ref().map_or(u64::MAX, Replay::next_due);
-            let until = end.min(self.tile.cycle() + SLICE_CYCLES).min(due);
+            let mut until = end.min(self.tile.cycle() + SLICE_CYCLES).min(due);
             let tile = &mut self.tile;
             let is_fast =
                 driver.engine.is_some() && driver.observer.is_none() && self.sanitizer.is_none();
             let is_watched =
                 loaded.watch == Need::Always || loaded.watch == Need::ForBacktraces && !is_fast;
-            let stop = match (&mut self.sanitizer, &mut driver.observer, &mut driver.engine) {
-                (sanitizer, other, _) if is_watched => {
-                    let (watch, program) = (&mut self.calls.watch, loaded.linked());
-                    let (sanitizer, other) =
-                        (sanitizer.as_mut(), other.as_deref_mut().map(|it| it as _));
-                    tile.run_observed(until, &mut Watcher { watch, program, sanitizer, other })
-                }
-                (Some(sanitizer), Some(other), _) => {
-                    tile.run_observed(until, &mut Both(sanitizer, *other))
-                }
-                (Some(sanitizer), None, _) => tile.run_observed(until, sanitizer),
-                (None, Some(observer), _) => tile.run_observed(until, *observer),
-                (None, None, Some(engine)) => engine.run(tile, until),
-                (None, None, None) => tile.run_exact(until),
-            };
+            let stop =
+                match (&mut self.sanitizer, &mut driver.observer, driver.engine.as_deref_mut()) {
+                    (sanitizer, other, _) if is_watched => {
+                        let (watch, program) = (&mut self.calls.watch, loaded.linked());
+                        let (sanitizer, other) =
+                            (sanitizer.as_mut(), other.as_deref_mut().map(|it| it as _));
+                        tile.run_observed(until, &mut Watcher { watch, program, sanitizer, other })
+                    }
+                    (Some(sanitizer), Some(other), engine) => {
+                        observe(tile, until, engine, &mut Both(sanitizer, *other))
+                    }
+                    (Some(sanitizer), None, engine) => observe(tile, until, engine, sanitizer),
+                    (None, Some(observer), engine) => observe(tile, until, engine, *observer),
+                    (None, None, Some(engine)) => engine.run(tile, until),
+                    (None, None, None) => tile.run_exact(until),
+                };
             self.catch_up(loaded);
+            if stop == Stop::Observer || stop == Stop::CycleLimit && self.tile.upcoming().is_some()
+            {
+                until = until.min(self.tile.cycle());
+            }
+            self.calls.reached = until.saturating_sub(between_calls);
+            if stop == Stop::CycleLimit
+                && self.sanitizer.as_ref().is_some_and(|it| it.checker.needs_second_look())
+            {
+                self.look_again(loaded, driver.progress)?;
+            }
             match stop {
                 Stop::CycleLimit if until < end => {}
                 // The last instruction issued in time, but ended too late.
@@ -286,6 +338,18 @@ impl RunState {
     }
 }
 
+fn observe(
+    tile: &mut Tile,
+    until: u64,
+    engine: Option<&mut Engine>,
+    observer: &mut dyn Observer,
+) -> Stop {
+    match engine {
+        Some(engine) => engine.run_observed(tile, until, observer),
+        None => tile.run_observed(until, observer),
+    }
+}
+
 /// `$SSR.LC`, which an exit with a false status clears.
 fn has_consensus(tile: &Tile) -> bool {
     tile.csr(Context::SUPERVISOR, ipusim_isa::csr::SSR).is_some_and(|it| it & 1 == 1)
@@ -303,5 +367,18 @@ impl Observer for Both<'_> {
     fn after(&mut self, tile: &Tile, retired: &Retired) -> ControlFlow<()> {
         self.0.after(tile, retired)?;
         self.1.after(tile, retired)
+    }
+
+    fn sight(&self) -> Sight {
+        self.0.sight().min(self.1.sight())
+    }
+
+    /// Only the sanitizer has one.
+    fn screen(&mut self) -> Option<&mut dyn Screen> {
+        self.0.screen()
+    }
+
+    fn stretch(&mut self, stretch: &Stretch) {
+        self.1.stretch(stretch);
     }
 }

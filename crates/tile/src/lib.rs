@@ -23,6 +23,7 @@ mod schedule;
 mod semantics;
 mod solo;
 mod step;
+mod stretch;
 mod tile;
 pub mod timing;
 
@@ -33,4 +34,5 @@ pub use memory::{Access, Direction};
 pub use observer::{Observer, Retired, Turn};
 pub use port::{Event, NO_SOURCE, Port, SendControl, Signal};
 pub use step::Stop;
+pub use stretch::{GroupTotal, Joint, Lanes, Screen, Sight, Stretch};
 pub use tile::{ACCUMULATORS, Tile, WEIGHTS};

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use arrayvec::ArrayVec;
 use ipusim_isa::Instruction;
 
-use crate::{Access, Context, Tile};
+use crate::{Access, Context, Screen, Sight, Stretch, Tile};
 
 /// The next issue group of a tile: who issues it, when and from where.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,4 +38,17 @@ pub trait Observer {
     fn after(&mut self, _tile: &Tile, _retired: &Retired) -> ControlFlow<()> {
         ControlFlow::Continue(())
     }
+
+    /// Whether [`Engine::run_observed`](crate::Engine::run_observed) may spare it some turns.
+    fn sight(&self) -> Sight {
+        Sight::Turns
+    }
+
+    /// What must admit those turns, if anything.
+    fn screen(&mut self) -> Option<&mut dyn Screen> {
+        None
+    }
+
+    /// Sees what those turns came to, if its sight is [`Sight::Totals`].
+    fn stretch(&mut self, _stretch: &Stretch) {}
 }

@@ -4,9 +4,7 @@ use ipusim_tile::{Access, Context, Direction};
 
 use super::ShadowStep;
 use crate::{
-    LoopCount, Mistake, OriginKind, Use,
-    anchor::Anchor,
-    bits,
+    LoopCount, Mistake, OriginKind, Use, bits,
     layout::Target,
     memory::bytes_within,
     origin::OriginId,
@@ -47,9 +45,7 @@ impl ShadowStep<'_> {
             (!cell.defined, cell.origin, cell.spoiled, cell.owned);
         let borrowed = cell.borrowed;
         cell.is_reloaded = true;
-        // Another context's stack is not this one's own.
-        let anchor = if cell.anchor == Anchor::OWN { Anchor::MIXED } else { cell.anchor };
-        let mut value = Shadow { anchor, ..Shadow::default() };
+        let mut value = Shadow { anchor: cell.anchor.reloaded(), ..Shadow::default() };
         if self.thread.own_memory.contains(&address) && cell.history.store.is_by(self.at.context) {
             value = *self.shared.memory.spills.entry(address);
         }
@@ -145,10 +141,11 @@ impl ShadowStep<'_> {
             self.reach_down(address);
         }
         let stamp = self.thread.stamp(self.at.pc, address, new);
+        self.shared.is_unsure |= self.shared.memory.marks.has_load_against(address, stamp);
         let cell = self.shared.memory.cell(address);
         let returned = cell.borrowed & put_back;
         cell.borrowed &= !put_back;
-        cell.write(changed | returned, value);
+        cell.write(changed | returned | WHOLE_WORD & !bytes_with(value.undefined), value);
         let (rival, owned) = (cell.history.store(stamp), cell.owned);
         // Where a store has no right to be, whom it meets there is beside the point.
         let is_lost = is_lost || owned == 0 || rival.is_some() && self.endless_count().is_some();

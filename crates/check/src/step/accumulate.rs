@@ -92,8 +92,7 @@ impl ShadowStep<'_> {
     }
 
     fn gina(&mut self, bits: usize) {
-        let select = self.operand(2).value as usize;
-        let head = 16 * (select >> 1 & 1) + (select & 1);
+        let head = Accumulate::gina_head(self.operand(2).value);
         self.read_out(bits, |lane| head + 2 * lane);
         for unit in 0..8 {
             self.thread.accumulators[head + 2 * unit] = match unit {

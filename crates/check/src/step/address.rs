@@ -58,14 +58,7 @@ impl ShadowStep<'_> {
         if !memory::contains(bits) || self.shared.memory.cell(address).history.store.is_some() {
             return;
         }
-        let layout = &self.shared.memory.layout;
-        let anchor = match layout.pointers.get(&address) {
-            Some(&symbol) => layout.named_anchor(symbol),
-            None if layout.region(layout.nearest(address)).role == RegionRole::State => {
-                layout.guessed_anchor(bits)
-            }
-            None => return,
-        };
+        let Some(anchor) = self.shared.memory.layout.placed_anchor(address, bits) else { return };
         self.writes.last_mut().into_iter().for_each(|(_, value)| value.anchor = anchor);
     }
 

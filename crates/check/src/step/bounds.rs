@@ -1,11 +1,14 @@
 //! Whether an access stays in its object, and what it needs of that object's address.
 
-use ipusim_isa::memory::REGION1;
 use ipusim_tile::{Access, Direction};
 
 use super::ShadowStep;
 use crate::{
-    Execution, Mistake, Need, RegionRole, Sighting, anchor::Anchor, layout::Target, shadow::Shadow,
+    Execution, Mistake, Need, RegionRole, Sighting,
+    anchor::Anchor,
+    layout::Target,
+    reliance::{PAIRS, need_of_pair},
+    shadow::Shadow,
 };
 
 /// Bytes beside an object that a store has changed while its context kept a copy. That is a
@@ -31,51 +34,36 @@ impl ShadowStep<'_> {
             self.report(Mistake::Overread { region: target.region, past });
         }
         if bytes > buffer.align {
-            let sighting = self.rely_on(Need::Alignment(buffer.index), 0);
+            let sighting = self.rely_on(Need::Alignment(buffer.index));
             sighting.measure = sighting.measure.max(bytes);
         }
         if bytes == 16 && !buffer.interleaved {
-            self.rely_on(Need::Interleaved(buffer.index), 0);
+            self.rely_on(Need::Interleaved(buffer.index));
         }
         target
     }
 
-    fn rely_on(&mut self, need: Need, measure: u32) -> &mut Sighting {
-        self.shared.reliances.entry(need).or_insert(Sighting { offsets: [0; 2], measure })
+    fn rely_on(&mut self, need: Need) -> &mut Sighting {
+        self.shared.reliances.entry(need).or_default()
     }
 
     /// Notes what the accesses of one instruction, which must be in different elements, need.
     pub(super) fn access_at_once(&mut self, targets: &[Target]) {
-        let side = |step: &Self, number: usize| {
-            let region = step.shared.memory.layout.region(targets[number].region);
-            let offset = step.accesses[number].address.saturating_sub(region.range.start);
-            Some((region.buffer?, offset, region.range.len() as u32))
-        };
-        // `ld2xst64pace` makes its second load from interleaved memory.
-        if let Some((buffer, ..)) = (targets.len() == 3).then(|| side(self, 1)).flatten()
-            && !buffer.interleaved
-        {
-            self.rely_on(Need::Interleaved(buffer.index), 0);
-        }
-        for (first, second) in [(0, 1), (0, 2), (1, 2)] {
-            if second >= targets.len() {
-                break;
-            }
-            let (Some(one), Some(other)) = (side(self, first), side(self, second)) else {
-                continue;
-            };
-            let ((low, at_low, low_size), (high, at_high, high_size)) =
-                if one.0.index < other.0.index { (one, other) } else { (other, one) };
-            if low.index != high.index {
-                let distance = (low_size + at_high).abs_diff(at_low);
-                let measure = distance.min((high_size + at_low).abs_diff(at_high));
-                let sighting = self.rely_on(Need::Apart(low.index, high.index), u32::MAX);
-                if measure < sighting.measure {
-                    *sighting = Sighting { offsets: [at_low, at_high], measure };
+        let layout = &self.shared.memory.layout;
+        let side = |number: usize| (targets[number].region, self.accesses[number].address);
+        for (first, second) in PAIRS.into_iter().filter(|&(_, second)| second < targets.len()) {
+            if let Some((need, sighting)) = need_of_pair(layout, [side(first), side(second)]) {
+                let best = self.shared.reliances.entry(need).or_insert(sighting);
+                if sighting.measure < best.measure {
+                    *best = sighting;
                 }
-            } else if !low.interleaved && self.accesses[first].address >= REGION1 {
-                self.rely_on(Need::Interleaved(low.index), 0);
             }
+        }
+        // `ld2xst64pace` makes its second load from interleaved memory.
+        if let [_, second, _] = targets
+            && let Some(buffer) = layout.region(second.region).buffer.filter(|it| !it.interleaved)
+        {
+            self.rely_on(Need::Interleaved(buffer.index));
         }
     }
 

@@ -5,8 +5,8 @@ use ipusim_tile::Context;
 
 use super::ShadowStep;
 use crate::{
-    Execution, Mistake, OriginKind, RegionRole, Use, anchor::Anchor, shadow::Shadow, stack::Frame,
-    thread::CALLEE_SAVED,
+    Execution, Mistake, OriginKind, RegionRole, Use, anchor::Anchor, checker::Shared,
+    shadow::Shadow, stack::Frame, thread::CALLEE_SAVED,
 };
 
 impl ShadowStep<'_> {
@@ -131,23 +131,11 @@ impl ShadowStep<'_> {
 
     /// Notes that `$sp`, or a store to the context's own memory, has come down to `address`.
     pub(super) fn reach_down(&mut self, address: u32) {
-        let thread = &mut *self.thread;
-        if address >= thread.stack_top {
-            return;
-        }
-        thread.high_water.stack = thread.high_water.stack.max(thread.stack_top - address);
-        for (depth, frame) in thread.frames.iter().enumerate() {
-            let Some(budget) = frame.budget else { continue };
-            let (stated, used) = (
-                &self.shared.memory.layout.stack_budgets[budget],
-                frame.top.saturating_sub(address),
-            );
-            let is_innermost = depth + 1 == thread.frames.len();
-            let applies =
-                stated.own_code.as_ref().is_none_or(|it| is_innermost && it.contains(&self.at.pc));
-            if applies && used > stated.bytes {
-                self.shared.report(self.at, Mistake::OverBudget { budget, used });
-            }
+        let Some(depth) = self.thread.depth_of(address) else { return };
+        self.thread.high_water.stack = self.thread.high_water.stack.max(depth);
+        let Shared { memory, issues, .. } = &mut *self.shared;
+        for (budget, used) in self.thread.broken_budgets(&memory.layout, self.at.pc, address) {
+            issues.add(&memory.layout, self.at, Mistake::OverBudget { budget, used });
         }
     }
 }

@@ -16,11 +16,23 @@ use crate::{
 };
 
 /// `$FP_CLR.ZAACC`
-const ZERO_ACCUMULATORS: u32 = 1 << 3;
+pub(crate) const ZERO_ACCUMULATORS: u32 = 1 << 3;
 /// `$CR.ZCWEI`
 const ZERO_WEIGHTS: u32 = 1 << 2;
 /// The bits of a `rpt` count that hardware keeps.
 const REPEAT_MASK: u32 = 0xffff;
+
+/// Whether a count is below zero, or was before it was divided.
+#[inline(always)]
+pub(crate) fn is_below_zero(count: u32, is_wrapped: bool) -> bool {
+    const UNREACHABLE: u32 = 1 << 24;
+    (count as i32) < 0 || is_wrapped && count >= UNREACHABLE
+}
+
+#[inline(always)]
+pub(crate) fn is_bad_repeat_count(count: u32, is_wrapped: bool) -> bool {
+    count > REPEAT_MASK || is_wrapped && count > REPEAT_MASK / 2
+}
 
 impl ShadowStep<'_> {
     pub(super) fn control(&mut self, rule: Control) {
@@ -71,12 +83,11 @@ impl ShadowStep<'_> {
         LoopCount { at: self.at, register: self.operand(0).register(), value, wrapped_at }
     }
 
-    /// Remembers a branch on a count that is below zero, or was before it was divided.
+    /// Remembers a branch on a count that is below zero.
     #[inline]
     fn watch_loop(&mut self, decrements: bool) {
-        const UNREACHABLE: u32 = 1 << 24;
         let Shadow { bits, wrapped_at, .. } = *self.register(0, 0);
-        if bits < UNREACHABLE || bits as i32 >= 0 && wrapped_at == 0 {
+        if !is_below_zero(bits, wrapped_at != 0) {
             return;
         }
         let seen = self.tile.issue_groups(self.at.context);
@@ -95,7 +106,7 @@ impl ShadowStep<'_> {
         self.demand_bits(0, REPEAT_MASK, Use::Count);
         let count = self.read(0, 0);
         let (least, _) = count.bounds();
-        if least > REPEAT_MASK || count.wrapped_at != 0 && least > REPEAT_MASK / 2 {
+        if is_bad_repeat_count(least, count.wrapped_at != 0) {
             self.report(Mistake::RepeatCount(self.count()));
         }
     }

@@ -1,7 +1,6 @@
 //! Instructions that work on bits.
 
-use ipusim_isa::{Register, memory};
-use ipusim_tile::Context;
+use ipusim_isa::Register;
 
 use super::ShadowStep;
 use crate::{
@@ -9,15 +8,36 @@ use crate::{
     bits,
     rule::Rule,
     shadow::{Shadow, bytes_with},
+    thread::ShadowThread,
 };
 
 /// What is known of a register, beyond its bits one by one, until it is next written. Swaps, merges
 /// and clamps make a defined value out of undefined ones in two or three steps.
 #[derive(Clone, Copy)]
 pub(crate) struct Relation {
-    register: Register,
+    pub register: Register,
     written_at: u32,
     fact: Fact,
+}
+
+impl Relation {
+    /// Whether it holds for the register of this index, and could give a defined value more than
+    /// the bytes that it is a copy of.
+    pub fn binds(&self, thread: &ShadowThread, index: usize) -> bool {
+        self.register.index() == index
+            && self.written_at == thread.written_at[index]
+            && self.fact.binds()
+    }
+}
+
+impl Fact {
+    fn binds(&self) -> bool {
+        matches!(self, Self::Difference(sides, _) if !sides.iter().all(is_plain))
+    }
+}
+
+fn is_plain(value: &Shadow) -> bool {
+    (value.undefined, value.anchor, value.wrapped_at) == (0, Anchor::NONE, 0)
 }
 
 #[derive(Clone, Copy)]
@@ -50,14 +70,7 @@ impl ShadowStep<'_> {
             _ => x.wrapped_at,
         };
         let sum = Shadow { wrapped_at, ..rule(&x, &y) };
-        // Workers also use `$m11` for other things, so in them only a constant makes a frame.
-        let moves_itself = || {
-            self.at.context == Context::SUPERVISOR
-                && self.operand(0).is_same_register(self.operand(1))
-        };
-        let is_frame = self.operand(0).register() == Register::STACK
-            && (self.operand(2).words == 0 || moves_itself());
-        if is_frame && sum.anchor == Anchor::OWN {
+        if self.plan.may_make_frame(self.at.context.mode()) && sum.anchor == Anchor::OWN {
             self.make_frame(exact(x.bits, y.bits));
         }
         if x.undefined | y.undefined == 0 {
@@ -86,10 +99,7 @@ impl ShadowStep<'_> {
 
     #[inline]
     pub(super) fn setzi(&mut self) {
-        let layout = &self.shared.memory.layout;
-        let symbol =
-            memory::contains(self.operand(1).value).then(|| layout.pointers.get(&self.at.pc));
-        let anchor = symbol.flatten().map_or(Anchor::NONE, |&it| layout.named_anchor(it));
+        let anchor = self.shared.memory.layout.constant_anchor(self.at.pc, self.operand(1).value);
         self.write(0, 0, Shadow { anchor, ..Shadow::default() });
     }
 
@@ -121,7 +131,12 @@ impl ShadowStep<'_> {
             let Some(Fact::Difference([first, second], mask)) = fact else { return None };
             let sides = [(first, second), (second, first)];
             let (_, rest) = sides.into_iter().find(|(side, _)| is_same(side, other))?;
-            Some(Shadow { loads: x.loads | y.loads, ..merged(&rest, other, mask) })
+            // With plain sides only copies are at stake, so that the relation may be forgotten.
+            let (merged, mut rest) = (merged(&rest, other, mask), bits::xor(&x, &y));
+            if !(is_plain(&first) && is_plain(&second)) {
+                rest = merged;
+            }
+            Some(Shadow { loads: x.loads | y.loads, copy_of: merged.copy_of, ..rest })
         };
         let result = undone(self.fact(1), &y).or_else(|| undone(self.fact(2), &x));
         let result = result.unwrap_or_else(|| bits::xor(&x, &y));
@@ -137,14 +152,22 @@ impl ShadowStep<'_> {
                 _ if by.undefined != 0 => None,
                 Some(Fact::Difference(sides, mask)) => Some(Fact::Difference(sides, mask & kept)),
                 // Some bytes of a loaded word, which an `xor` with that word then clears.
-                _ if value.copy_of != [0; 4] && by.copy_of == [0; 4] && is_whole_bytes(kept) => {
+                _ if !is_whole_bytes(kept) => None,
+                _ if value.undefined != 0 => {
                     Some(Fact::Difference([*value, Shadow::default()], kept))
+                }
+                _ if value.copy_of != [0; 4] && by.copy_of == [0; 4] => {
+                    let plain = Shadow { anchor: Anchor::NONE, wrapped_at: 0, ..*value };
+                    Some(Fact::Difference([plain, Shadow::default()], kept))
                 }
                 _ => None,
             }
         };
-        let fact = masked(self.fact(1), &x, &y, inverts)
-            .or_else(|| masked(self.fact(2), &y, &x, false).filter(|_| !inverts));
+        let second = masked(self.fact(2), &y, &x, false).filter(|_| !inverts);
+        let fact = match masked(self.fact(1), &x, &y, inverts) {
+            Some(first) if first.binds() || !second.is_some_and(|it| it.binds()) => Some(first),
+            _ => second,
+        };
         self.conclude(if inverts { bits::andc(&x, &y) } else { bits::and(&x, &y) }, fact);
     }
 
@@ -185,8 +208,11 @@ fn is_whole_bytes(mask: u32) -> bool {
 
 /// Whether two values are copies of one, as far as their shadows tell.
 fn is_same(x: &Shadow, y: &Shadow) -> bool {
-    (x.bits, x.undefined, x.copy_of, x.whole().origin)
-        == (y.bits, y.undefined, y.copy_of, y.whole().origin)
+    let is_alike = |byte: usize| {
+        bytes_with(x.undefined) >> byte & 1 == 0 || x.copy_of[byte] == y.copy_of[byte]
+    };
+    (x.bits, x.undefined, x.whole().origin) == (y.bits, y.undefined, y.whole().origin)
+        && (0..4).all(is_alike)
 }
 
 /// `inside` in the bits of the mask, and `outside` elsewhere.

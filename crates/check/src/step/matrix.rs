@@ -1,7 +1,7 @@
-//! AMP and SLIC, and the weights that they share. [`SetPlan`] says where the sums go.
+//! AMP and SLIC, and the weights that they share. [`SetPlan`](ipusim_isa::amp::SetPlan) says where the sums go.
 
 use ipusim_float::Flags;
-use ipusim_isa::amp::{Inflow, SetPlan};
+use ipusim_isa::amp::Inflow;
 use ipusim_tile::WEIGHTS;
 
 use super::ShadowStep;
@@ -18,8 +18,8 @@ use crate::{
 pub(crate) struct ShadowWeights {
     /// For each word of each register, why it is undefined.
     pub origins: [[OriginId; 2]; WEIGHTS],
-    loaded: [Stamp; WEIGHTS],
-    used: [Stamp; WEIGHTS],
+    pub loaded: [Stamp; WEIGHTS],
+    pub used: [Stamp; WEIGHTS],
 }
 
 impl ShadowWeights {
@@ -32,15 +32,8 @@ impl ShadowWeights {
 impl ShadowStep<'_> {
     pub(super) fn matrix(&mut self, rule: MatrixRule) {
         let mode = self.operand(3).value;
-        let plans = [0, 1].map(|set| match rule.single {
-            true => SetPlan::single(rule.scheme, mode, set),
-            false => SetPlan::narrow(rule.scheme, mode, set),
-        });
-        self.read_out(rule.lane_bits[1], |lane| {
-            let set =
-                if rule.single { SetPlan::giver_of_singles(mode, rule.sets) } else { lane / 2 };
-            plans[set].first_output() + 2 * (lane % 2)
-        });
+        let plans = rule.plans(mode);
+        self.read_out(rule.lane_bits[1], |lane| rule.output(&plans, mode, lane));
         let x = self.exposed(self.whole(1), Flags::INVALID);
         for (set, plan) in plans.iter().enumerate().take(rule.sets) {
             // The first instruction of a run cannot help reading `$TAS`, so that is no trap to report.

@@ -15,7 +15,13 @@ use arrayvec::ArrayVec;
 use ipusim_isa::{OperandKind, Register};
 use ipusim_tile::{Access, Fault, Tile};
 
-pub(crate) use self::{bounds::Borrow, integer::Relation, matrix::ShadowWeights};
+pub(crate) use self::{
+    bounds::Borrow,
+    control::{ZERO_ACCUMULATORS, is_bad_repeat_count, is_below_zero},
+    integer::Relation,
+    matrix::ShadowWeights,
+    pace::may_not_fit,
+};
 use crate::{
     Execution, Mistake, Use, bits,
     checker::Shared,
@@ -52,11 +58,7 @@ impl ShadowStep<'_> {
         }
         match self.plan.rule {
             Rule::Fresh => self.write_defined(),
-            Rule::Cancels(_) | Rule::Sub | Rule::Xor | Rule::And { inverts: true }
-                if self.operand(1).is_same_register(self.operand(2)) =>
-            {
-                self.write_defined();
-            }
+            _ if self.plan.cancels() => self.write_defined(),
             Rule::Keeps(_) | Rule::And { .. }
                 if self.operand(1).is_same_register(self.operand(2)) =>
             {

@@ -181,7 +181,7 @@ impl ShadowStep<'_> {
         };
         // A register that holds just one stride shows what was meant.
         let plain = (field == Some(StrideField::LOWEST)).then_some(strides.bits as i32);
-        let may_not_fit = field.is_some() && plain.map_or(read < 0, |plain| plain != read);
+        let may_not_fit = field.is_some_and(|field| may_not_fit(field, strides.bits));
         let next = moved(access, read);
         let is_plain = field.is_none() || strides.anchor == Anchor::NONE;
         let anchor = if is_plain { self.thread.packed[which].1 } else { Anchor::MIXED };
@@ -213,6 +213,12 @@ impl ShadowStep<'_> {
         let meant = plain.into_iter().chain(unsigned).find(stays)?;
         Some(StrideOverflow { at: self.at, read, meant, region })
     }
+}
+
+#[inline(always)]
+pub(crate) fn may_not_fit(field: StrideField, strides: u32) -> bool {
+    let read = field.of(strides);
+    if field == StrideField::LOWEST { strides as i32 != read } else { read < 0 }
 }
 
 fn moved(access: &Access, stride: i32) -> u32 {

@@ -254,6 +254,10 @@ impl RunState {
         let (mut findings, mut hazards) = (self.calls.findings.clone(), Vec::new());
         if let Some(sanitizer) = &mut sanitizer {
             findings.extend(sanitizer.finish(loaded, tile, stop));
+            if sanitizer.checker.needs_second_look() {
+                self.look_again(loaded, None).expect("it has run before, and is not cancelled");
+                return self.judge(loaded, stop, options, witnesses);
+            }
             let finished = is_finished.then_some((id, counts.cycles()));
             hazards = sanitizer.hazards(loaded, options, finished, witnesses);
             if is_finished {

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 
 use ipusim_isa::{Instruction, memory};
 use ipusim_program::{Program, SectionKind};
-use ipusim_tile::{Observer, Retired, Tile, Turn};
+use ipusim_tile::{Context, Observer, Retired, Sight, Stretch, Tile, Turn};
 
 /// Counts by address, over any number of runs of one program.
 #[derive(Clone, Debug, Default)]
@@ -81,5 +81,19 @@ impl Observer for Visits {
             count.jumps += 1;
         }
         ControlFlow::Continue(())
+    }
+
+    fn sight(&self) -> Sight {
+        Sight::Totals
+    }
+
+    fn stretch(&mut self, stretch: &Stretch) {
+        for group in stretch.groups {
+            let runs: u64 = Context::WORKERS.into_iter().map(|it| group.issues(it)).sum();
+            let words = self.words.iter_mut().skip(index(group.pc)).take(group.instructions.len());
+            for (count, jumps) in words.zip([group.jumps(), 0]) {
+                *count = Count { runs: count.runs + runs, jumps: count.jumps + jumps };
+            }
+        }
     }
 }

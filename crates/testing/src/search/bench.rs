@@ -15,6 +15,8 @@ const OVERHEAD: u64 = 4000;
 const FAST_RATIO: u64 = 30;
 /// A swift trial is watched for this many instructions, which take in its choice of a path.
 const SWIFT_WATCH: u64 = 4000;
+/// After this many cycles only the ways that a run goes are traced, which convoys can count.
+const TRACED_CYCLES: u64 = 16_000;
 const MOST_WATCH: u64 = 4_000_000;
 
 pub(crate) struct Bench {
@@ -152,15 +154,21 @@ impl Bench {
             Some(state) => state.restart(loaded, id, is_checked).map(|()| state)?,
             none => none.insert(Box::new(RunState::new(loaded, id, is_checked)?)),
         };
+        state.allow_skipping();
         let (mut limit, mut stop) = (loaded.cycle_limit(options), Stop::CycleLimit);
         let mut watched = None;
         if let Some(Tally { watch, trace, runs, work, .. }) = trial {
             let watch = if is_checked { *watch } else { SWIFT_WATCH };
             let mut tracer = (id == 0).then(|| Tracer::new(trace, loaded, *runs));
+            if is_checked {
+                let observer = tracer.as_mut().map(|it| it as &mut dyn Observer);
+                let driver = Driver { engine: Some(engine), observer, progress: Some(progress) };
+                stop = state.run(loaded, limit.min(TRACED_CYCLES), driver)?;
+            }
             let mut until = 0;
             while stop == Stop::CycleLimit && until < limit && state.tile.instructions() < watch {
                 until = limit.min(until + watch / 2);
-                let observer = tracer.as_mut().map(|it| it as &mut dyn Observer);
+                let observer = tracer.as_mut().map(|it| if is_checked { it.visits() } else { it });
                 stop = state.run(
                     loaded,
                     until,

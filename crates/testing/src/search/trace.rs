@@ -59,6 +59,11 @@ impl<'a> Tracer<'a> {
         Self { trace, version, buffers: BufferIndex::new(loaded), slots, loads }
     }
 
+    /// What notes only the ways that a run goes.
+    pub fn visits(&mut self) -> &mut dyn Observer {
+        &mut self.trace.visits
+    }
+
     fn compare(&mut self, turn: &Turn, pc: u32, [x, y]: [u32; 2], float: Option<DType>) {
         let word = (pc - memory::BASE) as usize / 4;
         self.slots.resize(self.slots.len().max(word + 1), 0);

@@ -27,6 +27,7 @@ use ipusim_run::{
     Build, Case, Document, Driver, Error, Loaded, Options, Overrides, Params, Program, RunState,
     Source, Status, compute_references, is_ruled_out, linked, refusal,
 };
+use ipusim_tile::Engine;
 use rayon::prelude::*;
 
 use crate::coverage::{Coverage, Visits};
@@ -256,10 +257,11 @@ impl SuiteRun<'_> {
 
 /// From a run of its own, so that the verdict is reached in the same way with or without coverage.
 fn visits(loaded: &Loaded, options: &Options) -> Result<Visits, Error> {
-    let mut visits = Visits::new(loaded.linked());
+    let (mut visits, mut engine) =
+        (Visits::new(loaded.linked()), (!options.exact).then(Engine::new));
     for id in 0..loaded.tiles() {
         let progress = Some(&options.progress);
-        let driver = Driver { observer: Some(&mut visits), progress, ..Driver::default() };
+        let driver = Driver { engine: engine.as_mut(), observer: Some(&mut visits), progress };
         RunState::new(loaded, id, false)?.run(loaded, loaded.cycle_limit(options), driver)?;
     }
     Ok(visits)

@@ -26,12 +26,14 @@ pub struct ConvoyOp {
     pub one_by_one: SoloHandler,
     /// When its group issues, from the start of the block and at the worst-case latencies.
     pub round: u16,
+    /// Where its group is, in words from the start of the block.
+    pub word: u8,
 }
 
 impl ConvoyOp {
     fn new(instruction: Instruction, op: BoundOp, round: u16) -> Self {
         let handler = HANDLERS[instruction.form.index()].convoy;
-        Self { handler, operands: op.operands, one_by_one: op.solo, round }
+        Self { handler, operands: op.operands, one_by_one: op.solo, round, word: 0 }
     }
 }
 
@@ -77,6 +79,9 @@ impl Block {
                 break;
             };
             block.push(group, prefix.rounds);
+            block.ops[prefix.ops.into()..]
+                .iter_mut()
+                .for_each(|op| op.word = prefix.instructions as u8);
             block.reads_clock |= group.instructions[0].csr() == Some(csr::COUNT_L);
             prefix = Prefix {
                 ops: block.ops.len() as u16,

@@ -28,8 +28,8 @@ type JointAccess = (Wide, Option<Wide>);
 
 pub(crate) struct Convoy<'window> {
     pub(super) tile: &'window mut Tile,
-    journal: &'window mut Journal,
-    host: Host,
+    pub(super) journal: &'window mut Journal,
+    pub(super) host: Host,
     /// All ones in the lane of each member.
     active: Wide,
     /// Accesses from here up can neither change decoded code nor conflict with its fetch.
@@ -136,7 +136,7 @@ impl<'window> Convoy<'window> {
     }
 
     #[inline(always)]
-    fn execute(&mut self, mut ops: &[ConvoyOp]) -> Completion {
+    pub(super) fn execute(&mut self, mut ops: &[ConvoyOp]) -> Completion {
         loop {
             match self.dispatch(ops) {
                 Err(Halt::OneByOne) => ops = &ops[ops.len() - self.left - 1..],

@@ -14,8 +14,10 @@
 
 mod block;
 mod convoy;
+mod escort;
 mod journal;
 mod order;
+mod totals;
 mod window;
 
 use ipusim_float::Host;
@@ -23,6 +25,7 @@ use ipusim_float::Host;
 use self::{
     block::Blocks,
     journal::Journal,
+    totals::Totals,
     window::{Window, WindowOutcome},
 };
 pub(crate) use self::{block::ConvoyOp, convoy::Convoy};
@@ -70,6 +73,7 @@ pub struct Engine {
     /// Made by the first window.
     journal: Option<Journal>,
     statistics: Statistics,
+    totals: Totals,
 }
 
 impl Engine {
@@ -99,10 +103,10 @@ impl Engine {
             // A convoy may overshoot its horizon by a block, and must not pass the limit.
             let horizon = max_cycles.saturating_sub(block::MAX_CYCLES).min(pacing.end(now));
             let outcome = if now < horizon && only_workers_can_issue(tile) {
-                let Self { blocks, journal, statistics } = self;
+                let Self { blocks, journal, statistics, .. } = self;
                 let journal = journal.get_or_insert_default();
                 journal.is_ordered = pacing.is_ordered;
-                Window { tile, host, blocks, journal, statistics, horizon }.run()
+                Window { tile, host, blocks, journal, statistics, horizon, escort: None }.run()
             } else {
                 WindowOutcome::Stuck
             };

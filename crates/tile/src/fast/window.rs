@@ -8,6 +8,7 @@ use super::{
     Statistics,
     block::{Blocks, MAX_CYCLES, Prefix},
     convoy::Convoy,
+    escort::Escort,
     journal::Journal,
 };
 use crate::{
@@ -22,7 +23,7 @@ use crate::{
 
 type Workers = ArrayVec<Context, WORKERS>;
 
-pub struct Window<'engine> {
+pub struct Window<'engine, 'observer> {
     pub tile: &'engine mut Tile,
     pub host: Host,
     pub blocks: &'engine mut Blocks,
@@ -30,6 +31,7 @@ pub struct Window<'engine> {
     pub statistics: &'engine mut Statistics,
     /// No worker starts a block at this cycle or later.
     pub horizon: u64,
+    pub escort: Option<&'engine mut Escort<'observer>>,
 }
 
 pub enum WindowOutcome {
@@ -51,34 +53,34 @@ pub enum WindowOutcome {
 
 /// Workers can form a convoy when they agree in this. It orders them by PC.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Position(u64);
+pub struct Position(u64);
 
 impl Position {
     /// That of a worker which no convoy can move.
     const STOPPED: Self = Self(u64::MAX);
 
-    fn pc(self) -> u32 {
+    pub fn pc(self) -> u32 {
         (self.0 >> 32) as u32
     }
 
     /// The end of the `rpt` body, inside one.
-    fn body_end(self) -> Option<u32> {
+    pub fn body_end(self) -> Option<u32> {
         Some(self.0 as u32).filter(|&end| end != 0)
     }
 }
 
 /// What each member of a convoy has executed.
 #[derive(Default)]
-struct Tally {
+pub struct Tally {
     groups: u64,
     instructions: u64,
-    rounds: u64,
+    pub rounds: u64,
     caveats: Caveats,
 }
 
 impl Tally {
     #[inline(always)]
-    fn add(&mut self, prefix: Prefix) {
+    pub fn add(&mut self, prefix: Prefix) {
         self.groups += u64::from(prefix.groups);
         self.instructions += u64::from(prefix.instructions);
         self.rounds += u64::from(prefix.rounds);
@@ -86,7 +88,7 @@ impl Tally {
     }
 }
 
-impl Window<'_> {
+impl Window<'_, '_> {
     #[allow(unsafe_code, unused_unsafe)]
     pub fn run(self) -> WindowOutcome {
         // SAFETY: `self.host` proves the processor features.
@@ -109,7 +111,11 @@ impl Window<'_> {
         }
         let threads = &self.tile.processor.threads;
         let frontier = threads[..WORKERS].iter().fold(before.cycle, |last, it| last.max(it.ready));
-        let halted = driven.and_then(|()| self.catch_up(frontier, &before.weights)).is_err();
+        let closed = driven.and_then(|()| match &mut self.escort {
+            Some(escort) => escort.close(self.tile, self.horizon),
+            None => self.catch_up(frontier, &before.weights),
+        });
+        let halted = closed.is_err();
         // A word among the code may have been fetched at the wrong time.
         let code = &mut self.tile.code;
         let code_changed = code.generation != generation || self.journal.wrote_below(code.end());
@@ -176,7 +182,10 @@ impl Window<'_> {
                     meeting = meeting.min(position.pc());
                 }
             }
-            let movable = self.travel(&members, start, meeting)?;
+            let movable = match self.escort {
+                Some(_) => self.travel_escorted(&members, start, meeting)?,
+                None => self.travel(&members, start, meeting)?,
+            };
             for &member in &members {
                 positions[member.index()] =
                     if movable { self.position(member) } else { Position::STOPPED };
@@ -296,7 +305,7 @@ impl Window<'_> {
 
 /// Gives each member its own PC and clock again. Those that did not just branch are at `pc`.
 #[inline(always)]
-fn arrive(convoy: Convoy, members: &[Context], tally: &Tally, pc: u32) {
+pub fn arrive(convoy: Convoy, members: &[Context], tally: &Tally, pc: u32) {
     let Convoy { tile, taken, target, rounds_saved, .. } = convoy;
     for lane in members.iter().map(|member| member.index()) {
         let jumped = taken.0[lane] != 0;

@@ -2,6 +2,7 @@
 
 mod generate;
 mod program;
+mod totals;
 
 use std::cell::RefCell;
 
