@@ -151,6 +151,74 @@ fn leftovers_in_both_versions_do_not_hide_a_real_difference() {
     sandbox.diff("--random 8").exits(1);
 }
 
+#[test]
+fn a_finding_or_an_exit_status_that_only_the_new_version_has_fails_it() {
+    let stray = DOUBLE.replace("idle:", "st32 $a0, $m1, $mzero, 2\nidle:");
+    let sandbox = versions(DOUBLE, &stray, DOUBLE_CASE);
+    sandbox.diff("").exits(1).prints("only the new version has store-past-buffer at new.S:5");
+    let answer = sandbox.diff("--json").exits(1).json();
+    assert_eq!(
+        [&answer["verdict"], &answer["regressions"][0]["line"]],
+        [&json!("unsafe"), &json!(5)]
+    );
+    sandbox.diff("--no-check").exits(0);
+    versions(&stray, DOUBLE, DOUBLE_CASE).diff("").exits(0);
+    versions(&stray, &format!("\n{stray}"), DOUBLE_CASE).diff("").exits(0).prints("as the old one");
+    let another = stray.replace("idle:", "st32 $a0, $m0, $mzero, 2\nidle:");
+    versions(&stray, &another, DOUBLE_CASE).diff("").exits(1).prints("at new.S:6");
+    let dissent = DOUBLE.replace("exitz", "exitnz");
+    versions(DOUBLE, &dissent, DOUBLE_CASE).diff("").exits(1).prints("the exit status false");
+}
+
+#[test]
+fn a_new_hazard_fails_and_so_does_a_finding_that_only_a_trial_meets() {
+    let wide = SHIFT.replace("bri 2f", "ld64 $a0:1, $m0, $mzero, 0\nbri 2f");
+    let case = SHIFT_CASE.replace("32] }", "32], align = 4 }");
+    versions(SHIFT, &wide, &case).diff("").exits(1).prints("needs-alignment at new.S:4");
+    let if_negative = SHIFT.replace("shr ", "brpos $m6, 3f\nst32 $m6, $m1, 9\n3: shr ");
+    let sandbox = versions(SHIFT, &if_negative, SHIFT_CASE);
+    sandbox.diff("").exits(0);
+    sandbox.diff("--random 8 --no-check").exits(0);
+    sandbox.diff("--random 8").exits(1).prints("unsafe");
+    sandbox.ipusim("run diff-failure/case.toml --strict").exits(1).says("store-past-buffer");
+}
+
+#[test]
+fn trials_that_fault_are_shown_and_many_leave_the_question_open() {
+    let loose = DOUBLE_CASE.replace("40000] }", "40000], align = 2 }");
+    let ran = versions(DOUBLE, DOUBLE, &loose).diff("--random 40").exits(1);
+    assert!(!ran.stdout.contains("equal"));
+    ran.prints("inconclusive").prints("misaligned-access at new.S:2");
+}
+
+#[test]
+fn a_folder_and_its_parameters_give_the_best_the_worst_and_what_changed() {
+    let case = "entry = 'shift'
+registers = { m0 = '&x', m1 = '&y', m2 = '&count', m3 = '&count' }
+params.n = { min = 1, max = 5 }
+buffers.x = { dtype = 'u32', len = 'n', random = 'bits' }
+buffers.y = { dtype = 'u32', len = 'n' }
+buffers.count = { dtype = 'u32', values = ['n'] }
+";
+    // Two more instructions before the loop, and one less in it.
+    let old = SHIFT.replace("st32step", "nop\nst32step");
+    let new = SHIFT.replace("bri 2f", "mov $m7, $m4\nmov $m8, $m4\nbri 2f");
+    let sandbox = versions(&old, &new, case).with("more/case.toml", SHIFT_CASE);
+    let ran = sandbox.ipusim("diff . k.S new.S").exits(0).prints("4 faster, 1 slower, 1 unchanged");
+    ran.prints("[n=5], ").prints("[n=1], ").prints("k.S:7  nop").prints("loops");
+    let answer = sandbox.diff("--json").exits(0).json();
+    let params = |which: &str| {
+        &answer["cases"][answer["cycles"][which].as_u64().unwrap() as usize]["params"]["n"]
+    };
+    assert_eq!([params("best"), params("worst")], [5, 1]);
+    sandbox.diff("-p n=3").exits(0).prints("-6 (");
+    sandbox.ipusim("diff . k.S new.S -p m=3").refuses("parameter");
+
+    let wrong = SHIFT.replace("bri 2f", "min $m4, $m4, 20\nbri 2f");
+    let sandbox = versions(SHIFT, &wrong, &case.replace("max = 5", "max = 30"));
+    sandbox.diff("").exits(1).prints("10 of 30").prints("[n=21]");
+}
+
 #[cfg(unix)]
 #[test]
 #[ignore = "needs ../shared"]

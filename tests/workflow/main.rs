@@ -1,7 +1,8 @@
-//! `ipusim test`, `diff`, `profile`, `init` and `run --trace`, used as a person would.
+//! `ipusim test`, `fuzz`, `diff`, `profile`, `init` and `run --trace`, used as a person would.
 
 mod bless;
 mod diff;
+mod fuzz;
 mod init;
 mod links;
 mod manual;

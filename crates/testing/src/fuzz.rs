@@ -16,7 +16,7 @@ use crate::{
     coverage::{Coverage, Gap, Share},
     search::{
         Bench, Cause, Instance, Judge, Persistence, Plan, Ruling, Search, Space, Tick, Trial,
-        Versions, Witness,
+        Versions, Witness, unchecked,
     },
 };
 
@@ -196,7 +196,8 @@ impl Strict {
         let replay = |trial: &Trial| -> Result<Option<Failure>, Error> {
             let (loaded, mut options) = (Self::load(space.again(trial)?)?, self.0.clone());
             // Checking all of a runaway takes seconds and adds nothing.
-            let glance = Bench::new(options.progress.clone()).glance(&loaded, &options, &[])?;
+            let glance =
+                Bench::new(options.progress.clone()).run(&loaded, &unchecked(&options), &[])?;
             if glance.failure.is_some_and(|it| Cause::of(&it) == Cause::Runaway) {
                 options.max_cycles = Some(loaded.cycle_limit(&options).min(RUNAWAY_CYCLES));
             }

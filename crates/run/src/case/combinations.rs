@@ -14,6 +14,8 @@ use crate::{Error, noise::Noise};
 const MAX_TRIES: usize = 1 << 17;
 /// The bytes of parameters and requirements that all those tries may evaluate.
 const MAX_WORK: usize = 1 << 25;
+/// What an entry of a table costs to read, in those bytes.
+const ENTRY_WEIGHT: usize = 16;
 /// How far to walk in from an edge that is ruled out.
 const EDGE_REACH: u64 = 256;
 
@@ -69,7 +71,7 @@ impl Template {
 fn weight(node: &Node) -> usize {
     match &node.value {
         Value::Text(text) => text.len(),
-        Value::Table(entries) => entries.iter().map(|it| weight(&it.node)).sum(),
+        Value::Table(entries) => entries.iter().map(|it| ENTRY_WEIGHT + weight(&it.node)).sum(),
         Value::List(items) => items.iter().map(weight).sum(),
         _ => 1,
     }

@@ -88,7 +88,8 @@ fn function_ends(program: &Program) -> BTreeSet<u32> {
     for segment in program.segments().iter().filter(is_code) {
         let mut covered = 0;
         for symbol in symbols_in(program, segment.range()).iter().filter(|it| it.size > 0) {
-            let end = symbol.address.saturating_add(symbol.size);
+            // A `.size` that is measured from an earlier label may reach into the next section.
+            let end = symbol.address.saturating_add(symbol.size).min(segment.range().end);
             if end > covered {
                 if symbol.address < covered {
                     ends.remove(&covered);

@@ -14,7 +14,7 @@ use super::{
 };
 use crate::{
     memory,
-    search::{Bench, Ran},
+    search::{Bench, Ran, unchecked},
 };
 
 /// How many other sets of leftovers are tried, to tell junk from results.
@@ -77,8 +77,11 @@ impl Diff {
         options.max_cycles =
             Some(options.max_cycles.or(precedent.max_cycles).unwrap_or_else(usual));
         let views = views::of(&loaded, &self.only)?;
-        let mut run = |it: &Loaded| bench.run(it, &options, &views::ranges(&views, it));
-        let (mut old, mut new) = (run(&loaded[0])?, run(&loaded[1])?);
+        let mut run = |it: &Loaded, options| bench.run(it, options, &views::ranges(&views, it));
+        // In a search the old version's risks are only worth finding if the new one has some.
+        let lazily = precedent.case.map(|_| unchecked(&options));
+        let mut old = run(&loaded[0], lazily.as_ref().unwrap_or(&options))?;
+        let mut new = run(&loaded[1], &options)?;
         let (before, mut after) =
             (std::mem::take(&mut old.contents), std::mem::take(&mut new.contents));
         let have_finished = old.failure.is_none() && new.failure.is_none();
@@ -97,13 +100,14 @@ impl Diff {
             ipusim_run::compare(&view.name, old, new, self.tolerance)
         };
         let differences = views.iter().zip(&reference).zip(&after).filter_map(differ).collect();
+        let mut regressions: Vec<Finding> =
+            risks(&new).filter(|_| have_finished).cloned().collect();
+        regressions.retain(|it| !precedent.risks.contains(&Risk::of(it, &loaded[1])));
+        if lazily.is_some() && !regressions.is_empty() {
+            old = bench.run_aside(&loaded[0], &options, &[])?;
+        }
         let known: BTreeSet<_> = risks(&old).map(|it| Risk::of(it, &loaded[0])).collect();
-        let is_new = |it: &&Finding| {
-            let risk = Risk::of(it, &loaded[1]);
-            !known.contains(&risk) && !precedent.risks.contains(&risk)
-        };
-        let is_fair = have_finished && old.is_wholly_checked;
-        let regressions = risks(&new).filter(|it| is_fair && is_new(it)).cloned().collect();
+        regressions.retain(|it| !known.contains(&Risk::of(it, &loaded[1])));
         Ok(Comparison {
             loaded,
             runs: [old, new],
@@ -190,7 +194,8 @@ fn junk_probes(
     for seed in [None].into_iter().chain((0..JUNK_PROBES).map(Some)) {
         versions.iter_mut().for_each(|it| it.1.leftovers_seed = seed);
         let Ok(loaded) = load(&versions) else { return Ok(Vec::new()) };
-        let mut run = |it: &Loaded| bench.glance(it, options, &views::ranges(views, it));
+        let mut run =
+            |it: &Loaded| bench.run_aside(it, &unchecked(options), &views::ranges(views, it));
         let runs = [run(&loaded[0])?, run(&loaded[1])?];
         if runs.iter().any(|it| it.failure.is_some()) {
             return Ok(Vec::new());

@@ -33,20 +33,6 @@ pub use roles::TrialRole;
 /// Where a case that shows a difference goes by default.
 pub const SAVE_FOLDER: &str = "diff-failure";
 
-/// Whether `new` can replace `old` in a case: with each combination of its parameters and in `trials`
-/// random trials, it gives the same bits and has no finding or hazard of its own. See
-/// [`DiffReport::equal`]. No sources stand for the case's own.
-pub fn prove(
-    template: &Template,
-    old: &[Source],
-    new: &[Source],
-    trials: u64,
-) -> Result<DiffReport, Error> {
-    let mut diff = Diff::new(old.into(), new.into());
-    diff.random = (trials > 0).then(|| RandomSearch { trials, ..RandomSearch::default() });
-    diff.run(&[(String::new(), template)], &|_, _| {})
-}
-
 /// The case at `path`, or those in that folder, each with its name.
 pub fn open(path: &Path, overrides: Overrides) -> Result<Vec<(String, Template)>, Error> {
     if !path.is_dir() && path.extension().is_none_or(|it| !it.eq_ignore_ascii_case("toml")) {

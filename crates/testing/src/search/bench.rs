@@ -7,17 +7,22 @@ use ipusim_run::{
 };
 use ipusim_tile::{Engine, Observer, Stop};
 
-use super::trace::{Trace, Tracer};
+use super::{
+    Trial,
+    trace::{Trace, Tracer},
+};
+use crate::coverage::Visits;
 
-/// What it costs to set up and judge a trial that does nothing, in watched instructions.
+/// What it costs to set up and judge a trial that does nothing. Work is counted in traced instructions.
 const OVERHEAD: u64 = 4000;
-/// How many instructions the fast engine runs in the time of a watched one.
+/// About how many instructions the fast engine runs in the time of a traced one, checked and not.
+const CHECKED_RATIO: u64 = 2;
 const FAST_RATIO: u64 = 30;
-/// A swift trial is watched for this many instructions, which take in its choice of a path.
-const SWIFT_WATCH: u64 = 4000;
-/// After this many cycles only the ways that a run goes are traced, which convoys can count.
-const TRACED_CYCLES: u64 = 16_000;
-const MOST_WATCH: u64 = 4_000_000;
+/// Comparisons are traced for this many instructions, which take in a large run's choice of a path.
+const TRACED: u64 = 60_000;
+const SWIFTLY_TRACED: u64 = 4000;
+/// After this many the sanitizers are taken off, since the run may never end.
+const MOST_CHECKED: u64 = 4_000_000;
 
 pub(crate) struct Bench {
     state: Option<Box<RunState>>,
@@ -30,9 +35,9 @@ pub(crate) struct Bench {
 }
 
 struct Tally {
-    /// After this many instructions a run goes on unwatched.
-    watch: u64,
-    is_swift: bool,
+    /// How many instructions of each run are traced, and how many checked.
+    traced: u64,
+    checked: u64,
     trace: Trace,
     runs: usize,
     work: u64,
@@ -44,8 +49,6 @@ pub(crate) struct Ran {
     pub report: Report,
     /// The exception or the limit that stopped it.
     pub failure: Option<Finding>,
-    /// Whether the sanitizers, if they were asked for, saw all of it.
-    pub is_wholly_checked: bool,
     /// The bytes of each range that was asked for, tile after tile.
     pub contents: Vec<Vec<u8>>,
 }
@@ -62,11 +65,14 @@ impl Bench {
     }
 
     /// Starts on a trial with this much data.
-    pub(super) fn begin(&mut self, bytes: usize, is_swift: bool) {
-        let watch =
-            if is_swift { SWIFT_WATCH } else { MOST_WATCH.min(200_000 + 100 * bytes as u64) };
-        let work = OVERHEAD + bytes as u64 / 16;
-        self.trial = Some(Tally { watch, is_swift, trace: Trace::default(), runs: 0, work });
+    pub(super) fn begin(&mut self, trial: &Trial, bytes: usize) {
+        let (traced, checked) = match trial.is_swift {
+            true => (SWIFTLY_TRACED, 0),
+            false => (TRACED, MOST_CHECKED.min(200_000 + 100 * bytes as u64)),
+        };
+        let (traced, work) =
+            (if trial.is_untraced { 0 } else { traced }, OVERHEAD + bytes as u64 / 16);
+        self.trial = Some(Tally { traced, checked, trace: Trace::default(), runs: 0, work });
     }
 
     /// The trace of the trial, and its cost.
@@ -95,23 +101,22 @@ impl Bench {
             whole.report.hazards.extend(ran.report.hazards);
             whole.report.findings.extend(ran.report.findings);
             whole.failure = whole.failure.or(ran.failure);
-            whole.is_wholly_checked &= ran.is_wholly_checked;
         }
         Ok(whole)
     }
 
-    /// As [`run`](Self::run), on the fast engine alone and with no trace.
-    pub fn glance(
+    /// As [`run`](Self::run), but with none of a trial's shortcuts, and leaving no trace.
+    pub fn run_aside(
         &mut self,
         loaded: &Loaded,
         options: &Options,
         ranges: &[Range<u32>],
     ) -> Result<Ran, Error> {
-        let (mut options, trial) = (options.clone(), self.trial.take());
-        (options.check, options.strict) = (false, false);
-        let ran = self.run(loaded, &options, ranges);
-        self.trial = trial.map(|it| Tally { work: it.work + OVERHEAD / 2, ..it });
-        ran
+        let trial = self.trial.take();
+        let ran = self.run(loaded, options, ranges)?;
+        let work = OVERHEAD / 2 + ran.report.instructions / ratio(options.check || options.strict);
+        self.trial = trial.map(|it| Tally { work: it.work + work, ..it });
+        Ok(ran)
     }
 
     /// Tiles that exchange data run together, and wholly checked. Each is then traced alone.
@@ -127,7 +132,7 @@ impl Bench {
                 let (own, _) = loaded.select(tile.id, &options)?;
                 if own.case.build == loaded.case.build {
                     let mut state = RunState::new(&own, 0, false)?;
-                    let earlier = mem::take(&mut trace.visits);
+                    let earlier = mem::replace(&mut trace.visits, Visits::new(own.linked()));
                     let mut tracer = Tracer::new(trace, &own, *runs);
                     let driver = Driver { observer: Some(&mut tracer), ..Driver::default() };
                     state.run(&own, tile.cycles, driver)?;
@@ -137,7 +142,7 @@ impl Bench {
             (*runs, *work) = (*runs + 1, *work + 2 * report.instructions);
         }
         let failure = report.findings.last().filter(|_| has_stopped).cloned();
-        Ok(Ran { report, failure, is_wholly_checked: true, contents: Vec::new() })
+        Ok(Ran { report, failure, contents: Vec::new() })
     }
 
     fn run_tile(
@@ -148,63 +153,48 @@ impl Bench {
         ranges: &[Range<u32>],
     ) -> Result<Ran, Error> {
         let Self { state, engine, progress, is_hasty, trial } = self;
-        let is_wanted = options.check || options.strict;
-        let is_checked = is_wanted && trial.as_ref().is_none_or(|it| !it.is_swift);
+        let is_checked =
+            (options.check || options.strict) && trial.as_ref().is_none_or(|it| it.checked > 0);
         let state = match state {
             Some(state) => state.restart(loaded, id, is_checked).map(|()| state)?,
             none => none.insert(Box::new(RunState::new(loaded, id, is_checked)?)),
         };
         state.allow_skipping();
-        let (mut limit, mut stop) = (loaded.cycle_limit(options), Stop::CycleLimit);
+        let mut run = Run { state, loaded, engine, progress, limit: loaded.cycle_limit(options) };
         let mut watched = None;
-        if let Some(Tally { watch, trace, runs, work, .. }) = trial {
-            let watch = if is_checked { *watch } else { SWIFT_WATCH };
-            let mut tracer = (id == 0).then(|| Tracer::new(trace, loaded, *runs));
-            if is_checked {
-                let observer = tracer.as_mut().map(|it| it as &mut dyn Observer);
-                let driver = Driver { engine: Some(engine), observer, progress: Some(progress) };
-                stop = state.run(loaded, limit.min(TRACED_CYCLES), driver)?;
-            }
-            let mut until = 0;
-            while stop == Stop::CycleLimit && until < limit && state.tile.instructions() < watch {
-                until = limit.min(until + watch / 2);
-                let observer = tracer.as_mut().map(|it| if is_checked { it.visits() } else { it });
-                stop = state.run(
-                    loaded,
-                    until,
-                    Driver { engine: Some(engine), observer, progress: Some(progress) },
-                )?;
-            }
-            *runs += usize::from(id == 0);
-            *work += state.tile.instructions();
-            if stop == Stop::CycleLimit && until < limit {
-                // This ends the checking, and keeps what it has found.
-                watched = is_checked.then(|| state.report(loaded, &Stop::Observer, options));
-                let is_lost = watched
-                    .iter()
-                    .flat_map(|it| &it.findings)
-                    .any(|it| it.severity == Severity::Error);
-                if *is_hasty || is_lost {
-                    limit = limit.min(10 * until.max(400_000));
+        let stop = match trial {
+            None => run.finish()?,
+            Some(Tally { traced, checked, trace, runs, work }) => {
+                if id == 0 {
+                    (trace.visits, *runs) = (Visits::new(loaded.linked()), *runs + 1);
                 }
+                let mut stop = None;
+                if id == 0 && *traced > 0 {
+                    stop = run.advance(*traced, &mut Tracer::new(trace, loaded, *runs))?;
+                }
+                let slowly = run.state.tile.instructions();
+                if stop.is_none() {
+                    stop = run.advance(*checked, &mut trace.visits)?;
+                }
+                let quickly = run.state.tile.instructions();
+                if stop.is_none() {
+                    // This ends the checking, and keeps what it has found.
+                    watched =
+                        is_checked.then(|| run.state.report(loaded, &Stop::Observer, options));
+                    if *is_hasty || watched.as_ref().is_some_and(has_error) {
+                        run.limit = run.limit.min(10 * run.state.cycles().max(400_000));
+                    }
+                }
+                let stop = stop.map_or_else(|| run.finish(), Ok)?;
+                let rest = run.state.tile.instructions() - quickly;
+                *work += slowly + (quickly - slowly) / ratio(is_checked) + rest / FAST_RATIO;
+                stop
             }
-        }
-        if stop == Stop::CycleLimit {
-            let before = state.tile.instructions();
-            stop = state.run(
-                loaded,
-                limit,
-                Driver { engine: Some(engine), observer: None, progress: Some(progress) },
-            )?;
-            trial
-                .iter_mut()
-                .for_each(|it| it.work += (state.tile.instructions() - before) / FAST_RATIO);
-        }
+        };
         let mut report = state.report(loaded, &stop, options);
         let failure = report.findings.last().filter(|_| stop != Stop::Finished).cloned();
-        let is_wholly_checked = is_checked == is_wanted && watched.is_none();
         if let Some(watched) = watched {
-            if watched.findings.iter().any(|it| it.severity == Severity::Error) {
+            if has_error(&watched) {
                 report.status = report.status.max(Status::Finding);
             }
             report.findings.splice(..0, watched.findings);
@@ -212,6 +202,59 @@ impl Bench {
         }
         let read =
             |it: &Range<u32>| state.tile.read(it.start, it.len()).unwrap_or_default().to_vec();
-        Ok(Ran { report, failure, is_wholly_checked, contents: ranges.iter().map(read).collect() })
+        Ok(Ran { report, failure, contents: ranges.iter().map(read).collect() })
+    }
+}
+
+/// `options` without the sanitizers.
+pub(crate) fn unchecked(options: &Options) -> Options {
+    let mut options = options.clone();
+    (options.check, options.strict) = (false, false);
+    options
+}
+
+fn ratio(is_checked: bool) -> u64 {
+    if is_checked { CHECKED_RATIO } else { FAST_RATIO }
+}
+
+fn has_error(report: &Report) -> bool {
+    report.findings.iter().any(|it| it.severity == Severity::Error)
+}
+
+/// One tile, under way.
+struct Run<'a> {
+    state: &'a mut RunState,
+    loaded: &'a Loaded,
+    engine: &'a mut Engine,
+    progress: &'a Progress,
+    limit: u64,
+}
+
+impl Run<'_> {
+    fn until(&mut self, cycle: u64, observer: Option<&mut dyn Observer>) -> Result<Stop, Error> {
+        let (engine, progress) = (Some(&mut *self.engine), Some(self.progress));
+        let observer = observer.map(|it| it as _);
+        self.state.run(self.loaded, cycle, Driver { engine, observer, progress })
+    }
+
+    fn finish(&mut self) -> Result<Stop, Error> {
+        self.until(self.limit, None)
+    }
+
+    /// Goes on to about this many instructions in all. `None` if the run can go further.
+    fn advance(
+        &mut self,
+        instructions: u64,
+        observer: &mut dyn Observer,
+    ) -> Result<Option<Stop>, Error> {
+        let mut cycle = self.state.cycles();
+        while self.state.tile.instructions() < instructions {
+            cycle = self.limit.min(cycle + instructions / 2);
+            match self.until(cycle, Some(observer))? {
+                Stop::CycleLimit if cycle < self.limit => {}
+                stop => return Ok(Some(stop)),
+            }
+        }
+        Ok(None)
     }
 }

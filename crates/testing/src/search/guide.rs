@@ -29,7 +29,7 @@ use crate::coverage::Visits;
 enum Tactic {
     /// A new trial, with sizes at most this many steps from the least.
     Fresh(u64),
-    /// A new trial of any size, or one that another tactic found too large for its share.
+    /// A new trial of any size, a kept one grown, or one that another tactic found too large.
     Large {
         is_swift: bool,
     },
@@ -42,9 +42,9 @@ const SHARES: [(Tactic, u64); 8] = [
     (Tactic::Fresh(8), 8),
     (Tactic::Fresh(100), 14),
     (Tactic::Fresh(600), 12),
-    (Tactic::Fresh(5000), 12),
-    (Tactic::Large { is_swift: false }, 14),
-    (Tactic::Large { is_swift: true }, 14),
+    (Tactic::Fresh(5000), 10),
+    (Tactic::Large { is_swift: false }, 22),
+    (Tactic::Large { is_swift: true }, 8),
     (Tactic::Vary, 14),
     (Tactic::Solve, 12),
 ];
@@ -52,6 +52,9 @@ const SHARES: [(Tactic, u64); 8] = [
 const GUESSED_WORK: u64 = 5000;
 /// The length of each queue, and of the list of recent trials.
 const KEPT: usize = 64;
+/// Once this many trials in a row have shown no new feature, only one in `TRACING_ODDS` is traced.
+const DULL_TRIALS: u64 = 32;
+const TRACING_ODDS: u8 = 4;
 const MAX_STEPS: u8 = 5;
 const MAX_EDITS: usize = 8;
 
@@ -102,6 +105,8 @@ pub(super) struct Guide<'a> {
     seed: u64,
     starts_plain: bool,
     planned: u64,
+    /// How many trials had been planned when a feature was last added.
+    latest_news: u64,
     accounts: [Account; SHARES.len()],
     /// For each trial that is under way, its account and its goal.
     pending: VecDeque<(usize, Option<Goal>)>,
@@ -126,6 +131,7 @@ impl<'a> Guide<'a> {
             seed,
             starts_plain,
             planned,
+            latest_news: 0,
             accounts,
             pending,
             visits,
@@ -148,7 +154,11 @@ impl<'a> Guide<'a> {
             _ if self.starts_plain && self.planned == 0 => (self.plain(), None),
             Tactic::Fresh(reach) => (self.fresh(reach), None),
             Tactic::Large { is_swift } => {
-                let waiting = self.rng.bool().then(|| self.too_large.pop_back()).flatten();
+                let waiting = match self.rng.u8(..4) {
+                    0 => self.too_large.pop_back(),
+                    1 => None,
+                    _ => self.grow().map(|trial| (trial, None)),
+                };
                 let (trial, goal) = waiting.unwrap_or_else(|| (self.fresh(u64::MAX), None));
                 (Trial { is_swift: is_swift && self.is_large(&trial.params), ..trial }, goal)
             }
@@ -157,7 +167,11 @@ impl<'a> Guide<'a> {
         self.planned += 1;
         self.accounts[account].planned += 1;
         self.pending.push_back((account, goal));
-        trial
+        let is_dull = goal.is_none() && self.planned > self.latest_news + DULL_TRIALS;
+        let is_untraced = is_dull && self.rng.u8(..TRACING_ODDS) > 0;
+        // Leftovers are much of a small trial's cost, and the sanitizers do without them.
+        let leftovers = trial.leftovers.filter(|_| !is_untraced || trial.is_swift);
+        Trial { is_untraced, leftovers, ..trial }
     }
 
     /// Takes the outcome of the oldest trial that is under way, if it ran.
@@ -169,7 +183,8 @@ impl<'a> Guide<'a> {
         let (trial, comparisons) =
             (Trial { is_swift: false, ..trial.clone() }, trace.comparisons.clone());
         let entry = Rc::new(Entry { trial, comparisons, work: *work });
-        let feature = || Feature { entry: Rc::clone(&entry), hits: 0 };
+        let (features, feature) =
+            (self.features.len(), || Feature { entry: Rc::clone(&entry), hits: 0 });
         self.features.extend(self.visits.merge(&trace.visits).then(feature));
         for it in &entry.comparisons {
             for class in (0..8).filter(|class| it.classes >> class & 1 == 1) {
@@ -185,6 +200,9 @@ impl<'a> Guide<'a> {
                 }
             }
         }
+        if self.features.len() > features {
+            self.latest_news = self.planned;
+        }
         for meeting in &trace.meetings {
             let is_same = |it: &&mut Meeting| it.map(|it| it.0) == meeting.map(|it| it.0);
             match self.meetings.iter_mut().find(is_same) {
@@ -195,7 +213,9 @@ impl<'a> Guide<'a> {
         if let Some(next) = goal.and_then(|goal| self.follow_up(&entry, goal)) {
             keep(&mut self.follow_ups, next);
         }
-        keep(&mut self.recent, entry);
+        if !entry.trial.is_untraced {
+            keep(&mut self.recent, entry);
+        }
     }
 
     fn plain(&self) -> Trial {
@@ -234,11 +254,12 @@ impl<'a> Guide<'a> {
         }
         let sizes: Vec<usize> = (0..count).filter(|&it| space.heavy[it]).collect();
         for _ in 0..8 {
-            let lead = rng
-                .choice(&sizes)
-                .copied()
-                .filter(|_| parent.is_none())
-                .unwrap_or(rng.usize(..count));
+            // A wide range has more limits to cross than a narrow one.
+            let entrants =
+                (0..if reach == u64::MAX { 2 } else { 1 }).filter_map(|_| rng.choice(&sizes));
+            let widest = entrants.copied().max_by_key(|&it| space.widths[it]);
+            let lead = widest.filter(|_| parent.is_none() || reach == u64::MAX);
+            let lead = lead.unwrap_or(rng.usize(..count));
             let mut hints = integers(operands);
             let (params, is_allowed) = space.choose(|at, domain| {
                 if let Some(parent) = parent.filter(|_| at != lead) {
@@ -316,9 +337,13 @@ impl<'a> Guide<'a> {
         let buffers = self.space.varied.len();
         trial.placement =
             Placement::draw(buffers, &self.meetings, &integers(operands), &mut self.rng);
-        // A run of trials shares its leftovers, since making them costs more than a small trial.
+        trial.leftovers = self.leftovers();
+    }
+
+    /// A run of trials shares its leftovers, since making them costs more than a small trial.
+    fn leftovers(&self) -> Option<u64> {
         let run = if self.planned < 16 { self.planned } else { self.planned / 32 + 16 };
-        trial.leftovers = Some(Rng::with_seed(self.seed ^ run << 32).u32(..).into());
+        Some(Rng::with_seed(self.seed ^ run << 32).u32(..).into())
     }
 
     /// A trial made from an earlier one. Those that are too large wait for the large trials' turn.
@@ -348,11 +373,24 @@ impl<'a> Guide<'a> {
         Some(Rc::clone(&self.features[feature].entry))
     }
 
+    /// A kept trial with one size drawn anew from its whole range, so that each path meets its limits.
+    fn grow(&mut self) -> Option<Trial> {
+        let entry = self.rare()?;
+        let mut trial = entry.trial.clone();
+        let draws = [(); 2].map(|()| self.draw_params(u64::MAX, Some(&entry.trial.params), &[]));
+        trial.params = draws.into_iter().max_by_key(|it| self.is_large(it))?;
+        if self.rng.bool() {
+            self.draw_contents(&mut trial, &[]);
+        }
+        self.draw_surroundings(&mut trial, &[]);
+        Some(trial)
+    }
+
     fn vary(&mut self) -> Option<Trial> {
         let entry = self.rare()?;
         let operands: Vec<Number> = entry.comparisons.iter().flat_map(|it| it.operands).collect();
         let mut trial = entry.trial.clone();
-        trial.leftovers = self.recent.back()?.trial.leftovers;
+        trial.leftovers = self.leftovers();
         for _ in 0..self.rng.u8(1..=3) {
             match self.rng.u8(..8) {
                 0 | 1 => self.draw_contents(&mut trial, &operands),
@@ -437,7 +475,7 @@ impl<'a> Guide<'a> {
 
     /// The trial with a knob moved, and how far its range let it go.
     fn moved(&self, trial: &Trial, knob: Knob, distance: i64) -> Option<(Trial, i64)> {
-        let mut next = trial.clone();
+        let mut next = Trial { leftovers: self.leftovers(), ..trial.clone() };
         let moved = match knob {
             Knob::Param(at) => {
                 let before = trial.params[at].1;

@@ -31,7 +31,7 @@ use std::{
 use ipusim_run::{Build, Error, Finding, FindingKind, Program, Progress, linked};
 use rayon::prelude::*;
 
-pub(crate) use bench::{Bench, Ran};
+pub(crate) use bench::{Bench, Ran, unchecked};
 pub(crate) use contents::{Style, Values};
 use guide::Guide;
 pub use space::base_case;
@@ -192,7 +192,7 @@ impl Search<'_> {
         let mut ruled = || {
             let instance = self.space.instance(&trial)?;
             let (bytes, program) = (instance.bytes(), instance.last_program());
-            bench.begin(bytes, trial.is_swift);
+            bench.begin(&trial, bytes);
             Ok((self.judge.rule(instance, bench)?, bytes, program))
         };
         let (ruling, bytes, program) = ruled().map_err(|obstacle| match obstacle {

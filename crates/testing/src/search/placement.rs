@@ -47,10 +47,12 @@ impl Placement {
             7 => vec![Wish::Exactly(Aim::Meet(pair[0], pair[1]))],
             _ => {
                 let element = ELEMENT_BYTES << u32::from(is_interleaved);
-                let is_plausible = |it: &i64| (64..=4 * i64::from(element)).contains(it);
+                let span = i64::from(ELEMENT_BYTES);
+                let plausible = distances.iter().filter(|it| (span / 2..=8 * span).contains(it));
                 let about = match rng.u8(..8) {
-                    0 | 1 => rng.choice(distances).copied().filter(is_plausible),
-                    2 => Some(rng.i64(1..=4) * i64::from(ELEMENT_BYTES) / 2),
+                    0..3 => rng.choice(plausible.copied().collect::<Vec<_>>()),
+                    3 => rng.choice(distances).copied().filter(|it| (64..span).contains(it)),
+                    4 => Some(rng.i64(1..=4) * span / 2),
                     _ => None,
                 };
                 let words = rng.i64(-16..=16) / rng.i64(1..=4);

@@ -56,7 +56,7 @@ impl Shrinker<'_> {
         if trial == *self.best || self.work > BUDGET || is_late {
             return false;
         }
-        trial.is_swift = matches!(self.cause, Cause::Output(_));
+        (trial.is_swift, trial.is_untraced) = (matches!(self.cause, Cause::Output(_)), true);
         let outcome = self.search.attempt(trial, &mut self.bench).ok();
         self.work += outcome.as_ref().map_or(1000, |it| it.work);
         let failing = outcome.filter(|it| it.ruling.causes.contains(self.cause));

@@ -26,6 +26,8 @@ pub(crate) struct Trial {
     pub(super) leftovers: Option<u64>,
     /// Leaves the sanitizers off unless it fails without them, which makes a large size affordable.
     pub(super) is_swift: bool,
+    /// Leaves comparisons unrecorded, which is quicker.
+    pub(super) is_untraced: bool,
 }
 
 impl Trial {
@@ -35,7 +37,10 @@ impl Trial {
         let contents = self.contents.iter().zip(&case.buffers).enumerate();
         let contents =
             contents.filter_map(|(at, (it, buffer))| it.describe(&name(at), &buffer.data));
-        let edits = self.edits.iter().filter_map(|it| it.describe(&case.buffers[it.buffer]));
+        let mut edits: Vec<_> =
+            self.edits.iter().filter_map(|it| it.describe(&case.buffers[it.buffer])).collect();
+        edits.sort();
+        edits.dedup();
         let leftovers = self.leftovers.map(|_| "leftovers in registers and memory".into());
         contents.chain(edits).chain(self.placement.describe(&name)).chain(leftovers).collect()
     }
@@ -74,13 +79,15 @@ pub(crate) struct Space<'a> {
     pub keeps_own_contents: bool,
     /// By parameter, whether a larger value makes a run cost more.
     pub(super) heavy: Vec<bool>,
+    /// By parameter, about how many values it has.
+    pub(super) widths: Vec<u64>,
 }
 
 impl<'a> Space<'a> {
     pub fn new(template: &'a Template, versions: &'a Versions) -> Result<Self, Error> {
         let base = base_case(template)?;
         let varied = base.buffers.iter().map(|it| randomness(it).is_some()).collect();
-        let (is_finite, has_model, keeps_own_contents, heavy) = Default::default();
+        let (is_finite, has_model, keeps_own_contents, heavy, widths) = Default::default();
         let mut space = Self {
             template,
             versions,
@@ -90,8 +97,11 @@ impl<'a> Space<'a> {
             has_model,
             keeps_own_contents,
             heavy,
+            widths,
         };
         space.heavy = (0..space.base.params.len()).map(|it| space.is_heavy(it)).collect();
+        let width = |at| space.domain(&space.base.params, at).map_or(0, |it| it.last_index());
+        space.widths = (0..space.base.params.len()).map(width).collect();
         Ok(space)
     }
 

@@ -54,14 +54,8 @@ pub(super) struct Tracer<'a> {
 
 impl<'a> Tracer<'a> {
     pub fn new(trace: &'a mut Trace, loaded: &Loaded, version: usize) -> Self {
-        trace.visits = Visits::new(loaded.linked());
         let (slots, loads) = Default::default();
         Self { trace, version, buffers: BufferIndex::new(loaded), slots, loads }
-    }
-
-    /// What notes only the ways that a run goes.
-    pub fn visits(&mut self) -> &mut dyn Observer {
-        &mut self.trace.visits
     }
 
     fn compare(&mut self, turn: &Turn, pc: u32, [x, y]: [u32; 2], float: Option<DType>) {
