@@ -182,6 +182,7 @@ impl Serialize for CaseResult {
             "case": case, "case_file": case_file, "status": status, "error": error,
             "cycles": 0, "instructions": 0, "seconds": 0.0,
             "issue_groups": { "supervisor": 0, "workers": [0, 0, 0, 0, 0, 0] },
+            "stack": { "supervisor": 0, "worker": 0, "scratch": 0 },
             "findings": [], "hazards": [], "exit_status": false, "mismatches": [], "caveats": [],
         });
         if !self.params.is_empty() {
