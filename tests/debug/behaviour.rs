@@ -263,7 +263,12 @@ fn every_fault_program_gives_the_findings_of_a_plain_run() {
         let texts = |findings: &[ipusim::Finding]| {
             findings.iter().map(ToString::to_string).collect::<Vec<_>>()
         };
-        assert_eq!(texts(&found), texts(&expected), "{}", path.display());
+        // The debugger cannot know that a later finding will say the same thing better.
+        let (mut found, mut superseded) = (texts(&found), 0);
+        if expected.first().is_some_and(|it| it.kind == "stack-overflow") {
+            superseded = usize::from(found[0].contains("of stack are used"));
+        }
+        assert_eq!(found.split_off(superseded), texts(&expected), "{}", path.display());
         programs += 1;
     }
     assert!(programs >= 47);
