@@ -15,7 +15,8 @@ needs_shared = pytest.mark.skipif(not SHARED.is_dir(), reason="needs ../shared")
 
 def first_failure(case, saved, **keys):
     """Counts trials and not seconds, so that a slow host finds the same."""
-    searches = (ipusim.fuzz(case, trials=n, save=saved, **keys) for n in (100, 500, 2000, 8000))
+    budgets = (100, 500, 2000, 8000, 32000)
+    searches = (ipusim.fuzz(case, trials=n, save=saved, **keys) for n in budgets)
     failure = next(found for found in searches if not found.passed).failures[0]
     assert ipusim.run_case(failure.saved, strict=True).status == failure.run.status
     return failure
