@@ -30,7 +30,8 @@ pub struct Checker {
     plans: Paged<Option<ShadowPlan>>,
     /// That of the present call.
     states_traps: bool,
-    /// If convoys may pass it by.
+    /// Whether convoys may pass it by.
+    may_skip: bool,
     screening: Option<Box<Screening>>,
 }
 
@@ -100,8 +101,8 @@ impl Checker {
             return_address: call.return_address,
             is_unsure: false,
         };
-        let mut checker =
-            Self { threads, shared, plans: Paged::default(), states_traps: false, screening: None };
+        let (plans, states_traps, may_skip, screening) = Default::default();
+        let mut checker = Self { threads, shared, plans, states_traps, may_skip, screening };
         checker.enter(call, Flags::all());
         checker
     }
@@ -151,7 +152,14 @@ impl Checker {
 
     /// Lets convoys pass it by. Whoever does this must heed [`needs_second_look`](Self::needs_second_look).
     pub fn allow_skipping(&mut self) {
-        self.screening.get_or_insert_default();
+        self.may_skip = true;
+    }
+
+    /// Takes over the room and the decoded code of a checker whose run is over. This one must be new.
+    pub fn succeed(&mut self, earlier: Self) {
+        self.shared.memory.marks = earlier.shared.memory.marks.emptied();
+        self.screening = earlier.screening;
+        self.screening.iter_mut().for_each(|it| it.restart());
     }
 
     pub fn has_skipped(&self) -> bool {
@@ -313,8 +321,7 @@ impl Checker {
         let is_callers = |origin| {
             CALLEE_SAVED.into_iter().any(|it| origin == OriginId::register(Context::SUPERVISOR, it))
         };
-        let spoiled =
-            memory.cells().filter(|(_, cell)| cell.spoiled != 0 && !is_callers(cell.origin));
+        let spoiled = memory.spoiled_cells().filter(|(_, cell)| !is_callers(cell.origin));
         let outputs: Vec<_> = spoiled
             .filter_map(|(word, cell)| {
                 let is_output = |address: &u32| match outputs {
@@ -368,7 +375,7 @@ impl Observer for Checker {
     }
 
     fn sight(&self) -> Sight {
-        if self.screening.is_some() && self.is_calm() { Sight::Doubts } else { Sight::Turns }
+        if self.may_skip && self.is_calm() { Sight::Doubts } else { Sight::Turns }
     }
 
     fn screen(&mut self) -> Option<&mut dyn Screen> {
@@ -381,14 +388,8 @@ impl Screen for Checker {
         self.screening.get_or_insert_default().begin(tile, &self.threads, &mut self.shared);
     }
 
-    #[allow(unsafe_code, unused_unsafe)]
-    fn admit(&mut self, group: &Joint) -> Result<(), Lanes> {
-        let screening = self.screening.as_mut().ok_or(group.members)?;
-        if screening.is_idle(group) {
-            return Ok(());
-        }
-        // SAFETY: `group.host` proves the processor features.
-        unsafe { screening.admit(group, &self.threads, &mut self.shared) }
+    fn admit(&mut self, group: &Joint) -> Result<u32, Lanes> {
+        self.screening.as_mut().ok_or(group.members)?.admit(group, &self.threads, &mut self.shared)
     }
 
     fn end(&mut self, tile: &Tile, has_held: bool) {

@@ -3,7 +3,7 @@
 //! The marks are about one phase. A word that only convoys have touched needs no cell at all. Once
 //! the checker has looked at a word, its cell is the truth, and a convoy must ask there first.
 
-use std::ops::Range;
+use std::{mem, ops::Range};
 
 use ipusim_float::{Host, Wide, Word};
 use ipusim_isa::{
@@ -49,31 +49,34 @@ fn index(address: u32) -> usize {
     (address - BASE) as usize / 4
 }
 
+fn chunks(range: &Range<u32>) -> Range<usize> {
+    index(range.start) / CHUNK..index(range.end - 1) / CHUNK + 1
+}
+
 const WORDS: usize = BYTES as usize / 4;
 /// Past the end of memory, each idle lane of a convoy has two marks to play with.
 const WITH_SPARE: usize = WORDS + 2 * WORKERS;
 
 /// For each worker, the index of the first word of an access.
 #[derive(Clone, Copy)]
-pub(crate) struct Starts(Wide);
+pub(crate) struct Starts(Wide, Host);
 
 impl Starts {
     /// `members` is all ones where the address is meant, and then it is in memory.
     #[inline(always)]
     pub fn new(host: Host, members: Wide, addresses: Wide) -> Self {
         let spare = Wide([0, 2, 4, 6, 8, 10, 0, 0]).map(|it| it + WORDS as u32);
-        let indices = host.blend(members, addresses.map(|it| it.wrapping_sub(BASE) / 4), spare);
-        // The bound changes none, but spares a check on each use.
-        Self(indices.map(|it| it.min(WITH_SPARE as u32 - 2)))
+        let indices = host.pin(addresses).map(|it| it.wrapping_sub(BASE) / 4);
+        Self(host.blend(members, indices, spare), host)
     }
 }
 
 /// The marks of one or two words for each worker, as they were.
 #[derive(Clone, Copy)]
 struct Replaced {
-    starts: Starts,
+    starts: [u32; 8],
+    marks: [u32; 8],
     words: usize,
-    marks: [u32; WORKERS],
 }
 
 /// Empty until the first stretch.
@@ -84,6 +87,10 @@ pub(crate) struct Marks {
     undo: Vec<Replaced>,
     /// The chunks that may have marks of this phase.
     is_marked: Vec<bool>,
+    /// Those that may have any other.
+    is_used: Vec<bool>,
+    /// Clear marks that an earlier run has left.
+    spare: Vec<u16>,
     /// The launch that each worker's bits stand for.
     pub launches: [Stamp; WORKERS],
 }
@@ -94,9 +101,23 @@ impl Marks {
     }
 
     pub fn allocate(&mut self) {
-        self.words = vec![0; WITH_SPARE];
+        self.words =
+            if self.spare.is_empty() { vec![0; WITH_SPARE] } else { mem::take(&mut self.spare) };
+        debug_assert!(self.words.iter().all(|&mark| mark == 0));
         self.undo.reserve(1 << 12);
         self.is_marked = vec![false; self.words.len().div_ceil(CHUNK)];
+        self.is_used = self.is_marked.clone();
+    }
+
+    /// Empty marks that keep this room, since clearing all of it would be much of a short run.
+    pub fn emptied(mut self) -> Self {
+        let is_dirty = self.is_marked.iter().zip(&self.is_used).map(|(x, y)| x | y);
+        let chunks = self.words.chunks_mut(CHUNK).zip(is_dirty);
+        chunks.filter(|(_, is_dirty)| *is_dirty).for_each(|(marks, _)| marks.fill(0));
+        self.words.iter_mut().skip(WORDS).for_each(|spare| *spare = 0);
+        self.undo.clear();
+        let spare = if self.is_empty() { self.spare } else { self.words };
+        Self { spare, undo: self.undo, ..Self::default() }
     }
 
     pub fn heap_bytes(&self) -> usize {
@@ -106,6 +127,7 @@ impl Marks {
     /// Sends loads of these bytes to their cells, and perhaps stores too.
     pub fn refer(&mut self, range: &Range<u32>, stores_too: bool) {
         if !range.is_empty() {
+            self.is_used[chunks(range)].fill(true);
             let marks = &mut self.words[index(range.start)..=index(range.end - 1)];
             marks.iter_mut().for_each(|mark| *mark |= if stores_too { ASK } else { ASK_LOAD });
         }
@@ -115,7 +137,8 @@ impl Marks {
     #[inline]
     pub fn hand_over(&mut self, address: u32) -> Option<Stamp> {
         let mark = self.words.get_mut(index(address))?;
-        let old = std::mem::replace(mark, *mark & (LOADED | LOADED_EARLIER) | ASK);
+        self.is_used[index(address) / CHUNK] = true;
+        let old = mem::replace(mark, *mark & (LOADED | LOADED_EARLIER) | ASK);
         (old & PENDING != 0).then(|| match (old & STORED) >> WORKERS {
             0 => Stamp::LONG_AGO,
             bit => self.launches[bit.trailing_zeros() as usize].access(BASE, 0b1111),
@@ -145,7 +168,7 @@ impl Marks {
         let (old, new) = (*mark, *mark & !cleared | set);
         if old & barred == 0 && new != old {
             *mark = new;
-            let starts = Starts(Wide::splat(index(address) as u32));
+            let starts = [index(address) as u32; _];
             self.undo.push(Replaced { starts, words: 1, marks: [old.into(); _] });
         }
         old & barred == 0
@@ -162,30 +185,36 @@ impl Marks {
     ) -> bool {
         let Some(words) = self.words.first_chunk_mut::<WITH_SPARE>() else { return false };
         let each = |bits: u16| u32::from(bits) * if W == 2 { 0x1_0001 } else { 1 };
-        let Replaced { marks, .. } =
-            self.undo.push_mut(Replaced { starts: *starts, words: W, marks: [0; _] });
-        let (mut met, mut changed) = (0, 0);
+        let (Starts(starts, host), mut olds) = (*starts, Wide::default());
         for lane in 0..WORKERS {
-            let words = &mut words[starts.0.0[lane] as usize..][..W];
-            let old = (0..W).fold(0, |old, word| old | u32::from(words[word]) << (16 * word));
-            let new = old & !each(cleared) | each(set(lane));
+            // The bound changes none, but spares a check on each use.
+            let words = &mut words[starts.0[lane].min(WITH_SPARE as u32 - 2) as usize..][..W];
+            olds.0[lane] = (0..W).fold(0, |old, word| old | u32::from(words[word]) << (16 * word));
+            let new = olds.0[lane] & !each(cleared) | each(set(lane));
             (0..W).for_each(|word| words[word] = (new >> (16 * word)) as u16);
-            (marks[lane], met, changed) =
-                (old, met | old & each(barred(lane)), changed | old ^ new);
         }
-        if met != 0 {
-            self.undo_latest();
-        } else if changed == 0 {
-            self.undo.pop();
+        let (mut barring, mut setting) = (Wide::default(), Wide::default());
+        for lane in 0..WORKERS {
+            (barring.0[lane], setting.0[lane]) = (each(barred(lane)), each(set(lane)));
         }
-        met == 0
+        let olds = host.pin(olds);
+        let is_barred = host.overlap(olds, barring);
+        if host.escapes(setting, olds)
+            || cleared != 0 && host.overlap(olds, Wide::splat(each(cleared)))
+        {
+            self.undo.push(Replaced { starts: starts.0, marks: olds.0, words: W });
+            if is_barred {
+                self.undo_latest();
+            }
+        }
+        !is_barred
     }
 
     #[inline(never)]
     fn undo_latest(&mut self) -> Option<()> {
         let Replaced { starts, words, marks } = self.undo.pop()?;
         for lane in (0..WORKERS).rev() {
-            let start = starts.0.0[lane] as usize;
+            let start = starts[lane] as usize;
             self.words[start] = marks[lane] as u16;
             if words == 2 {
                 self.words[start + 1] = (marks[lane] >> 16) as u16;
@@ -246,7 +275,7 @@ impl Marks {
 
     /// To be called before convoys touch any of these bytes in a stretch.
     pub fn expect(&mut self, range: &Range<u32>) {
-        self.is_marked[index(range.start) / CHUNK..=index(range.end - 1) / CHUNK].fill(true);
+        self.is_marked[chunks(range)].fill(true);
     }
 
     pub fn keep(&mut self) {
@@ -267,7 +296,9 @@ impl Marks {
         for (_, marks) in self.marked_chunks() {
             marks.iter_mut().for_each(|mark| *mark &= ASK | PENDING);
         }
-        self.is_marked.fill(false);
+        for (is_used, is_marked) in self.is_used.iter_mut().zip(&mut self.is_marked) {
+            *is_used |= mem::take(is_marked);
+        }
         self.launches = Default::default();
     }
 

@@ -89,7 +89,7 @@ impl ShadowMemory {
             self.marks.allocate();
             let unset = self.layout.overlapping(BASE..END).filter(|it| !it.initialised);
             unset.for_each(|region| self.marks.refer(&region.range, false));
-            let followed = self.cells.starts().map(|start| start..start + PAGE_BYTES);
+            let followed = self.cells.pages().map(|(start, _)| start..start + PAGE_BYTES);
             let own = threads.iter().map(|thread| thread.own_memory.clone());
             followed.chain(own).for_each(|range| self.marks.refer(&range, true));
         }
@@ -111,9 +111,11 @@ impl ShadowMemory {
         }
     }
 
-    /// The words that have been touched, and others near them.
-    pub fn cells(&self) -> impl Iterator<Item = (u32, &Cell)> {
-        self.cells.iter()
+    /// The words in which a store has left something undefined, in order of address.
+    pub fn spoiled_cells(&self) -> impl Iterator<Item = (u32, &Cell)> {
+        let pages = self.cells.pages().filter(|(_, cells)| cells.iter().any(|it| it.spoiled != 0));
+        let cells = pages.flat_map(|(start, cells)| (start..).step_by(4).zip(cells));
+        cells.filter(|(_, cell)| cell.spoiled != 0)
     }
 
     pub fn heap_bytes(&self) -> usize {

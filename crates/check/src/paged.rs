@@ -9,7 +9,8 @@ pub(crate) const PAGE_BYTES: u32 = 4 * PAGE_WORDS as u32;
 pub(crate) struct Paged<T> {
     /// For each page, one more than its place in `pages`.
     directory: Box<[u16; (BYTES / PAGE_BYTES) as usize]>,
-    pages: Vec<Box<[T; PAGE_WORDS]>>,
+    /// Each with its first address.
+    pages: Vec<(u32, Box<[T; PAGE_WORDS]>)>,
 }
 
 impl<T> Default for Paged<T> {
@@ -32,27 +33,26 @@ impl<T: Copy + Default> Paged<T> {
         if self.directory[page] == 0 {
             fill(address - address % PAGE_BYTES, self.add(page));
         }
-        &mut self.pages[usize::from(self.directory[page]) - 1][address as usize / 4 % PAGE_WORDS]
+        &mut self.pages[usize::from(self.directory[page]) - 1].1[address as usize / 4 % PAGE_WORDS]
     }
 
     #[cold]
     fn add(&mut self, page: usize) -> &mut [T] {
         self.directory[page] = self.pages.len() as u16 + 1;
-        &mut **self.pages.push_mut(Box::new([T::default(); PAGE_WORDS]))
+        let start = BASE + page as u32 * PAGE_BYTES;
+        &mut *self.pages.push_mut((start, Box::new([T::default(); PAGE_WORDS]))).1
     }
 
-    /// The first address of each page in use.
-    pub fn starts(&self) -> impl Iterator<Item = u32> {
-        let starts = (BASE..).step_by(PAGE_BYTES as usize).zip(&self.directory[..]);
-        starts.filter(|&(_, &page)| page != 0).map(|(start, _)| start)
+    /// The pages in use, each with its first address, in that order.
+    pub fn pages(&self) -> impl Iterator<Item = (u32, &[T])> {
+        let mut pages: Vec<_> = self.pages.iter().map(|(start, it)| (*start, &it[..])).collect();
+        pages.sort_unstable_by_key(|&(start, _)| start);
+        pages.into_iter()
     }
 
     /// The entries of the pages in use, in order of address.
     pub fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
-        let starts = (BASE..).step_by(PAGE_BYTES as usize).zip(&self.directory[..]);
-        starts.filter(|&(_, &page)| page != 0).flat_map(|(start, &page)| {
-            (start..).step_by(4).zip(&self.pages[usize::from(page) - 1][..])
-        })
+        self.pages().flat_map(|(start, entries)| (start..).step_by(4).zip(entries))
     }
 
     pub fn heap_bytes(&self) -> usize {

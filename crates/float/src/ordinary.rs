@@ -14,15 +14,10 @@ pub fn is_ordinary(single: u32) -> bool {
     (single << 1).wrapping_sub(1 << 24) < 0xfe << 24 || single << 1 == 0
 }
 
-/// Sets the sign bit of each half that is not finite: an exponent of all ones carries into it.
-#[inline(always)]
-pub fn mark_special_halves(halves: u32) -> u32 {
-    (halves & 0x7c00_7c00) + 0x0400_0400
-}
-
 #[inline(always)]
 pub fn are_finite_halves(halves: u32) -> bool {
-    mark_special_halves(halves) & 0x8000_8000 == 0
+    // An exponent of all ones carries into the sign.
+    ((halves & 0x7c00_7c00) + 0x0400_0400) & 0x8000_8000 == 0
 }
 
 /// A finite half, in the low bits, as a single.

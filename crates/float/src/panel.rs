@@ -9,12 +9,14 @@ const NOT_FINITE: u32 = 0xff;
 
 /// One weight register of each unit: four halves or eight 8-bit floats.
 #[derive(Clone, Copy)]
-#[repr(align(32))]
+#[repr(C, align(32))]
 pub struct Panel {
+    /// By term, then by pair of units: the even one four times, the odd one four times, and each twice.
+    pub(crate) paired: [[[[f64; 4]; 3]; UNITS / 2]; 8],
+    /// By term, then by unit.
+    weights: [[f64; UNITS]; 8],
     format: Format,
     registers: [[u32; 2]; UNITS],
-    /// By term, then by unit.
-    pub(crate) weights: [[f64; UNITS]; 8],
     /// The [`spread`] that `x` may have for doubles to hold every sum exactly.
     room: i32,
 }
@@ -36,17 +38,24 @@ fn spread<W: Word, const N: usize>(terms: [W; N]) -> W {
 
 impl Panel {
     /// What a set has whose units take no part.
-    pub const ZEROS: Self =
-        Self { format: Format::F16, registers: [[0; 2]; _], weights: [[0.0; _]; _], room: 0 };
+    pub const ZEROS: Self = Self {
+        paired: [[[[0.0; _]; _]; _]; _],
+        weights: [[0.0; _]; _],
+        format: Format::F16,
+        registers: [[0; 2]; _],
+        room: 0,
+    };
 
     pub fn new(format: Format, registers: [[u32; 2]; UNITS]) -> Self {
-        let mut panel = Self { format, registers, ..Self::ZEROS };
-        if format == Format::F16 {
-            panel.decode::<4>()
-        } else {
-            panel.decode::<8>()
-        }
+        let mut panel = Self::ZEROS;
+        panel.load(format, registers);
         panel
+    }
+
+    /// Replaces the weights.
+    pub fn load(&mut self, format: Format, registers: [[u32; 2]; UNITS]) {
+        (self.format, self.registers) = (format, registers);
+        if format == Format::F16 { self.decode::<4>() } else { self.decode::<8>() }
     }
 
     fn decode<const N: usize>(&mut self) {
@@ -60,6 +69,11 @@ impl Panel {
             }
             let room = spare as i32 - (spread(terms) as i32).max(0);
             self.room = if are_finite(terms) { self.room.min(room) } else { i32::MIN };
+        }
+        for (pairs, weights) in self.paired.iter_mut().zip(&self.weights[..N]) {
+            for (pair, &[even, odd]) in pairs.iter_mut().zip(weights.as_chunks().0) {
+                *pair = [[even; 4], [odd; 4], [even, even, odd, odd]];
+            }
         }
     }
 

@@ -230,6 +230,12 @@ impl Code {
     }
 }
 
+/// A misaligned or low address turns into an index that is far too large.
+#[inline(always)]
+fn word_of(pc: u32) -> usize {
+    pc.wrapping_sub(BASE).rotate_right(2) as usize
+}
+
 impl Tile {
     /// Frees the decoded code if there is much of it. On a chip it would outweigh the memory.
     pub fn shed_code(&mut self) {
@@ -240,8 +246,7 @@ impl Tile {
 
     #[inline(always)]
     pub(crate) fn fetch(&mut self, pc: u32) -> Result<&Group, Cause> {
-        // A misaligned or low address turns into an index that is far too large.
-        let word = pc.wrapping_sub(BASE).rotate_right(2) as usize;
+        let word = word_of(pc);
         let entry = match self.code.entries.get(word) {
             Some(&entry) if entry != 0 => entry,
             _ => self.decode(word, pc)?,
@@ -257,7 +262,10 @@ impl Tile {
 
     /// The one or two instructions that a context at `pc` would issue.
     pub fn group_at(&self, pc: u32) -> Result<ArrayVec<Instruction, 2>, Cause> {
-        Group::decode(&self.memory, self.arch, pc).map(|group| group.instructions)
+        match self.code.entries.get(word_of(pc)).and_then(|entry| entry.checked_sub(1)) {
+            Some(place) => Ok(self.code.groups[usize::from(place)].instructions.clone()),
+            None => Group::decode(&self.memory, self.arch, pc).map(|group| group.instructions),
+        }
     }
 
     /// Whether a worker's branch to `target` costs extra.

@@ -1,11 +1,12 @@
 //! From each form of the instruction table to the function of its mnemonic, once for each engine.
 //! A form whose function is missing, or takes other operands, does not compile.
 
-use ipusim_isa::FORMS;
+use ipusim_isa::{FORMS, Operation};
 
 use crate::{
+    Tile,
     core::Completion,
-    fast::{Convoy, ConvoyOp},
+    fast::{Convoy, ConvoyOp, Crew},
     operand::{Operands, kind},
     semantics,
     solo::Solo,
@@ -13,9 +14,10 @@ use crate::{
 
 pub(crate) type SoloHandler = fn(&mut Solo, &Operands) -> Completion;
 
-/// Runs the first operation and [goes on](Convoy::go_on) with the rest. Unsafe only because it is compiled
-/// for processor features, which a [`Convoy`] proves.
-pub(crate) type ConvoyHandler = unsafe fn(&mut Convoy, &[ConvoyOp]) -> Completion;
+/// Runs the first operation and [goes on](Convoy::go_on) with the rest. There must be one, and the
+/// processor must have the features that a [`Crew`] proves. A convoy comes in its two parts, so that
+/// the compiler knows that a write to one leaves the other alone.
+pub(crate) type ConvoyHandler = unsafe fn(&mut Tile, &mut Crew, &[ConvoyOp]) -> Completion;
 
 pub(crate) struct Handlers {
     pub solo: SoloHandler,
@@ -39,19 +41,30 @@ macro_rules! define_handlers {
                 $mnemonic
             },
             convoy: {
+                #[inline(never)]
+                #[allow(unsafe_code)]
                 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c,fma"))]
-                fn $mnemonic(cx: &mut Convoy, ops: &[ConvoyOp]) -> Completion {
+                unsafe fn $mnemonic<const DRAWS: bool>(tile: &mut Tile, crew: &mut Crew, ops: &[ConvoyOp]) -> Completion {
                     // Apart, so that an unoptimised build does not pile up its large frames.
                     #[inline]
                     #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c,fma"))]
-                    fn body(cx: &mut Convoy, &[$($name),+, ..]: &Operands) -> Completion {
-                        semantics::$mnemonic(cx, $(kind::$kind::from($name)),+)
+                    fn body<const DRAWS: bool>(tile: &mut Tile, crew: &mut Crew, &[$($name),+, ..]: &Operands) -> Completion {
+                        semantics::$mnemonic(&mut Convoy { tile, crew, draws: DRAWS }, $(kind::$kind::from($name)),+)
                     }
-                    let [op, rest @ ..] = ops else { return Ok(()) };
-                    let completion = body(cx, &op.operands);
-                    cx.go_on(completion, rest)
+                    // Stochastic rounding has a copy of its own, and so costs the usual one no registers.
+                    #[allow(clippy::collapsible_if)]
+                    if const { !DRAWS && Operation::$operation.attributes().stochastic } {
+                        if Convoy::new(tile, crew).rounds_stochastically() {
+                            // SAFETY: it asks the same of its caller.
+                            return unsafe { $mnemonic::<true>(tile, crew, ops) };
+                        }
+                    }
+                    // SAFETY: the caller has promised an operation.
+                    let (op, rest) = unsafe { ops.split_first().unwrap_unchecked() };
+                    let completion = body::<DRAWS>(tile, crew, &op.operands);
+                    Convoy::new(tile, crew).go_on(completion, rest)
                 }
-                $mnemonic
+                $mnemonic::<false>
             },
         },)+)+)+];
     };

@@ -93,6 +93,10 @@ impl Memory {
         Self { bytes, written: Zones::default() }
     }
 
+    pub fn clear(&mut self) {
+        std::mem::take(&mut self.written).ranges().for_each(|zone| self.bytes[zone].fill(0));
+    }
+
     pub fn get(&self, address: u32, length: usize) -> Option<&[u8]> {
         Some(&self.bytes[offsets(address, length)?])
     }

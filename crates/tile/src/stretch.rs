@@ -24,8 +24,9 @@ pub trait Screen {
     fn begin(&mut self, tile: &Tile);
 
     /// Sees the state that a group will read. An error names the workers that must be observed, and
-    /// then nothing since `begin` holds.
-    fn admit(&mut self, group: &Joint) -> Result<(), Lanes>;
+    /// then nothing since `begin` holds. Otherwise these workers may run every group that starts in
+    /// so many words from here, one at least.
+    fn admit(&mut self, group: &Joint) -> Result<u32, Lanes>;
 
     /// If the stretch has not held, the tile is as it was at `begin`.
     fn end(&mut self, tile: &Tile, has_held: bool);

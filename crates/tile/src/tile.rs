@@ -50,28 +50,27 @@ pub(crate) struct Processor {
 impl Tile {
     /// A tile after reset, with zeros in memory.
     pub fn new(arch: Arch) -> Self {
-        let mut processor = Processor {
-            rows: Rows::default(),
-            threads: Default::default(),
-            weights: [[0; 2]; WEIGHTS],
-            supervisor_csrs: [0; 256],
-            result_ready: [0; 16],
-            return_address: 0,
-            turn: None,
-            cycle: 0,
-            instructions: 0,
-            caveats: Caveats::empty(),
-        };
-        processor.set_local_consensus(true);
         Self {
             arch,
             memory: Memory::new(),
-            processor,
+            processor: Processor::new(),
             code: Code::default(),
             panels: Panels::default(),
             effects: Effects::default(),
             port: None,
         }
+    }
+
+    /// Makes all but the memory as in a [new](Self::new) tile.
+    pub fn reset(&mut self, arch: Arch) {
+        (self.arch, self.processor, self.port) = (arch, Processor::new(), None);
+        self.code.forget();
+        self.panels.forget();
+    }
+
+    pub fn clear_memory(&mut self) {
+        self.memory.clear();
+        self.code.forget();
     }
 
     pub fn arch(&self) -> Arch {
@@ -196,6 +195,23 @@ impl Tile {
 }
 
 impl Processor {
+    fn new() -> Self {
+        let mut processor = Self {
+            rows: Rows::default(),
+            threads: Default::default(),
+            weights: [[0; 2]; WEIGHTS],
+            supervisor_csrs: [0; 256],
+            result_ready: [0; 16],
+            return_address: 0,
+            turn: None,
+            cycle: 0,
+            instructions: 0,
+            caveats: Caveats::empty(),
+        };
+        processor.set_local_consensus(true);
+        processor
+    }
+
     pub fn supervisor_csr(&mut self, index: u16) -> &mut u32 {
         &mut self.supervisor_csrs[usize::from(index as u8)]
     }

@@ -62,6 +62,16 @@ pub(super) struct Reach {
 }
 
 impl Reach {
+    fn covers(&self, lane: usize, address: u32, anchor: u32) -> bool {
+        let Spans { first, count } = &self.addresses;
+        self.anchors.0[lane] == anchor && address.wrapping_sub(first.0[lane]) < count.0[lane]
+    }
+
+    fn copy(&mut self, from: usize, to: usize) {
+        let Self { anchors, addresses: Spans { first, count }, objects, regions } = self;
+        [anchors, first, count, objects, regions].into_iter().for_each(|it| it.0[to] = it.0[from]);
+    }
+
     #[inline(always)]
     pub fn stepped(&self, anchors: Wide) -> Wide {
         self.objects.zip(anchors, |object, own| if object == 0 { own } else { object })
@@ -117,9 +127,11 @@ impl Pass<'_> {
         if let Some(position) = how.stepped {
             let (pointers, tags) = self.operand(half, position, 0);
             let own = tags.map(|it| it & tag::ANCHOR);
-            let is_whole =
-                pointers.zip(addresses, |x, y| u32::from(x == y && how.is_kept).wrapping_neg());
-            let anchors = is_whole.select(reach.stepped(own), own);
+            let is_whole = pointers.zip(addresses, |x, y| u32::from(x == y).wrapping_neg());
+            let anchors = match how.is_kept {
+                true => self.group.host.pin(is_whole).select(reach.stepped(own), own),
+                false => own,
+            };
             let anchors = anchors.zip(self.operand(half, position + 1, 0).1, strided);
             self.restage(half.slot(position), anchors);
         }
@@ -179,14 +191,35 @@ impl Pass<'_> {
         let changed = anchors.zip(reach.anchors, |now, before| now ^ before);
         let missed = reach.addresses.miss(access.addresses).zip(changed, |x, y| x | y);
         let Some(lanes) = self.among(missed) else { return Ok(false) };
-        for lane in lanes.iter() {
-            let anchor = tag::anchor(anchors.0[lane]);
-            self.aim_one(half.pc, lane, access, anchor, reach).ok_or(Lanes::only(lane))?;
-        }
-        Ok(true)
+        self.aim_each(half.pc, lanes, access, &{ anchors }, reach).map(|()| true)
     }
 
     #[cold]
+    fn aim_each(
+        &mut self,
+        pc: u32,
+        lanes: Lanes,
+        access: &Accesses,
+        anchors: &Wide,
+        reach: &mut Reach,
+    ) -> Verdict {
+        // Workers mostly use one object, which is then looked up once.
+        let mut model = None;
+        for lane in lanes.iter() {
+            let (address, anchor) = (access.addresses.0[lane], anchors.0[lane]);
+            let is_own = self.threads[lane].own_memory.contains(&address);
+            match model.filter(|&model| !is_own && reach.covers(model, address, anchor)) {
+                Some(model) => reach.copy(model, lane),
+                None => {
+                    let aimed = self.aim_one(pc, lane, access, tag::anchor(anchor), reach);
+                    aimed.ok_or(Lanes::only(lane))?;
+                    model = (!is_own).then_some(lane);
+                }
+            }
+        }
+        Ok(())
+    }
+
     fn aim_one(
         &mut self,
         pc: u32,

@@ -163,6 +163,7 @@ struct Pass<'a> {
 impl Screening {
     /// More are not kept, which at worst costs a second look.
     const MOST_CONTESTED: usize = 64;
+    const FURTHEST_LOOK: usize = 32;
 
     pub fn begin(&mut self, tile: &Tile, threads: &[ShadowThread], shared: &mut Shared) {
         let lanes = |test: &dyn Fn(usize) -> bool| {
@@ -178,26 +179,51 @@ impl Screening {
         shared.memory.begin_stretch(threads, running);
     }
 
-    /// Whether the group has needed nothing when things last stood as they do, as most will.
-    #[inline(always)]
-    pub fn is_idle(&self, group: &Joint) -> bool {
-        let idle_in = self.idle_in.get((group.pc - BASE) as usize / 4);
-        idle_in == Some(&self.stretch.era) && group.members == self.stretch.members
+    /// Readies it for another run, which may well be of the same code.
+    pub fn restart(&mut self) {
+        (self.contested, self.has_skipped) = Default::default();
     }
 
-    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c,fma"))]
-    #[inline(never)]
+    /// How many words from `word` on have needed nothing when things last stood as they do.
+    #[inline(always)]
+    fn idle_words(&self, word: usize) -> u32 {
+        let eras = self.idle_in.get(word..).unwrap_or_default();
+        eras.iter().take(Self::FURTHEST_LOOK).take_while(|&&it| it == self.stretch.era).count()
+            as u32
+    }
+
+    /// As [`Screen::admit`](ipusim_tile::Screen::admit).
+    #[inline(always)]
+    #[allow(unsafe_code, unused_unsafe)]
     pub fn admit(
         &mut self,
         group: &Joint,
         threads: &[ShadowThread],
         shared: &mut Shared,
-    ) -> Verdict {
+    ) -> Verdict<u32> {
         let word = (group.pc - BASE) as usize / 4;
+        let words = match self.idle_words(word) {
+            idle @ 1.. if group.members == self.stretch.members => return Ok(idle),
+            // SAFETY: `group.host` proves the processor features.
+            _ => unsafe { self.follow(word, group, threads, shared) }?,
+        };
+        Ok(words + self.idle_words(word + words as usize))
+    }
+
+    /// Gives the length of the group.
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c,fma"))]
+    #[inline(never)]
+    fn follow(
+        &mut self,
+        word: usize,
+        group: &Joint,
+        threads: &[ShadowThread],
+        shared: &mut Shared,
+    ) -> Verdict<u32> {
         let plan = match self.plans.get_mut(word) {
             Some(Some(plan)) if plan.stretch == self.stretches => plan,
             _ => {
-                self.idle_in.resize(self.idle_in.len().max(word + 1), 0);
+                self.idle_in.resize(self.idle_in.len().max(word + 2), 0);
                 Self::plan(&mut self.plans, self.stretches, group, shared)
             }
         };
@@ -223,9 +249,9 @@ impl Screening {
         }
         self.stretch.write(group.host, plan.writes);
         if plan.is_idle_if_plain && (plan.reads | plan.writes) as u64 & self.stretch.tagged == 0 {
-            self.idle_in[word] = self.stretch.era;
+            self.idle_in[word..][..plan.words()].fill(self.stretch.era);
         }
-        Ok(())
+        Ok(plan.words() as u32)
     }
 
     #[cold]
@@ -237,7 +263,7 @@ impl Screening {
     ) -> &'a mut GroupPlan {
         let word = (group.pc - BASE) as usize / 4;
         plans.resize(plans.len().max(word + 1), None);
-        plans[word].take_if(|plan| !plan.is_of(group));
+        plans[word].take_if(|plan| !plan.is_of(group, &shared.memory.layout));
         let plan = plans[word]
             .get_or_insert_with(|| Box::new(GroupPlan::new(group, &shared.memory.layout)));
         plan.begin(stretch);

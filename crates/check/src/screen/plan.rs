@@ -2,7 +2,7 @@
 
 use arrayvec::ArrayVec;
 use ipusim_isa::{
-    Instruction, OperandKind, OperandRole, Register, Registers,
+    Instruction, OperandKind, OperandRole, Operation, Register, Registers,
     amp::{Inflow, SetPlan},
     csr,
 };
@@ -32,7 +32,31 @@ pub(super) struct GroupPlan {
     /// Whether even those need nothing while no tag is read or overwritten.
     pub is_idle_if_plain: bool,
     pub reaches: Reaches,
-    words: ArrayVec<u32, 2>,
+    /// What it was made from.
+    sources: ArrayVec<(Instruction, Setting), 2>,
+}
+
+/// All that a plan takes from the layout, for one instruction.
+#[derive(Clone, Copy, PartialEq)]
+struct Setting {
+    ends_function: bool,
+    jumps_to_end: bool,
+    constant: Anchor,
+}
+
+impl Setting {
+    fn new(instruction: Instruction, pc: u32, layout: &Layout) -> Self {
+        let ends_function = layout.is_at_an_end(pc);
+        let constant = match instruction.operation() {
+            Operation::Setzi => {
+                let constant = instruction.form.operands[1].extract(instruction.word);
+                layout.constant_anchor(pc, constant as u32)
+            }
+            _ => Anchor::NONE,
+        };
+        let jumps_to_end = ends_function && layout.end_jumps.contains_key(&pc);
+        Self { ends_function, jumps_to_end, constant }
+    }
 }
 
 #[derive(Clone)]
@@ -76,7 +100,7 @@ fn accumulators(numbers: impl IntoIterator<Item = usize>) -> Slots {
 
 impl GroupPlan {
     pub fn new(group: &Joint, layout: &Layout) -> Self {
-        let (halves, reaches, words) = Default::default();
+        let (halves, reaches, sources) = Default::default();
         let mut plan = Self {
             stretch: 0,
             reads: 0,
@@ -84,27 +108,27 @@ impl GroupPlan {
             halves,
             is_idle_if_plain: false,
             reaches,
-            words,
+            sources,
         };
         let instructions = group.tile.group_at(group.pc).expect("a convoy is about to run it");
         for (pc, instruction) in (group.pc..).step_by(4).zip(instructions) {
-            let ends_function = layout.is_at_an_end(pc);
+            let setting = Setting::new(instruction, pc, layout);
             let sources = slots(instruction.reads());
             let half = Half {
                 pc,
-                plan: ShadowPlan::new(instruction, ends_function),
+                plan: ShadowPlan::new(instruction, setting.ends_function),
                 sources: sources as u64,
             };
             let ShadowPlan { draws, rounds, is_last, jumps, .. } = half.plan;
-            let may_run_on = is_last && (!jumps || layout.end_jumps.contains_key(&pc));
+            let may_run_on = is_last && (!jumps || setting.jumps_to_end);
             plan.reads |= Slots::from(draws) << GENERATOR
                 | Slots::from(rounds) << ROUNDING
                 | Slots::from(may_run_on) << NEVER;
             plan.writes |= slots(instruction.writes() & Registers::WRITABLE);
-            plan.words.push(instruction.word);
+            plan.sources.push((instruction, setting));
             if !half.plan.cancels() {
                 plan.reads |= sources;
-                let work = plan.work(instruction, &half, layout);
+                let work = plan.work(instruction, &half, setting);
                 plan.halves.extend(work.map(|work| (half, work)));
             }
         }
@@ -115,10 +139,16 @@ impl GroupPlan {
         plan
     }
 
-    /// Whether the code is still the same.
-    pub fn is_of(&self, group: &Joint) -> bool {
-        let words = (group.pc..).step_by(4).zip(&self.words);
-        words.into_iter().all(|(pc, word)| group.tile.read(pc, 4) == Some(&word.to_le_bytes()))
+    pub fn words(&self) -> usize {
+        self.sources.len()
+    }
+
+    /// Whether the code and its setting are still the same.
+    pub fn is_of(&self, group: &Joint, layout: &Layout) -> bool {
+        (group.pc..).step_by(4).zip(&self.sources).all(|(pc, &(instruction, setting))| {
+            group.tile.read(pc, 4) == Some(&instruction.word.to_le_bytes())
+                && Setting::new(instruction, pc, layout) == setting
+        })
     }
 
     /// Forgets what earlier stretches have shown, since they may not have held.
@@ -134,7 +164,7 @@ impl GroupPlan {
     }
 
     /// Also adds the slots beyond its registers.
-    fn work(&mut self, instruction: Instruction, half: &Half, layout: &Layout) -> Option<Work> {
+    fn work(&mut self, instruction: Instruction, half: &Half, setting: Setting) -> Option<Work> {
         let (plan, bytes) = (&half.plan, instruction.operation().attributes().moves as u32);
         let value = match plan.rule {
             Rule::Fresh | Rule::Lanes(_) => return None,
@@ -155,7 +185,7 @@ impl GroupPlan {
             Rule::Matrix(rule) => return Some(self.matrix(rule, plan)),
             Rule::Weights => self.never()?,
             Rule::Control(control) => self.control(control, half)?,
-            Rule::Setzi => match layout.constant_anchor(half.pc, plan.operands[1].value) {
+            Rule::Setzi => match setting.constant {
                 Anchor::NONE => return None,
                 anchor => Value::Constant(anchor),
             },

@@ -11,13 +11,14 @@ use self::narrow::Shape;
 use crate::{
     Arithmetic, Draw, Extreme, Format, Function, Host, Operator, Panel, Relation, UNITS, Unary,
     Wide, Word, convert::whole, dot, function::NOT_TABULATED, join_halves, order::rank,
-    ordinary::mark_special_halves,
 };
 
 /// Exponent fields, once the sign of a single has been shifted out. Below the first a single is
 /// tiny: a sum that is zero or not tiny is the same whether or not a denormal operand was flushed.
 const NOT_TINY: u32 = (127 - 100) << 24;
 const NOT_FINITE: u32 = 0xff << 24;
+/// The greatest finite half without its sign, twice.
+const FINITE_HALVES: u32 = 0xf7fe_f7fe;
 
 /// What it has seen in each lane. Parts that an instruction leaves alone cost it nothing.
 #[derive(Clone, Copy)]
@@ -26,7 +27,7 @@ pub struct Batch {
     given_up: Option<Wide>,
     /// The greatest single without its sign, and one less than the least that is not zero.
     singles: Option<(Wide, Wide)>,
-    /// The sign bit of each half is set if that half was not finite.
+    /// The greatest low and high halves, without their signs.
     halves: Option<Wide>,
     /// If any lane rounds stochastically: all ones in those that do, and the words of their draws.
     stochastic: Option<(Wide, [Wide; 4])>,
@@ -54,28 +55,23 @@ impl Batch {
     #[inline(always)]
     pub fn special_lanes(mut self) -> Wide {
         if let Some(halves) = self.halves {
-            self.give_up(halves.map(|marks| marks & 0x8000_8000));
+            self.give_up(self.host.excess_by_halves(halves, Wide::splat(FINITE_HALVES)));
         }
         if let Some((greatest, least)) = self.singles {
-            self.give_up(greatest.map(|bits| bits.max(NOT_FINITE - 1) ^ (NOT_FINITE - 1)));
-            self.give_up(least.map(|bits| bits.min(NOT_TINY - 1) ^ (NOT_TINY - 1)));
+            // The high halves decide. A single that is just not tiny counts as tiny too.
+            self.give_up(self.host.excess_by_halves(greatest, Wide::splat(NOT_FINITE - 1)));
+            self.give_up(self.host.excess_by_halves(Wide::splat(NOT_TINY), least));
         }
         self.given_up.unwrap_or_default()
     }
 
     #[inline(always)]
-    fn union(&self, so_far: Option<Wide>, word: Wide) -> Wide {
-        let word = self.host.pin(word);
-        match so_far {
-            Some(so_far) => self.host.pin(so_far.zip(word, |x, y| x | y)),
-            None => word,
-        }
-    }
-
-    #[inline(always)]
     fn finite_halves(&mut self, word: Wide) -> Wide {
-        let marks = word.map(mark_special_halves);
-        self.halves = Some(self.union(self.halves, marks));
+        let magnitudes = self.host.without_signs(self.host.pin(word));
+        self.halves = Some(match self.halves {
+            Some(so_far) => self.host.max_by_halves(so_far, magnitudes),
+            None => magnitudes,
+        });
         word
     }
 
@@ -156,7 +152,11 @@ impl Arithmetic<Wide> for Batch {
 
     #[inline(always)]
     fn give_up(&mut self, word: Wide) {
-        self.given_up = Some(self.union(self.given_up, word));
+        let word = self.host.pin(word);
+        self.given_up = Some(match self.given_up {
+            Some(so_far) => self.host.pin(so_far.zip(word, |x, y| x | y)),
+            None => word,
+        });
     }
 
     #[inline(always)]
@@ -276,10 +276,10 @@ impl Arithmetic<Wide> for Batch {
     #[inline(always)]
     fn half_extreme(&mut self, extreme: Extreme, x: Wide, y: Wide) -> Wide {
         let (x, y) = (self.finite_halves(x), self.finite_halves(y));
-        let greater = self.host.greater_halves(x, y);
+        let [least, greatest] = self.host.ordered_halves(x, y);
         match extreme {
-            Extreme::Least => greater.select(y, x),
-            Extreme::Greatest => greater.select(x, y),
+            Extreme::Least => least,
+            Extreme::Greatest => greatest,
         }
     }
 

@@ -43,6 +43,17 @@ fn overlap(x: __m256i, y: __m256i) -> bool {
     false
 }
 
+/// As [`overlap`], with the complement of `y`.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn escapes(x: __m256i, y: __m256i) -> bool {
+    // SAFETY: it changes only the flags.
+    unsafe {
+        asm!("vptest {0}, {1}", "jnc {2}", in(ymm_reg) y, in(ymm_reg) x, label { return true }, options(nostack))
+    };
+    false
+}
+
 /// Makes the compiler store `value` now, and load it where it is used.
 #[inline(always)]
 fn spill<T>(value: &mut T) {
@@ -69,10 +80,25 @@ impl Host {
     }
 
     #[inline(always)]
+    pub fn escapes(self, x: Wide, y: Wide) -> bool {
+        unsafe { escapes(vector(x), vector(y)) }
+    }
+
+    #[inline(always)]
     pub fn blend(self, mask: Wide, set: Wide, clear: Wide) -> Wide {
         // Unpinned, a blend into memory becomes a masked store, which AMD runs in microcode.
-        let (set, clear) = (self.pin(set), self.pin(clear));
-        unsafe { wide(_mm256_blendv_ps(vector(clear), vector(set), vector(mask))) }
+        let clear = self.pin(clear);
+        self.pin(unsafe { wide(_mm256_blendv_ps(vector(clear), vector(set), vector(mask))) })
+    }
+
+    #[inline(always)]
+    pub fn join(self, [lows, highs]: [Wide; 2]) -> [u64; 6] {
+        let (lows, highs) = (vector(self.pin(lows)), vector(self.pin(highs)));
+        let ([p0, p1, p4, p5], [p2, p3, _, _]): ([u64; 4], [u64; 4]) = unsafe {
+            let outer = opaque(_mm256_unpacklo_epi32(lows, highs));
+            (bytemuck::cast(outer), bytemuck::cast(opaque(_mm256_unpackhi_epi32(lows, highs))))
+        };
+        [p0, p1, p2, p3, p4, p5]
     }
 
     #[inline(always)]
@@ -87,14 +113,30 @@ impl Host {
     }
 
     #[inline(always)]
-    pub(crate) fn greater_halves(self, x: Wide, y: Wide) -> Wide {
+    pub(crate) fn ordered_halves(self, x: Wide, y: Wide) -> [Wide; 2] {
         // Read as integers, halves are in order, but for two negative ones, which are reversed.
         unsafe {
-            let both_negative = _mm256_srai_epi16::<15>(_mm256_and_si256(vector(x), vector(y)));
-            let greater = _mm256_cmpgt_epi16(vector(x), vector(y));
-            let less = _mm256_cmpgt_epi16(vector(y), vector(x));
-            wide(opaque(_mm256_blendv_epi8(greater, less, both_negative)))
+            let low = _mm256_min_epi16(vector(x), vector(y));
+            let high = opaque(_mm256_max_epi16(vector(x), vector(y)));
+            let both_negative = _mm256_srai_epi16::<15>(high);
+            let least = _mm256_blendv_epi8(low, high, both_negative);
+            [wide(least), wide(_mm256_blendv_epi8(high, low, both_negative))]
         }
+    }
+
+    #[inline(always)]
+    pub(crate) fn without_signs(self, halves: Wide) -> Wide {
+        unsafe { wide(_mm256_add_epi16(vector(halves), vector(halves))) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn max_by_halves(self, x: Wide, y: Wide) -> Wide {
+        unsafe { wide(_mm256_max_epu16(vector(x), vector(y))) }
+    }
+
+    #[inline(always)]
+    pub(crate) fn excess_by_halves(self, x: Wide, y: Wide) -> Wide {
+        unsafe { wide(_mm256_subs_epu16(vector(x), vector(y))) }
     }
 
     #[inline(always)]
@@ -139,57 +181,32 @@ impl Host {
 
     #[inline(always)]
     pub(crate) fn dots<const N: usize>(self, x: [Wide; N], panel: &Panel) -> [Wide; UNITS] {
-        // A vector of doubles holds four units of one worker, so that no lane is wasted.
-        let mut doubles = [[0.0; 8]; N];
-        for (doubles, x) in doubles.iter_mut().zip(x) {
+        // Six workers fill one and a half vectors of doubles, so two units share the third.
+        let mut sums = [[unsafe { _mm256_set1_pd(-0.0) }; 3]; UNITS / 2];
+        for (x, pairs) in x.into_iter().zip(&panel.paired) {
             let [first, last]: [__m128; 2] = vector(self.pin(x));
-            *doubles = bytemuck::cast(unsafe { [_mm256_cvtps_pd(first), _mm256_cvtps_pd(last)] });
+            unsafe {
+                let first = _mm256_cvtps_pd(first);
+                let x = [first, first, _mm256_cvtps_pd(_mm_movelh_ps(last, last))];
+                for (sums, weights) in sums.iter_mut().zip(pairs) {
+                    for part in 0..3 {
+                        let weights = bytemuck::cast(weights[part]);
+                        sums[part] = _mm256_fmadd_pd(x[part], weights, sums[part]);
+                    }
+                }
+            }
         }
-        spill(&mut doubles);
-        macro_rules! of {
-            ($($worker:literal)+) => { [$(self.dots_of_worker(&doubles, panel, $worker)),+] };
+        let mut dots = [Wide::default(); UNITS];
+        for (dots, [even, odd, both]) in dots.as_chunks_mut().0.iter_mut().zip(sums) {
+            unsafe {
+                let both = _mm256_cvtpd_ps(both);
+                let even = _mm256_setr_m128(_mm256_cvtpd_ps(even), both);
+                let odd = _mm256_setr_m128(_mm256_cvtpd_ps(odd), _mm_movehl_ps(both, both));
+                *dots = [self.pin(wide(even)), self.pin(wide(odd))];
+            }
         }
-        let [w0, w1, w2, w3, w4, w5] = of!(0 1 2 3 4 5);
-        let [a, b, c, d] = self.by_unit([w0[0], w1[0], w2[0], w3[0], w4[0], w5[0]]);
-        let [e, f, g, h] = self.by_unit([w0[1], w1[1], w2[1], w3[1], w4[1], w5[1]]);
-        let mut dots = [a, b, c, d, e, f, g, h];
         spill(&mut dots);
         dots
-    }
-
-    #[inline(always)]
-    fn dots_of_worker<const N: usize>(
-        self,
-        x: &[[f64; 8]; N],
-        panel: &Panel,
-        worker: usize,
-    ) -> [__m128; 2] {
-        unsafe {
-            let (mut low, mut high) = (_mm256_set1_pd(-0.0), _mm256_set1_pd(-0.0));
-            for (x, &weights) in x.iter().zip(&panel.weights) {
-                let (x, [first, last]) =
-                    (_mm256_set1_pd(x[worker]), bytemuck::cast::<_, [__m256d; 2]>(weights));
-                (low, high) = (_mm256_fmadd_pd(x, first, low), _mm256_fmadd_pd(x, last, high));
-            }
-            [_mm256_cvtpd_ps(low), _mm256_cvtpd_ps(high)]
-        }
-    }
-
-    /// From four units of each worker to all workers of each unit.
-    #[inline(always)]
-    fn by_unit(self, [w0, w1, w2, w3, w4, w5]: [__m128; 6]) -> [Wide; 4] {
-        unsafe {
-            let (a, b) = (vector(self.pin(wide([w0, w4]))), vector(self.pin(wide([w1, w5]))));
-            let (c, d) = (_mm256_zextps128_ps256(w2), _mm256_zextps128_ps256(w3));
-            let (ab, cd) = (_mm256_unpacklo_ps(a, b), _mm256_unpacklo_ps(c, d));
-            let (high_ab, high_cd) = (_mm256_unpackhi_ps(a, b), _mm256_unpackhi_ps(c, d));
-            [
-                wide(_mm256_shuffle_ps::<0b01_00_01_00>(ab, cd)),
-                wide(_mm256_shuffle_ps::<0b11_10_11_10>(ab, cd)),
-                wide(_mm256_shuffle_ps::<0b01_00_01_00>(high_ab, high_cd)),
-                wide(_mm256_shuffle_ps::<0b11_10_11_10>(high_ab, high_cd)),
-            ]
-        }
     }
 
     #[inline(always)]

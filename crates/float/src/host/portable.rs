@@ -34,6 +34,16 @@ mod plain {
     }
 }
 
+/// Takes each word as two unsigned integers.
+#[inline(always)]
+fn by_halves(x: Wide, y: Wide, f: impl Fn(u16, u16) -> u16) -> Wide {
+    let [mut x, y]: [[u16; 16]; 2] = bytemuck::cast([x.0, y.0]);
+    for (x, y) in x.iter_mut().zip(y) {
+        *x = f(*x, y);
+    }
+    Wide(bytemuck::cast(x))
+}
+
 impl Host {
     pub fn detect() -> Option<Self> {
         Some(Self(()))
@@ -52,6 +62,12 @@ impl Host {
         x.zip(y, |x, y| x & y).0.iter().fold(0, |all, word| all | word) != 0
     }
 
+    /// Whether `x` has a bit that `y` lacks.
+    #[inline(always)]
+    pub fn escapes(self, x: Wide, y: Wide) -> bool {
+        self.overlap(x, y.map(|y| !y))
+    }
+
     /// [`Word::select`], for a mask whose lanes are all ones or all zeros.
     #[inline(always)]
     pub fn blend(self, mask: Wide, set: Wide, clear: Wide) -> Wide {
@@ -65,14 +81,34 @@ impl Host {
         [0, 32].map(|shift: u32| Wide(std::array::from_fn(|lane| word(lane, shift))))
     }
 
-    /// All ones in each half where `x` is above `y`, with -0 below +0.
+    /// Undoes [`Host::split`].
     #[inline(always)]
-    pub(crate) fn greater_halves(self, x: Wide, y: Wide) -> Wide {
-        let [mut x, y]: [[u16; 16]; 2] = bytemuck::cast([x.0, y.0]);
-        for (x, y) in x.iter_mut().zip(y) {
-            *x = if half_rank((*x).into()) > half_rank(y.into()) { u16::MAX } else { 0 };
-        }
-        Wide(bytemuck::cast(x))
+    pub fn join(self, [lows, highs]: [Wide; 2]) -> [u64; 6] {
+        std::array::from_fn(|lane| u64::from(lows.0[lane]) | u64::from(highs.0[lane]) << 32)
+    }
+
+    /// The lesser and the greater of each two halves, with -0 below +0.
+    #[inline(always)]
+    pub(crate) fn ordered_halves(self, x: Wide, y: Wide) -> [Wide; 2] {
+        let is_above = |x: u16, y: u16| half_rank(x.into()) > half_rank(y.into());
+        let above = by_halves(x, y, |x, y| if is_above(x, y) { u16::MAX } else { 0 });
+        [above.select(y, x), above.select(x, y)]
+    }
+
+    /// Shifts the sign out of each half.
+    #[inline(always)]
+    pub(crate) fn without_signs(self, halves: Wide) -> Wide {
+        by_halves(halves, halves, u16::wrapping_add)
+    }
+
+    #[inline(always)]
+    pub(crate) fn max_by_halves(self, x: Wide, y: Wide) -> Wide {
+        by_halves(x, y, u16::max)
+    }
+
+    #[inline(always)]
+    pub(crate) fn excess_by_halves(self, x: Wide, y: Wide) -> Wide {
+        by_halves(x, y, u16::saturating_sub)
     }
 
     /// The low and the high halves as singles.

@@ -9,13 +9,16 @@ use ipusim_isa::{
     memory::{self, BASE, ELEMENT_BYTES},
 };
 
-use super::{block::ConvoyOp, journal::Journal};
+use super::{
+    block::ConvoyOp,
+    journal::{Journal, mark},
+};
 use crate::{
     ACCUMULATORS, Cause, Context, Direction, Tile,
     code::is_code_address,
     control_registers::row_of,
     core::{AccessRequest, Completion, Core, Halt, STOCHASTIC_ROUNDING},
-    memory::{Bytes, load, replace},
+    memory::{load, replace},
     operand::GENERATOR,
     rows::Row,
     solo::Solo,
@@ -26,14 +29,23 @@ use crate::{
 /// Every member's access to one word: the offsets, and for a store the values.
 type JointAccess = (Wide, Option<Wide>);
 
-pub(crate) struct Convoy<'window> {
-    pub(super) tile: &'window mut Tile,
+pub(crate) struct Convoy<'a, 'window> {
+    pub tile: &'a mut Tile,
+    pub crew: &'a mut Crew<'window>,
+    /// Whether some member may round stochastically. It is a constant in each handler.
+    pub draws: bool,
+}
+
+/// All that a convoy has beside the tile.
+pub(crate) struct Crew<'window> {
     pub(super) journal: &'window mut Journal,
     pub(super) host: Host,
-    /// All ones in the lane of each member.
-    active: Wide,
-    /// Accesses from here up can neither change decoded code nor conflict with its fetch.
+    /// All ones in every lane but the members'.
+    idle: Wide,
+    /// Accesses from this offset up can neither change decoded code nor conflict with its fetch.
     floor: Wide,
+    /// The offset of the last byte of memory, or for an idle lane that of its spare bytes.
+    ceiling: Wide,
     next_pc: u32,
     /// The outcome of the latest control instruction.
     pub(super) taken: Wide,
@@ -44,30 +56,36 @@ pub(crate) struct Convoy<'window> {
     special: Wide,
     pub(super) one_by_one: u64,
     /// How many operations came after the latest one to halt.
-    left: usize,
+    pub(super) left: usize,
     /// The low word of each member's cycle. Only [`Convoy::run_timed`] keeps it.
     now: [u32; 8],
     /// Those of the latest instruction, if the journal checks their order.
     accesses: ArrayVec<JointAccess, 6>,
 }
 
-impl<'window> Convoy<'window> {
+/// For each lane, the offset of bytes past the end of memory.
+const SPARE: Wide = {
+    let mut offsets = Wide([memory::BYTES; 8]);
+    let mut lane = 0;
+    while lane < 8 {
+        offsets.0[lane] += 16 * lane as u32;
+        lane += 1;
+    }
+    offsets
+};
+
+impl<'window> Crew<'window> {
     #[inline(always)]
-    pub(super) fn new(
-        tile: &'window mut Tile,
-        journal: &'window mut Journal,
-        host: Host,
-        members: &[Context],
-    ) -> Self {
+    pub(super) fn new(journal: &'window mut Journal, host: Host, members: &[Context]) -> Self {
         let zero = Wide::splat(0);
         let lanes = members.iter().fold(0, |lanes, member| lanes | 1 << member.index());
-        let active = host.pin(Wide([1, 2, 4, 8, 16, 32, 64, 128]).mask(|lane| lanes & lane != 0));
+        let idle = host.pin(Wide([1, 2, 4, 8, 16, 32, 64, 128]).mask(|lane| lanes & lane == 0));
         Self {
-            tile,
             journal,
             host,
-            active,
-            floor: Wide::splat(memory::END),
+            idle,
+            floor: Wide::splat(u32::MAX),
+            ceiling: host.blend(idle, SPARE, Wide::splat(memory::BYTES - 1)),
             next_pc: 0,
             taken: zero,
             target: zero,
@@ -79,10 +97,23 @@ impl<'window> Convoy<'window> {
             accesses: ArrayVec::new(),
         }
     }
+}
+
+impl<'a, 'window> Convoy<'a, 'window> {
+    #[inline(always)]
+    pub(crate) fn new(tile: &'a mut Tile, crew: &'a mut Crew<'window>) -> Self {
+        Self { tile, crew, draws: false }
+    }
+
+    #[inline(always)]
+    pub(crate) fn rounds_stochastically(&self) -> bool {
+        self.any(self.get(Row::FP_CTL).map(|control| control & STOCHASTIC_ROUNDING))
+    }
 
     #[inline(always)]
     pub(super) fn all_jump_to(&self, pc: u32) -> bool {
-        let (target, taken) = (self.host.pin(self.target), self.host.pin(self.taken));
+        let (target, taken) =
+            (self.crew.host.pin(self.crew.target), self.crew.host.pin(self.crew.taken));
         !self.any(target.zip(taken, |target, taken| (target ^ pc) | !taken))
     }
 
@@ -90,23 +121,24 @@ impl<'window> Convoy<'window> {
     #[inline(always)]
     pub(super) fn enter(&mut self, end: u32, body_end: Option<u32>) {
         let last_fetch = self.tile.code.end().max(body_end.unwrap_or(0)) + WORKER_PREFETCH;
-        self.floor = Wide::splat(last_fetch.next_multiple_of(ELEMENT_BYTES).min(memory::REGION1));
-        (self.next_pc, self.taken) = (end, Wide::splat(0));
+        let floor = last_fetch.next_multiple_of(ELEMENT_BYTES).min(memory::REGION1) - BASE;
+        self.crew.floor = self.crew.host.pin(self.crew.idle.map(|idle| idle | floor));
+        (self.crew.next_pc, self.crew.taken) = (end, Wide::splat(0));
     }
 
     /// Ends a pass through the body of a `rpt`, as a branch back to its start.
     #[inline(always)]
     pub(super) fn end_pass(&mut self) {
         let remaining =
-            self.host.pin(self.get(Row::REPEAT_COUNT).map(|count| count.wrapping_sub(1)));
+            self.crew.host.pin(self.get(Row::REPEAT_COUNT).map(|count| count.wrapping_sub(1)));
         self.set(Row::REPEAT_COUNT, remaining);
-        self.taken = self.host.pin(remaining.mask(|count| count != 0));
-        self.target = self.get(Row::REPEAT_FIRST);
+        self.crew.taken = self.crew.host.pin(remaining.mask(|count| count != 0));
+        self.crew.target = self.get(Row::REPEAT_FIRST);
     }
 
     #[inline(always)]
     pub(super) fn run(&mut self, ops: &[ConvoyOp]) -> Completion {
-        self.journal.reserve(ops.len());
+        self.crew.journal.undo.reserve(ops.len());
         self.execute(ops)
     }
 
@@ -114,23 +146,24 @@ impl<'window> Convoy<'window> {
     /// convoy set out, at the worst-case latencies.
     #[inline(never)]
     pub(super) fn run_timed(&mut self, ops: &[ConvoyOp], rounds: u64) -> Completion {
-        self.journal.reserve(ops.len());
+        self.crew.journal.undo.reserve(ops.len());
         for group in ops.chunk_by(|first, second| first.round == second.round) {
             for (lane, thread) in self.tile.processor.threads[..WORKERS].iter().enumerate() {
-                let rounds = rounds as u32 + u32::from(group[0].round) - self.rounds_saved.0[lane];
-                self.now[lane] = (thread.ready as u32).wrapping_add(rounds * ROUND as u32);
+                let rounds =
+                    rounds as u32 + u32::from(group[0].round) - self.crew.rounds_saved.0[lane];
+                self.crew.now[lane] = (thread.ready as u32).wrapping_add(rounds * ROUND as u32);
             }
             self.execute(group)?;
-            for (offsets, stored) in &self.accesses {
-                for lane in (0..WORKERS).filter(|&lane| self.active.0[lane] != 0) {
+            for (offsets, stored) in &self.crew.accesses {
+                for lane in (0..WORKERS).filter(|&lane| self.crew.idle.0[lane] == 0) {
                     let stored = stored.as_ref().map(|values| values.0[lane]);
-                    self.journal.order.note(offsets.0[lane], stored, self.now[lane]);
+                    self.crew.journal.order.note(offsets.0[lane], stored, self.crew.now[lane]);
                 }
             }
-            if self.journal.overtaker().is_some() {
+            if self.crew.journal.overtaker().is_some() {
                 return Err(Halt::Fault);
             }
-            self.accesses.clear();
+            self.crew.accesses.clear();
         }
         Ok(())
     }
@@ -139,11 +172,13 @@ impl<'window> Convoy<'window> {
     pub(super) fn execute(&mut self, mut ops: &[ConvoyOp]) -> Completion {
         loop {
             match self.dispatch(ops) {
-                Err(Halt::OneByOne) => ops = &ops[ops.len() - self.left - 1..],
+                Err(Halt::OneByOne) => ops = &ops[ops.len() - self.crew.left - 1..],
                 completion => return completion,
             }
-            self.run_one_by_one(&ops[0])?;
+            let completion = self.run_one_by_one(&ops[0]);
             ops = &ops[1..];
+            self.crew.left = ops.len();
+            completion?;
         }
     }
 
@@ -152,8 +187,8 @@ impl<'window> Convoy<'window> {
     #[allow(unsafe_code)]
     fn dispatch(&mut self, ops: &[ConvoyOp]) -> Completion {
         let Some(op) = ops.first() else { return Ok(()) };
-        // SAFETY: `self.host` proves the processor features that the handler is compiled for.
-        unsafe { (op.handler)(self, ops) }
+        // SAFETY: there is an operation, and the crew's host proves the processor features.
+        unsafe { (op.handler)(self.tile, self.crew, ops) }
     }
 
     /// Ends a handler with a jump to the next. Where the compiler leaves a call, the length of a
@@ -162,7 +197,7 @@ impl<'window> Convoy<'window> {
     pub(crate) fn go_on(&mut self, completion: Completion, rest: &[ConvoyOp]) -> Completion {
         if completion.is_err() {
             std::hint::cold_path();
-            self.left = rest.len();
+            self.crew.left = rest.len();
             return completion;
         }
         self.dispatch(rest)
@@ -171,18 +206,17 @@ impl<'window> Convoy<'window> {
     /// Instructions that come here neither access memory nor branch.
     #[cold]
     fn run_one_by_one(&mut self, op: &ConvoyOp) -> Completion {
-        self.one_by_one += 1;
-        let members = self.active;
-        let ordinary =
-            members.zip(self.special, |member, special| if special == 0 { member } else { 0 });
-        if ordinary != Wide::splat(0) {
-            self.active = ordinary;
+        self.crew.one_by_one += 1;
+        let idle = self.crew.idle;
+        let left_out =
+            idle.zip(self.crew.special, |idle, it| if it == 0 { idle } else { u32::MAX });
+        if left_out != Wide::splat(u32::MAX) {
+            self.crew.idle = left_out;
             self.dispatch(std::slice::from_ref(op))?;
-            self.active = members;
+            self.crew.idle = idle;
         }
-        for worker in Context::WORKERS
-            .into_iter()
-            .filter(|it| members.0[it.index()] != ordinary.0[it.index()])
+        for worker in
+            Context::WORKERS.into_iter().filter(|it| idle.0[it.index()] != left_out.0[it.index()])
         {
             let mut solo = Solo::begin(self.tile, worker);
             (op.one_by_one)(&mut solo, &op.operands)?;
@@ -190,7 +224,7 @@ impl<'window> Convoy<'window> {
             if self.tile.effects.cause.is_some() {
                 return Err(Halt::Fault);
             }
-            self.rounds_saved.0[worker.index()] += u32::from(self.tile.effects.finished_early);
+            self.crew.rounds_saved.0[worker.index()] += u32::from(self.tile.effects.finished_early);
         }
         Ok(())
     }
@@ -205,69 +239,63 @@ impl<'window> Convoy<'window> {
     }
 
     #[inline(always)]
-    fn note<const W: usize>(
-        &mut self,
-        offsets: Wide,
-        at: [usize; WORKERS],
-        stored: Option<[Wide; W]>,
-    ) {
-        let direction = if stored.is_some() { Direction::Store } else { Direction::Load };
-        self.journal.mark_workers::<W>(self.host, offsets, at, direction);
-        if self.journal.is_ordered {
+    fn note<const W: usize>(&mut self, Admitted(offsets): Admitted, stored: Option<[Wide; W]>) {
+        self.crew.journal.reach(self.crew.host, offsets);
+        if self.crew.journal.is_ordered {
             std::hint::cold_path();
             for word in 0..W {
                 let offsets = offsets.plus(Wide::splat(4 * word as u32));
                 // No instruction moves more words than there is room for.
-                _ = self.accesses.try_push((offsets, stored.map(|values| values[word])));
+                _ = self.crew.accesses.try_push((offsets, stored.map(|values| values[word])));
             }
         }
     }
 
-    /// Checks an access and gives its offsets in memory, with spare bytes for the other lanes: as a
-    /// vector, and as indices for the workers.
+    /// Checks an access and gives its offsets in memory, with spare bytes for the idle lanes.
     #[inline(always)]
     fn admit(
         &self,
         AccessRequest { address, bytes, interleaved, .. }: AccessRequest<Wide>,
-    ) -> Completion<(Wide, [usize; WORKERS])> {
-        const SPARE: Wide = Wide([0, 16, 32, 48, 64, 80, 96, 112]);
-        let floor =
-            if interleaved { Wide::splat(memory::REGION1) } else { self.host.pin(self.floor) };
-        let address = self.host.pin(address);
-        let faulty = address.zip(floor, |address, floor| {
-            // Either difference is negative, or else has the low bits of the address.
-            let above = address.wrapping_sub(floor);
-            (above | (memory::END - bytes).wrapping_sub(address)) & (1 << 31 | (bytes - 1))
-        });
-        self.require_none(faulty)?;
-        // The other lanes wrap to a huge offset. The bound also spares a check on each use.
-        let offsets =
-            self.host.pin(address.zip(self.active, |at, active| (at & active).wrapping_sub(BASE)));
-        let bounds = SPARE.map(|spare| memory::BYTES + spare);
-        let index = |lane: usize| offsets.0[lane].min(bounds.0[lane]) as usize;
-        let vector = self.host.pin(self.host.pin(offsets).zip(bounds, u32::min));
-        Ok((vector, [index(0), index(1), index(2), index(3), index(4), index(5)]))
+    ) -> Completion<Admitted> {
+        let Crew { host, idle, floor, ceiling, .. } = *self.crew;
+        let floor = if interleaved { idle.map(|it| it | (memory::REGION1 - BASE)) } else { floor };
+        let offsets = host.pin(host.pin(address).map(|address| address.wrapping_sub(BASE)));
+        let inside = host.pin(host.pin(offsets.zip(floor, u32::max)).zip(ceiling, u32::min));
+        let allowed = host.pin(inside.map(|offset| offset & !(bytes - 1)));
+        self.require_none(allowed.zip(offsets, |allowed, wanted| allowed ^ wanted))?;
+        Ok(Admitted(allowed))
     }
 }
 
-/// Up to eight bytes for each worker, as low and high words.
+/// Offsets that are no greater than the [ceiling](Crew::ceiling).
+#[derive(Clone, Copy)]
+struct Admitted(Wide);
+
+impl Admitted {
+    #[inline(always)]
+    #[allow(unsafe_code)]
+    fn index(self, lane: usize) -> usize {
+        let offset = self.0.0[lane];
+        // SAFETY: no lane's ceiling is above its spare bytes. This spares a check on each use.
+        unsafe { std::hint::assert_unchecked(offset <= SPARE.0[lane]) };
+        offset as usize
+    }
+}
+
+/// The low and high words of up to eight bytes for each worker.
 #[inline(always)]
-fn gather(
-    host: Host,
-    memory: &Bytes,
-    at: [usize; WORKERS],
-    skip: usize,
-    bytes: usize,
-) -> [Wide; 2] {
-    let (mut pairs, mut words) = ([0; WORKERS], Wide::splat(0));
-    for lane in 0..WORKERS {
-        pairs[lane] = load(memory, at[lane] + skip, bytes);
-        words.0[lane] = pairs[lane] as u32;
+fn words_of(host: Host, values: [u64; WORKERS], bytes: usize) -> [Wide; 2] {
+    if bytes == 8 {
+        return host.split(values);
     }
-    if bytes == 8 { host.split(pairs) } else { [host.pin(words); 2] }
+    let mut words = Wide::splat(0);
+    for (word, value) in words.0.iter_mut().zip(values) {
+        *word = value as u32;
+    }
+    [host.pin(words); 2]
 }
 
-impl Core for Convoy<'_> {
+impl Core for Convoy<'_, '_> {
     type Word = Wide;
     type Fpu = Batch;
 
@@ -278,13 +306,13 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn get(&self, row: Row) -> Wide {
-        self.host.pin(self.tile.processor.rows[row])
+        self.crew.host.pin(self.tile.processor.rows[row])
     }
 
     #[inline(always)]
     fn set(&mut self, row: Row, value: Wide) {
         self.tile.processor.rows[row] =
-            self.host.blend(self.active, value, self.tile.processor.rows[row]);
+            self.crew.host.blend(self.crew.idle, self.tile.processor.rows[row], value);
     }
 
     #[inline(always)]
@@ -294,7 +322,7 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn any(&self, word: Wide) -> bool {
-        self.host.overlap(word, self.active)
+        self.crew.host.escapes(word, self.crew.idle)
     }
 
     /// A block holds only the registers that this knows.
@@ -303,13 +331,13 @@ impl Core for Convoy<'_> {
         match row_of(index) {
             Some(row) => self.get(row),
             None if index == csr::WSR => Wide([0, 1, 2, 3, 4, 5, 6, 7]),
-            None => Wide(self.now),
+            None => Wide(self.crew.now),
         }
     }
 
     #[inline(always)]
     fn clear_accumulators(&mut self, mask: Wide) {
-        let kept = self.host.pin(mask.zip(self.active, |mask, active| !(mask & active)));
+        let kept = self.crew.host.pin(mask.zip(self.crew.idle, |mask, idle| !mask | idle));
         let rows = &mut self.tile.processor.rows;
         for row in (0..ACCUMULATORS).map(Row::accumulator) {
             rows[row] = rows[row].zip(kept, |bits, kept| bits & kept);
@@ -318,34 +346,41 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn load<const W: usize>(&mut self, request: AccessRequest<Wide>) -> Completion<[Wide; W]> {
-        let (offsets, at) = self.admit(request)?;
-        let mut loaded = [Wide::splat(0); W];
-        for (number, words) in loaded.chunks_mut(2).enumerate() {
-            let bytes = request.bytes.min(8) as usize;
-            let pair = gather(self.host, &self.tile.memory.bytes, at, 8 * number, bytes);
-            words.copy_from_slice(&pair[..words.len()]);
+        let (offsets, mut loaded) = (self.admit(request)?, [Wide::splat(0); W]);
+        if request.discarded {
+            return Ok(loaded);
         }
-        if !request.discarded {
-            self.note::<W>(offsets, at, None);
+        let (memory, marks) = (&*self.tile.memory.bytes, &mut *self.crew.journal.marks);
+        let (bytes, mut values) = (request.bytes.min(8) as usize, [[0; WORKERS]; 2]);
+        for lane in 0..WORKERS {
+            let offset = offsets.index(lane);
+            for (number, values) in values[..W.div_ceil(2)].iter_mut().enumerate() {
+                values[lane] = load(memory, offset + 8 * number, bytes);
+            }
+            mark::<W>(marks, offset, lane, Direction::Load);
         }
+        for (words, values) in loaded.chunks_mut(2).zip(values) {
+            words.copy_from_slice(&words_of(self.crew.host, values, bytes)[..words.len()]);
+        }
+        self.note::<W>(offsets, None);
         Ok(loaded)
     }
 
     #[inline(always)]
     fn store<const W: usize>(&mut self, address: Wide, value: [Wide; W]) -> Completion {
-        let (offsets, at) = self.admit(AccessRequest::new(address, 4 * W as u32))?;
-        let memory = &mut *self.tile.memory.bytes;
-        let overwritten = gather(self.host, memory, at, 0, 4 * W);
-        for (number, &words) in overwritten[..W].iter().enumerate() {
-            let offsets = offsets.map(|offset| offset + 4 * number as u32);
-            self.journal.remember(self.host.pin(offsets), words).ok_or(Halt::Fault)?;
+        let (offsets, host) =
+            (self.admit(AccessRequest::new(address, 4 * W as u32))?, self.crew.host);
+        let Journal { marks, undo, .. } = self.crew.journal;
+        let (memory, marks) = (&mut *self.tile.memory.bytes, &mut **marks);
+        let replaced = undo.next().ok_or(Halt::Fault)?;
+        (replaced.offsets, replaced.bytes) = (offsets.0.0, 4 * W);
+        let pairs = if W == 2 { host.join([value[0], value[W - 1]]) } else { [0; _] };
+        for (lane, old) in replaced.values.iter_mut().enumerate() {
+            let new = if W == 2 { pairs[lane] } else { value[0].0[lane].into() };
+            *old = replace(memory, offsets.index(lane), 4 * W, new);
+            mark::<W>(marks, offsets.index(lane), lane, Direction::Store);
         }
-        for (lane, &offset) in at.iter().enumerate() {
-            for (number, words) in value.iter().enumerate() {
-                replace(memory, offset + 4 * number, 4, words.0[lane].into());
-            }
-        }
-        self.note::<W>(offsets, at, Some(value));
+        self.note::<W>(offsets, Some(value));
         Ok(())
     }
 
@@ -356,19 +391,20 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn next_pc(&self) -> u32 {
-        self.next_pc
+        self.crew.next_pc
     }
 
     #[inline(always)]
     fn branch(&mut self, taken: Wide, target: Wide) -> Completion {
-        (self.taken, self.target) = (self.host.pin(taken), self.host.pin(target));
+        (self.crew.taken, self.crew.target) =
+            (self.crew.host.pin(taken), self.crew.host.pin(target));
         self.require_none(target.mask(|target| !is_code_address(target)))
     }
 
     #[inline(always)]
     fn finish_early(&mut self, mask: Wide) {
-        let mask = self.host.pin(mask).zip(self.active, |mask, active| mask & active);
-        self.rounds_saved = self.rounds_saved.zip(mask, u32::wrapping_sub);
+        let mask = self.crew.host.pin(mask).zip(self.crew.idle, |mask, idle| mask & !idle);
+        self.crew.rounds_saved = self.crew.rounds_saved.zip(mask, u32::wrapping_sub);
     }
 
     #[inline(always)]
@@ -380,16 +416,16 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn fpu(&mut self) -> Batch {
-        Batch::new(self.host)
+        Batch::new(self.crew.host)
     }
 
     #[inline(always)]
     fn rounding_fpu(&mut self) -> Batch {
-        let control = self.get(Row::FP_CTL).map(|control| control & STOCHASTIC_ROUNDING);
-        if !self.any(control) {
+        if !self.draws {
+            debug_assert!(!self.rounds_stochastically(), "the table must say that it rounds");
             return self.fpu();
         }
-        std::hint::cold_path();
+        let control = self.get(Row::FP_CTL).map(|control| control & STOCHASTIC_ROUNDING);
         let (_, draws) = Generator::draw_each(self.read(GENERATOR));
         self.fpu().with_draws(control.mask(|control| control != 0), draws)
     }
@@ -399,7 +435,7 @@ impl Core for Convoy<'_> {
         let special = batch.special_lanes();
         if self.any(special) {
             std::hint::cold_path();
-            self.special = special;
+            self.crew.special = special;
             return Err(Halt::OneByOne);
         }
         // Only now is it known that these members will not draw again, one by one.
@@ -407,7 +443,7 @@ impl Core for Convoy<'_> {
             let before = self.read(GENERATOR);
             let (mut after, _) = Generator::draw_each(before);
             for (after, before) in after.iter_mut().zip(before) {
-                *after = self.host.blend(lanes, *after, before);
+                *after = self.crew.host.blend(lanes, *after, before);
             }
             self.write(GENERATOR, after)?;
         }
@@ -416,7 +452,7 @@ impl Core for Convoy<'_> {
 
     #[inline(always)]
     fn solo(&mut self) -> Completion<Solo<'_>> {
-        self.special = self.active;
+        self.crew.special = Wide::splat(u32::MAX);
         Err(Halt::OneByOne)
     }
 

@@ -9,8 +9,8 @@ use ipusim_isa::{Instruction, WORKERS};
 
 use super::{
     Engine, Pacing,
-    block::ConvoyOp,
-    convoy::Convoy,
+    block::{Block, ConvoyOp},
+    convoy::{Convoy, Crew},
     only_workers_can_issue,
     totals::{Count, Totals},
     window::{Position, Tally, Window, WindowOutcome, arrive},
@@ -170,7 +170,8 @@ impl Window<'_, '_> {
         let (lead, is_ordered) = (members[0].index(), self.journal.is_ordered);
         let lanes = Lanes(members.iter().fold(0, |lanes, it| lanes | 1 << it.index()));
         let active = lanes.mask();
-        let mut convoy = Convoy::new(self.tile, self.journal, self.host, members);
+        let mut crew = Crew::new(self.journal, self.host, members);
+        let mut convoy = Convoy::new(self.tile, &mut crew);
         let (mut tally, mut penalty, mut movable) = (Tally::default(), 0, true);
 
         loop {
@@ -197,31 +198,23 @@ impl Window<'_, '_> {
                 lanes,
                 start,
                 rounds: tally.rounds,
-                word: u8::MAX,
+                is_timed: is_ordered || block.reads_clock,
             };
-            if is_ordered || block.reads_clock {
-                for group in ops.chunk_by(|first, second| first.word == second.word) {
-                    pass.step(&mut convoy, &group[0], |it| it.run_timed(group, tally.rounds))?;
-                }
-            } else {
-                convoy.journal.reserve(ops.len());
-                for op in ops {
-                    pass.step(&mut convoy, op, |it| it.execute(std::slice::from_ref(op)))?;
-                }
-            }
+            pass.run(&mut convoy, block, ops)?;
             tally.add(prefix);
             if body_end == Some(end) {
                 self.statistics.repeat_passes += 1;
                 convoy.end_pass();
             }
-            let jumped = convoy.any(convoy.taken);
-            if let Some(count) = pass.counts.get_mut(usize::from(pass.word)) {
+            let jumped = convoy.any(convoy.crew.taken);
+            if let Some(count) = ops.last().and_then(|op| pass.counts.get_mut(usize::from(op.word)))
+            {
                 count.ends = count.ends.zip(active, u32::wrapping_sub);
                 if jumped {
                     count_jumps(count, &mut convoy, active, end);
                 }
             }
-            pc = if jumped { convoy.target.0[lead] } else { end };
+            pc = if jumped { convoy.crew.target.0[lead] } else { end };
             if jumped && !convoy.all_jump_to(pc) {
                 self.statistics.divergences += 1;
                 pc = end;
@@ -235,7 +228,7 @@ impl Window<'_, '_> {
             }
         }
 
-        self.statistics.one_by_one += convoy.one_by_one;
+        self.statistics.one_by_one += convoy.crew.one_by_one;
         arrive(convoy, members, &tally, pc);
         Ok(movable)
     }
@@ -251,41 +244,63 @@ struct Pass<'a> {
     start: u32,
     /// Those since the convoy set out, at the worst.
     rounds: u64,
-    /// Of the latest group.
-    word: u8,
+    is_timed: bool,
 }
 
 impl Pass<'_> {
-    /// `run` executes `op`, and perhaps the rest of its group.
+    /// Runs the first `ops` of `block`, as many at a time as the screen admits.
     #[inline(always)]
-    fn step(
-        &mut self,
-        convoy: &mut Convoy,
-        op: &ConvoyOp,
-        run: impl FnOnce(&mut Convoy) -> Completion,
-    ) -> Completion {
-        let is_first = std::mem::replace(&mut self.word, op.word) != op.word;
-        let (pc, rounds) = (self.start + 4 * u32::from(op.word), self.rounds + u64::from(op.round));
-        let mut doubted = self.lanes;
-        'step: {
-            if let Some(screen) = self.screen.as_mut().filter(|_| is_first)
-                && let Err(lanes) = screen.admit(&convoy.joint(pc, self.lanes, rounds))
-            {
-                doubted = lanes;
-                break 'step;
-            }
-            let saved = convoy.rounds_saved;
-            if run(convoy).is_ok() {
-                if let Some(Count { extra_rounds, .. }) = self.counts.get_mut(usize::from(op.word))
-                {
-                    *extra_rounds =
-                        extra_rounds.plus(saved.zip(convoy.rounds_saved, u32::wrapping_sub));
+    fn run(&mut self, convoy: &mut Convoy, block: &Block, ops: &[ConvoyOp]) -> Completion {
+        let goes_by_group = self.is_timed || !self.counts.is_empty();
+        convoy.crew.journal.undo.reserve(ops.len());
+        let mut done = 0;
+        while let Some(op) = ops.get(done) {
+            let joint = self.joint(convoy, op);
+            let words = match self.screen.as_mut().map_or(Ok(1), |it| it.admit(&joint)) {
+                Ok(words) => {
+                    if goes_by_group {
+                        1
+                    } else {
+                        words
+                    }
                 }
-                return Ok(());
+                Err(doubted) => return self.stop(convoy, op, doubted),
+            };
+            let end = ops.len().min(block.prefix(u32::from(op.word) + words).ops.into());
+            let (admitted, saved) = (&ops[done..end], convoy.crew.rounds_saved);
+            if self.is_timed {
+                if convoy.run_timed(admitted, self.rounds).is_err() {
+                    return self.stop(convoy, op, self.lanes);
+                }
+            } else if convoy.execute(admitted).is_err() {
+                return self.stop(convoy, &ops[end - 1 - convoy.crew.left], self.lanes);
             }
+            if let Some(Count { extra_rounds, .. }) = self.counts.get_mut(usize::from(op.word)) {
+                let change = saved.zip(convoy.crew.rounds_saved, u32::wrapping_sub);
+                *extra_rounds = extra_rounds.plus(change);
+            }
+            done = end;
         }
+        Ok(())
+    }
+
+    /// The group of `op`.
+    #[inline(always)]
+    fn joint<'a>(&self, convoy: &'a Convoy, op: &ConvoyOp) -> Joint<'a> {
+        Joint {
+            tile: convoy.tile,
+            host: convoy.crew.host,
+            pc: self.start + 4 * u32::from(op.word),
+            members: self.lanes,
+            rounds: self.rounds + u64::from(op.round),
+            rounds_saved: &convoy.crew.rounds_saved,
+        }
+    }
+
+    #[inline(always)]
+    fn stop(&mut self, convoy: &Convoy, op: &ConvoyOp, doubted: Lanes) -> Completion {
         std::hint::cold_path();
-        let joint = convoy.joint(pc, self.lanes, rounds);
+        let joint = self.joint(convoy, op);
         *self.obstacle = doubted.iter().map(|lane| joint.cycle(lane)).min();
         Err(Halt::Fault)
     }
@@ -294,7 +309,8 @@ impl Pass<'_> {
 /// Counts the jumps of the group before `end`, which pays for a misaligned target too.
 #[inline(always)]
 fn count_jumps(count: &mut Count, convoy: &mut Convoy, active: Wide, end: u32) {
-    let (taken, target) = (convoy.taken.zip(active, |taken, active| taken & active), convoy.target);
+    let (taken, target) =
+        (convoy.crew.taken.zip(active, |taken, active| taken & active), convoy.crew.target);
     count.jumps =
         count.jumps.plus(taken.zip(target, |taken, target| taken & u32::from(target != end)));
     if convoy.any(taken.zip(target, |taken, target| taken & target & 4)) {
@@ -302,21 +318,6 @@ fn count_jumps(count: &mut Count, convoy: &mut Convoy, active: Wide, end: u32) {
             let is_misaligned = convoy.tile.is_misaligned_bundle(target.0[lane]);
             let penalty = MISALIGNED_BUNDLE_ROUNDS as u32 * u32::from(is_misaligned);
             count.extra_rounds.0[lane] = count.extra_rounds.0[lane].wrapping_add(penalty);
-        }
-    }
-}
-
-impl Convoy<'_> {
-    /// The group at `pc`, which issues `rounds` after the convoy set out at the worst.
-    #[inline(always)]
-    fn joint(&self, pc: u32, members: Lanes, rounds: u64) -> Joint<'_> {
-        Joint {
-            tile: self.tile,
-            host: self.host,
-            pc,
-            members,
-            rounds,
-            rounds_saved: &self.rounds_saved,
         }
     }
 }

@@ -16,14 +16,62 @@ const CHUNK: usize = 512;
 const MARKS: usize = (WITH_SPARE / 4).next_multiple_of(CHUNK);
 
 pub struct Journal {
-    marks: Box<[u8; MARKS]>,
+    pub marks: Box<[u8; MARKS]>,
     /// The [`Zones`] in which each context has left marks.
     reached: Wide,
-    /// The offsets that each store wrote, and the words that were there.
-    undo: Vec<(Wide, Wide)>,
+    pub undo: UndoLog,
     pub order: Order,
     /// Whether this window's accesses go through `order` too.
     pub is_ordered: bool,
+}
+
+/// What one store replaced, for each worker.
+#[derive(Clone, Copy, Default)]
+pub struct Replaced {
+    pub offsets: [u32; 8],
+    pub values: [u64; WORKERS],
+    pub bytes: usize,
+}
+
+/// Entries are made ahead, so that a handler fills one in place and holds no call.
+#[derive(Default)]
+pub struct UndoLog {
+    entries: Vec<Replaced>,
+    used: usize,
+}
+
+impl UndoLog {
+    #[inline(always)]
+    pub fn reserve(&mut self, stores: usize) {
+        if self.used + stores > self.entries.len() {
+            self.grow(stores);
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, stores: usize) {
+        self.entries.resize(self.used + stores.max(64), Replaced::default());
+    }
+
+    /// `None` if none was reserved.
+    #[inline(always)]
+    pub fn next(&mut self) -> Option<&mut Replaced> {
+        let entry = self.entries.get_mut(self.used)?;
+        self.used += 1;
+        Some(entry)
+    }
+
+    pub fn keep(&mut self) {
+        self.used = 0;
+    }
+
+    pub fn undo(&mut self, memory: &mut Memory) {
+        for entry in self.entries[..std::mem::take(&mut self.used)].iter().rev() {
+            for (&offset, &value) in entry.offsets.iter().zip(&entry.values).rev() {
+                replace(&mut memory.bytes, offset as usize, entry.bytes, value);
+            }
+        }
+    }
 }
 
 impl Default for Journal {
@@ -31,7 +79,7 @@ impl Default for Journal {
         Self {
             marks: vec![0; MARKS].try_into().expect("the length is right"),
             reached: Wide::default(),
-            undo: Vec::new(),
+            undo: UndoLog::default(),
             order: Order::default(),
             is_ordered: false,
         }
@@ -40,7 +88,7 @@ impl Default for Journal {
 
 /// Notes a context's access to `W` words, from the one that holds byte `offset`.
 #[inline(always)]
-fn mark<const W: usize>(
+pub fn mark<const W: usize>(
     marks: &mut [u8; MARKS],
     offset: usize,
     context: usize,
@@ -55,31 +103,10 @@ fn mark<const W: usize>(
 }
 
 impl Journal {
+    /// To be called for the offsets that a convoy is about to [`mark`].
     #[inline(always)]
-    pub fn mark_workers<const W: usize>(
-        &mut self,
-        host: Host,
-        offsets: Wide,
-        indices: [usize; WORKERS],
-        direction: Direction,
-    ) {
+    pub fn reach(&mut self, host: Host, offsets: Wide) {
         self.reached = host.pin(offsets.zip(self.reached, |at, zones| zones | Zones::at(at).0));
-        let marks = &mut *self.marks;
-        for (worker, offset) in indices.into_iter().enumerate() {
-            mark::<W>(marks, offset, worker, direction);
-        }
-    }
-
-    /// Makes room for [`Journal::remember`], which must not hold a call that grows the list.
-    #[inline(always)]
-    pub fn reserve(&mut self, instructions: usize) {
-        self.undo.reserve(2 * instructions);
-    }
-
-    /// Gives `None` if no room was reserved.
-    #[inline(always)]
-    pub fn remember(&mut self, offsets: Wide, overwritten: Wide) -> Option<()> {
-        (self.undo.len() != self.undo.capacity()).then(|| self.undo.push((offsets, overwritten)))
     }
 
     /// Records an access of the exact engine.
@@ -90,8 +117,10 @@ impl Journal {
             let offset = first + 4 * word;
             mark::<1>(&mut self.marks, offset as usize, context.index(), access.direction);
             if access.direction == Direction::Store {
-                self.undo
-                    .push((Wide::splat(offset), Wide::splat(access.overwritten[word as usize])));
+                let values = [access.overwritten[word as usize].into(); _];
+                self.undo.reserve(1);
+                *self.undo.next().expect("it was reserved") =
+                    Replaced { offsets: [offset; _], values, bytes: 4 };
             }
             if self.is_ordered {
                 let stored = (access.direction == Direction::Store)
@@ -133,18 +162,6 @@ impl Journal {
             }
         }
         shared
-    }
-
-    pub fn keep_stores(&mut self) {
-        self.undo.clear();
-    }
-
-    pub fn undo_stores(&mut self, memory: &mut Memory) {
-        for (offsets, overwritten) in self.undo.drain(..).rev() {
-            for lane in (0..WORKERS).rev() {
-                replace(&mut memory.bytes, offsets.0[lane] as usize, 4, overwritten.0[lane].into());
-            }
-        }
     }
 }
 

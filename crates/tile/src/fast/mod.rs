@@ -28,7 +28,10 @@ use self::{
     totals::Totals,
     window::{Window, WindowOutcome},
 };
-pub(crate) use self::{block::ConvoyOp, convoy::Convoy};
+pub(crate) use self::{
+    block::ConvoyOp,
+    convoy::{Convoy, Crew},
+};
 use crate::{Context, Stop, Tile, timing::ROUND};
 
 /// Workers that are out of step part at the end of a window, but a longer journal leaves the cache.

@@ -7,7 +7,7 @@ use ipusim_isa::{Caveats, WORKERS};
 use super::{
     Statistics,
     block::{Blocks, MAX_CYCLES, Prefix},
-    convoy::Convoy,
+    convoy::{Convoy, Crew},
     escort::Escort,
     journal::Journal,
 };
@@ -123,7 +123,7 @@ impl Window<'_, '_> {
         let in_doubt = shared && !self.journal.is_ordered;
         let overtaker = self.journal.overtaker();
         if !(halted || in_doubt || overtaker.is_some() || code_changed) {
-            self.journal.keep_stores();
+            self.journal.undo.keep();
             self.statistics.convoy_instructions += in_convoys;
             self.statistics.shared_in_order += u64::from(shared);
             return WindowOutcome::Held { gain: in_convoys, shared };
@@ -134,7 +134,7 @@ impl Window<'_, '_> {
         if code_changed {
             code.forget();
         }
-        self.journal.undo_stores(&mut self.tile.memory);
+        self.journal.undo.undo(&mut self.tile.memory);
         if self.tile.processor.weights != before.weights {
             self.tile.panels.forget();
         }
@@ -246,7 +246,8 @@ impl Window<'_, '_> {
         let (mut pc, body_end) = (position.pc(), position.body_end());
         let stop = body_end.filter(|&end| end > pc).map_or(meeting, |end| end.min(meeting));
         let (lead, is_ordered) = (members[0].index(), self.journal.is_ordered);
-        let mut convoy = Convoy::new(self.tile, self.journal, self.host, members);
+        let mut crew = Crew::new(self.journal, self.host, members);
+        let mut convoy = Convoy::new(self.tile, &mut crew);
         let (mut tally, mut jumped, mut movable) = (Tally::default(), false, true);
 
         'travel: loop {
@@ -279,8 +280,8 @@ impl Window<'_, '_> {
                     self.statistics.repeat_passes += 1;
                     convoy.end_pass();
                 }
-                jumped = convoy.any(convoy.taken);
-                pc = if jumped { convoy.target.0[lead] } else { end };
+                jumped = convoy.any(convoy.crew.taken);
+                pc = if jumped { convoy.crew.target.0[lead] } else { end };
                 if jumped && !convoy.all_jump_to(pc) {
                     self.statistics.divergences += 1;
                     pc = end;
@@ -297,7 +298,7 @@ impl Window<'_, '_> {
             }
         }
 
-        self.statistics.one_by_one += convoy.one_by_one;
+        self.statistics.one_by_one += convoy.crew.one_by_one;
         arrive(convoy, members, &tally, pc);
         Ok(movable)
     }
@@ -306,7 +307,7 @@ impl Window<'_, '_> {
 /// Gives each member its own PC and clock again. Those that did not just branch are at `pc`.
 #[inline(always)]
 pub fn arrive(convoy: Convoy, members: &[Context], tally: &Tally, pc: u32) {
-    let Convoy { tile, taken, target, rounds_saved, .. } = convoy;
+    let Convoy { tile, crew: Crew { taken, target, rounds_saved, .. }, .. } = convoy;
     for lane in members.iter().map(|member| member.index()) {
         let jumped = taken.0[lane] != 0;
         let pc = if jumped { target.0[lane] } else { pc };

@@ -63,28 +63,41 @@ fn commit<C: Core>(cx: &mut C, plan: SetPlan, sums: &[C::Word; UNITS], partials:
 
 /// What each unit of a set adds to its sum, from weights that have been decoded.
 #[inline(always)]
-fn narrow_terms<C: Core>(
+fn narrow_terms<C: Core, const N: usize>(
     cx: &C,
     fpu: &mut C::Fpu,
-    format: Format,
     plan: SetPlan,
-    x: Reg<2>,
+    x: [C::Word; N],
 ) -> [C::Word; UNITS] {
-    let (panel, words) = (cx.tile().panels.get(plan), cx.read(x));
-    if format == Format::F16 {
-        let x: [_; 4] = operands(fpu, words);
-        return fpu.dots(x, panel);
+    let mut dots = fpu.dots(x, cx.tile().panels.get(plan));
+    if N == 8 {
+        let scale = scale_exponent(cx).map(|exponent| exponent.wrapping_add(127) << 23);
+        for_units!(plan, |unit| {
+            dots[unit] = fpu.product(dots[unit], scale);
+        });
     }
-    let formats = cx.get(Row::FP_NFMT);
-    fpu.give_up(formats.mask(|formats| Format::of_format_bit(formats) != format));
+    dots
+}
+
+/// Those of the first set, and of the second if there is one.
+#[inline(always)]
+fn terms_of_sets<C: Core, const N: usize>(
+    cx: &C,
+    fpu: &mut C::Fpu,
+    (first, has_two_sets): (SetPlan, bool),
+    x: [C::Word; N],
+) -> [[C::Word; UNITS]; 2] {
+    let low = narrow_terms(cx, fpu, first, x);
+    [low, if has_two_sets { narrow_terms(cx, fpu, first.for_set(1), x) } else { low }]
+}
+
+#[inline(always)]
+fn quarters<C: Core>(cx: &C, fpu: &mut C::Fpu, weights: Format, x: Reg<2>) -> [C::Word; 8] {
+    let (formats, words) = (cx.get(Row::FP_NFMT), cx.read(x));
+    fpu.give_up(formats.mask(|formats| Format::of_format_bit(formats) != weights));
     let own = formats.map(|formats| formats >> 1);
     let ([a, b, c, d], [e, f, g, h]) = (fpu.quarters(words[0], own), fpu.quarters(words[1], own));
-    let mut dots = fpu.dots([a, b, c, d, e, f, g, h], panel);
-    let scale = scale_exponent(cx).map(|exponent| exponent.wrapping_add(127) << 23);
-    for_units!(plan, |unit| {
-        dots[unit] = fpu.product(dots[unit], scale);
-    });
-    dots
+    [a, b, c, d, e, f, g, h]
 }
 
 /// `LANES` values come in through `partials` and go out through `dst`: two for each set.
@@ -109,6 +122,13 @@ fn narrow_step<C: Core, const LANES: usize, const D: usize, const P: usize>(
     }
 
     let mut fpu = if gives_halves { cx.rounding_fpu() } else { cx.fpu() };
+    let [low, high] = if input == LaneType::F16 {
+        let x: [_; 4] = operands(&mut fpu, cx.read(x));
+        terms_of_sets(cx, &mut fpu, (first, has_two_sets), x)
+    } else {
+        let x = quarters(cx, &mut fpu, format, x);
+        terms_of_sets(cx, &mut fpu, (first, has_two_sets), x)
+    };
     let partials: [_; LANES] = operands(&mut fpu, cx.read(partials));
     let output = if gives_halves {
         words!(D, |set| read_halves(cx, &mut fpu, first.for_set(set).first_output(), set))
@@ -116,9 +136,6 @@ fn narrow_step<C: Core, const LANES: usize, const D: usize, const P: usize>(
         let singles = read_singles(cx, &mut fpu, first.first_output());
         words!(D, |lane| singles[lane])
     };
-    let low = narrow_terms(cx, &mut fpu, format, first, x);
-    let high =
-        if has_two_sets { narrow_terms(cx, &mut fpu, format, first.for_set(1), x) } else { low };
     first.specialised(
         #[inline(always)]
         |first| {
