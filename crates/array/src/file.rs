@@ -2,7 +2,7 @@
 
 use std::{
     fs::File,
-    io::{Read, Seek},
+    io::{BufRead, BufReader, Read},
     path::Path,
 };
 
@@ -54,10 +54,8 @@ impl<'a> Request<'a> {
     }
 
     fn read_any(&self) -> Result<Stored, Refusal> {
-        let mut file = File::open(self.path)?;
-        let mut start = Vec::new();
-        (&mut file).take(24).read_to_end(&mut start)?;
-        file.rewind()?;
+        let mut file = BufReader::new(File::open(self.path)?);
+        let start: Vec<u8> = file.fill_buf()?.iter().take(24).copied().collect();
         let has_extension = |names: &[&str]| {
             self.path.extension().is_some_and(|e| names.iter().any(|n| e.eq_ignore_ascii_case(n)))
         };
@@ -93,9 +91,9 @@ impl<'a> Request<'a> {
         Ok(array)
     }
 
-    fn read_npz(&self, file: File, member: WantedMember) -> Result<Stored, Refusal> {
+    fn read_npz(&self, file: BufReader<File>, member: WantedMember) -> Result<Stored, Refusal> {
         let damaged = |error| Refusal::new(format!("the archive is damaged: {error}"));
-        let mut archive = zip::ZipArchive::new(std::io::BufReader::new(file)).map_err(damaged)?;
+        let mut archive = zip::ZipArchive::new(file).map_err(damaged)?;
         let files: Vec<String> = archive.file_names().flatten().map(String::from).collect();
         if files.iter().any(|name| name.ends_with(".pkl")) {
             return Err(Refusal::new("it holds a Python pickle, which is never loaded")
@@ -106,11 +104,11 @@ impl<'a> Request<'a> {
         self.read_npy(&mut archive.by_name(&files[index]).map_err(damaged)?)
     }
 
-    fn read_raw(&self, mut file: File) -> Result<Stored, Refusal> {
+    fn read_raw(&self, mut file: BufReader<File>) -> Result<Stored, Refusal> {
         let dtype = self.dtype.ok_or_else(|| {
             Refusal::new("raw data does not say its type").help("add a `dtype`, such as \"f16\"")
         })?;
-        let size = usize::try_from(file.metadata()?.len()).unwrap_or(usize::MAX);
+        let size = usize::try_from(file.get_ref().metadata()?.len()).unwrap_or(usize::MAX);
         if !size.is_multiple_of(dtype.size()) {
             return Err(Refusal::new(format!("its {size} bytes are not whole {dtype} values")));
         }

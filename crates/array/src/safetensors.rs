@@ -4,7 +4,7 @@
 use std::{
     collections::BTreeMap,
     fs::File,
-    io::{Seek, SeekFrom},
+    io::{BufReader, Seek, SeekFrom},
 };
 
 use ipusim_program::Refusal;
@@ -29,7 +29,10 @@ struct IndexEntry {
 }
 
 /// Moves `file` to the first byte of a member's data.
-pub(super) fn seek_member(file: &mut File, member: WantedMember) -> Result<StoredLayout, Refusal> {
+pub(super) fn seek_member(
+    file: &mut BufReader<File>,
+    member: WantedMember,
+) -> Result<StoredLayout, Refusal> {
     let damaged = || Refusal::new("its index is damaged");
     let length = little_endian(&read_exactly(file, 8, "index")?);
     if length > MAX_INDEX_BYTES {

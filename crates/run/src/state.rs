@@ -25,6 +25,8 @@ pub struct RunState {
     /// The tile's number.
     pub id: usize,
     pub(crate) calls: CallLog,
+    /// The sanitizer of an earlier run, until there is another to succeed it.
+    retired: Option<Box<Sanitizer>>,
 }
 
 /// What is running, and what came of the calls before it.
@@ -102,8 +104,8 @@ pub enum Skipping {
 impl RunState {
     /// Tile number `id`, at the entry of the first call. `check` turns the sanitizers on.
     pub fn new(loaded: &Loaded, id: usize, check: bool) -> Result<Self, Error> {
-        let mut state =
-            Self { tile: loaded.tile(id)?, sanitizer: None, id, calls: CallLog::default() };
+        let (tile, calls) = (loaded.tile(id)?, CallLog::default());
+        let mut state = Self { tile, sanitizer: None, id, calls, retired: None };
         state.begin(loaded, check)?;
         Ok(state)
     }
@@ -146,7 +148,8 @@ impl RunState {
 
     /// A snapshot without the sanitizer.
     pub(crate) fn unwatched(&self) -> Self {
-        Self { tile: self.tile.clone(), sanitizer: None, id: self.id, calls: self.calls.clone() }
+        let (tile, calls) = (self.tile.clone(), self.calls.clone());
+        Self { tile, sanitizer: None, id: self.id, calls, retired: None }
     }
 
     /// Goes back to a snapshot, reusing the tile's memory.
@@ -158,13 +161,22 @@ impl RunState {
 
     /// The loader has entered the first call already.
     fn begin(&mut self, loaded: &Loaded, check: bool) -> Result<(), Error> {
-        self.sanitizer = check.then(|| Sanitizer::new(loaded, &self.tile));
+        let earlier = self.sanitizer.take();
+        self.retire(earlier);
+        if check {
+            let sanitizer = self.sanitizer.insert(Sanitizer::new(loaded, &self.tile));
+            self.retired.take().into_iter().for_each(|it| sanitizer.checker.succeed(it.checker));
+        }
         self.calls.current = loaded.calls.first().cloned();
         self.calls.began = self.calls.current.as_ref().map(|_| Counts::default());
         self.calls.started = 1;
         let history = loaded.seat.as_ref().map(|seat| seat.history(check)).transpose()?;
         self.calls.replay = history.map(|it| Replay::new(it, &mut self.tile));
         Ok(())
+    }
+
+    pub(crate) fn retire(&mut self, sanitizer: Option<Sanitizer>) {
+        self.retired = sanitizer.map(Box::new).or(self.retired.take());
     }
 
     pub(crate) fn has_calls_left(&self, loaded: &Loaded) -> bool {

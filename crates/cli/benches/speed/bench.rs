@@ -56,7 +56,11 @@ impl Bench {
     }
 
     pub fn job(&mut self, case: Case, source: &Path) -> Job {
-        Job(case.with_source(source).write(&self.new_folder()))
+        let path = case.with_source(source).write(&self.new_folder());
+        // Earlier builds lack this key, and buffers are placed apart without it.
+        let text = std::fs::read_to_string(&path).unwrap();
+        std::fs::write(&path, text.replace("\napart =", "\n# apart =")).unwrap();
+        Job(path)
     }
 
     pub fn softmax(&mut self, rows: usize, seed: u64) -> Job {

@@ -124,7 +124,8 @@ impl Document {
 }
 
 fn read_text(path: &Path) -> Result<String, Refusal> {
-    let mut bytes = Vec::new();
+    // Room for a usual case, which then takes one read.
+    let mut bytes = Vec::with_capacity(1 << 12);
     if File::open(path)?.take(MAX_CASE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_CASE_BYTES {
         return Err(Refusal::new(format!("it is larger than {} MiB", MAX_CASE_BYTES >> 20))
             .help("keep large arrays in .npy files"));

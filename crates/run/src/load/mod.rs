@@ -18,6 +18,7 @@ use ipusim_tile::{Context, Tile};
 use map::MemoryMap;
 use pack::Packed;
 pub use place::whole_elements;
+use start::StartTile;
 
 use crate::{
     Array, Case, Error, Expectation, Program, Step,
@@ -42,7 +43,7 @@ pub struct Loaded {
     pub(crate) watch: runtime::Need,
     pub(crate) seat: Option<tiles::Seat>,
     /// Tile 0, at the entry of the first call.
-    start: Tile,
+    start: StartTile,
 }
 
 impl Loaded {
@@ -102,7 +103,7 @@ impl Loaded {
             .with_symbols(|name| buffer(name).or_else(|| runtime::stack_symbol(&map, name)))?;
         let watch = runtime::Need::of(program.linked());
         let linked = resolved.map_or_else(|| Arc::clone(program.linked()), Arc::new);
-        let (start, warnings) = (Tile::new(linked.arch()), case.warnings().to_vec());
+        let (start, warnings) = (StartTile::new(linked.arch()), case.warnings().to_vec());
         Ok((
             Self {
                 program,
@@ -158,7 +159,7 @@ impl Loaded {
 
     /// Tile number `id` at the entry of the first call.
     pub fn tile(&self, id: usize) -> Result<Tile, Error> {
-        let mut tile = self.start.clone();
+        let mut tile = Tile::clone(&self.start);
         self.personalise(&mut tile, id)?;
         Ok(tile)
     }

@@ -1,8 +1,12 @@
 //! What a tile holds before its first call.
 
-use std::cell::Cell;
+use std::{
+    cell::{Cell, RefCell},
+    ops::{Deref, DerefMut},
+};
 
-use ipusim_isa::{Operation, Register, Registers, csr, memory};
+use arrayvec::ArrayVec;
+use ipusim_isa::{Arch, Operation, Register, Registers, csr, memory};
 use ipusim_tile::{ACCUMULATORS, Context, Tile, WEIGHTS};
 
 use super::{Loaded, call::worker_return_address, pack::Packed, place::GAPS};
@@ -19,14 +23,50 @@ struct NoiseImage {
 thread_local! {
     /// It costs more than all the rest of a small run, and a search uses one seed many times.
     static LATEST_IMAGE: Cell<NoiseImage> = Cell::default();
+    /// One for each version that `diff` compares.
+    static SPARE_TILES: RefCell<ArrayVec<Box<Tile>, 2>> = const { RefCell::new(ArrayVec::new_const()) };
+}
+
+/// A tile that goes back to a pool, since zeroing a new memory would be much of a small run.
+#[derive(Clone)]
+pub(super) struct StartTile(Option<Box<Tile>>);
+
+impl StartTile {
+    /// Its memory holds anything, until [`Loaded::fill_memory`].
+    pub fn new(arch: Arch) -> Self {
+        let mut spare = SPARE_TILES.with_borrow_mut(ArrayVec::pop);
+        spare.iter_mut().for_each(|tile| tile.reset(arch));
+        Self(spare.or_else(|| Some(Box::new(Tile::new(arch)))))
+    }
+}
+
+impl Drop for StartTile {
+    fn drop(&mut self) {
+        _ = SPARE_TILES.try_with(|spare| self.0.take().map(|it| spare.borrow_mut().try_push(it)));
+    }
+}
+
+impl Deref for StartTile {
+    type Target = Tile;
+
+    fn deref(&self) -> &Tile {
+        self.0.as_ref().expect("only dropping takes it")
+    }
+}
+
+impl DerefMut for StartTile {
+    fn deref_mut(&mut self) -> &mut Tile {
+        self.0.as_mut().expect("only dropping takes it")
+    }
 }
 
 impl Loaded {
     pub(super) fn fill_memory(&mut self, vertices: &[Packed]) {
-        if let Some(seed) = self.case.leftovers_seed {
-            self.leave_leftovers(&mut Noise(seed));
+        match self.case.leftovers_seed {
+            Some(seed) => self.leave_leftovers(&mut Noise(seed)),
+            None => self.start.clear_memory(),
         }
-        let tile = &mut self.start;
+        let tile = &mut *self.start;
         if self.calls.is_empty()
             || self.calls.iter().any(|it| it.context != EntryContext::Supervisor)
         {
@@ -45,7 +85,7 @@ impl Loaded {
     }
 
     fn leave_leftovers(&mut self, noise: &mut Noise) {
-        let tile = &mut self.start;
+        let tile = &mut *self.start;
         for context in Context::ALL {
             for register in Registers::WRITABLE.iter() {
                 tile.set_register(context, register, noise.leftover());

@@ -319,7 +319,7 @@ impl RunState {
             );
             (buffer.name.clone(), vec![contents])
         });
-        Report {
+        let report = Report {
             status,
             cycles: counts.cycles(),
             instructions: counts.instructions(),
@@ -339,7 +339,9 @@ impl RunState {
             params: loaded.case.params.clone(),
             buffers: buffers.collect(),
             holders: Vec::new(),
-        }
+        };
+        self.retire(sanitizer);
+        report
     }
 }
 

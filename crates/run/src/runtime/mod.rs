@@ -10,7 +10,7 @@ mod printf;
 mod watch;
 
 use std::{
-    collections::{HashMap, HashSet},
+    collections::{BTreeSet, HashMap},
     sync::LazyLock,
 };
 
@@ -74,7 +74,7 @@ pub(crate) fn entry_segments(program: &Program, steps: &[Step], any: bool) -> Ve
     if any {
         return (0..program.segments().len()).collect();
     }
-    let mut names = HashSet::new();
+    let mut names = BTreeSet::new();
     for step in steps {
         names.insert(&*step.entry);
         for (_, word) in &step.registers {
@@ -88,7 +88,7 @@ pub(crate) fn entry_segments(program: &Program, steps: &[Step], any: bool) -> Ve
     entries.map(|symbol| symbol.segment).collect()
 }
 
-fn add_targets<'a>(fields: &'a [Field], names: &mut HashSet<&'a str>) {
+fn add_targets<'a>(fields: &'a [Field], names: &mut BTreeSet<&'a str>) {
     for field in fields {
         match field {
             Field::Vector(_, Target::Slice(slice)) => _ = names.insert(&slice.name),

@@ -1,4 +1,4 @@
-//! Runs instance after instance on one tile and one engine, and counts what that costs.
+//! Runs instance after instance on the same tiles and engines, and counts what that costs.
 
 use std::{mem, ops::Range};
 
@@ -25,8 +25,8 @@ const SWIFTLY_TRACED: u64 = 4000;
 const MOST_CHECKED: u64 = 4_000_000;
 
 pub(crate) struct Bench {
-    state: Option<Box<RunState>>,
-    engine: Engine,
+    /// A tile and an engine for each of two versions, so that both keep their decoded code.
+    seats: [(Option<Box<RunState>>, Engine); 2],
     progress: Progress,
     /// Whether a runaway is known already, so that the next need not be followed to the limit.
     pub(super) is_hasty: bool,
@@ -61,7 +61,7 @@ impl Ran {
 
 impl Bench {
     pub fn new(progress: Progress) -> Self {
-        Self { state: None, engine: Engine::new(), progress, is_hasty: false, trial: None }
+        Self { seats: Default::default(), progress, is_hasty: false, trial: None }
     }
 
     /// Starts on a trial with this much data.
@@ -152,7 +152,9 @@ impl Bench {
         options: &Options,
         ranges: &[Range<u32>],
     ) -> Result<Ran, Error> {
-        let Self { state, engine, progress, is_hasty, trial } = self;
+        let Self { seats, progress, is_hasty, trial } = self;
+        let version = trial.as_ref().map_or(0, |it| it.runs - usize::from(id > 0));
+        let (state, engine) = &mut seats[version % 2];
         let is_checked =
             (options.check || options.strict) && trial.as_ref().is_none_or(|it| it.checked > 0);
         let state = match state {

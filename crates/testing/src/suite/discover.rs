@@ -90,9 +90,11 @@ impl Selection {
                 let message = format!("`{}` is neither a case nor a folder", file.display());
                 return Err(refusal(message, "to test a source, name it with `--source`"));
             }
-            walk.add(file, true);
+            walk.add(file, identity(file), true);
         }
-        folders.into_iter().for_each(|folder| walk.enter(folder, usize::MAX));
+        folders
+            .into_iter()
+            .for_each(|folder| walk.enter(folder, paths::resolve(folder), usize::MAX));
         walk.found.cases.sort();
         Ok(walk.found)
     }
@@ -140,7 +142,7 @@ impl Selection {
 /// The cases in `folder`, and in the folders up to `depth` levels below it.
 pub fn cases_under(folder: &Path, depth: usize) -> Vec<CaseFile> {
     let mut walk = Walk::default();
-    walk.enter(folder, depth);
+    walk.enter(folder, paths::resolve(folder), depth);
     walk.found.cases
 }
 
@@ -151,30 +153,38 @@ struct Walk {
 }
 
 impl Walk {
-    fn add(&mut self, path: &Path, named: bool) {
-        if self.seen.insert(identity(path)) {
+    fn add(&mut self, path: &Path, identity: PathBuf, named: bool) {
+        if self.seen.insert(identity) {
             self.found
                 .cases
                 .push(CaseFile { path: path.strip_prefix(".").unwrap_or(path).into(), named });
         }
     }
 
-    fn enter(&mut self, folder: &Path, depth: usize) {
-        if !self.seen.insert(paths::resolve(folder)) {
+    /// `resolved` is `folder` without links. Only a link costs a further look at the file system.
+    fn enter(&mut self, folder: &Path, resolved: PathBuf, depth: usize) {
+        if !self.seen.insert(resolved.clone()) {
             return;
         }
-        let list =
-            || fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect::<io::Result<_>>();
-        let mut entries: Vec<PathBuf> = match list() {
+        let describe = |entry: io::Result<fs::DirEntry>| {
+            let (kind, name) = entry.and_then(|it| Ok((it.file_type()?, it.file_name())))?;
+            Ok((kind.is_symlink(), name, kind.is_dir()))
+        };
+        let list = || fs::read_dir(folder)?.map(describe).collect::<io::Result<Vec<_>>>();
+        let mut entries = match list() {
             Ok(entries) => entries,
             Err(error) => return self.found.unreadable.push(unreadable(folder, error)),
         };
-        entries.sort_by_cached_key(|path| (path.is_symlink(), path.clone()));
-        for path in entries.iter().filter(|path| !is_ignored(path)) {
-            match path.is_dir() {
-                true if depth > 0 => self.enter(path, depth - 1),
-                false if is_toml(path) && is_case(path) => self.add(path, false),
-                _ => {}
+        entries.sort();
+        for (is_link, name, is_folder) in entries {
+            let (path, unlinked) = (folder.join(&name), || resolved.join(&name));
+            if is_folder || is_link && path.is_dir() {
+                if depth > 0 && !is_ignored(&path) {
+                    let resolved = if is_link { paths::resolve(&path) } else { unlinked() };
+                    self.enter(&path, resolved, depth - 1);
+                }
+            } else if is_toml(&path) && !is_hidden(&path) && is_case(&path) {
+                self.add(&path, unlinked(), false);
             }
         }
     }
@@ -191,8 +201,11 @@ fn unreadable(path: &Path, error: io::Error) -> Error {
 
 /// Hidden files, and what build tools keep.
 pub(super) fn is_ignored(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    name.starts_with('.') || name == "node_modules" || path.join("CACHEDIR.TAG").exists()
+    is_hidden(path) || path.ends_with("node_modules") || path.join("CACHEDIR.TAG").exists()
+}
+
+fn is_hidden(path: &Path) -> bool {
+    path.file_name().is_some_and(|name| name.as_encoded_bytes().starts_with(b"."))
 }
 
 pub(super) fn is_toml(path: &Path) -> bool {
