@@ -97,9 +97,16 @@ impl Operation {
     }
 
     pub fn forms(self) -> &'static [Form] {
-        let start = FORMS.partition_point(|form| form.operation < self);
-        let end = FORMS.partition_point(|form| form.operation <= self);
-        &FORMS[start..end]
+        /// Where each operation's forms start in [`FORMS`], and then where they all end.
+        static STARTS: [u16; Operation::ALL.len() + 1] = {
+            let (mut starts, mut form) = ([0; Operation::ALL.len() + 1], 0);
+            while form < FORMS.len() {
+                starts[FORMS[form].operation as usize + 1] = form as u16 + 1;
+                form += 1;
+            }
+            starts
+        };
+        &FORMS[STARTS[self as usize].into()..STARTS[self as usize + 1].into()]
     }
 
     pub const fn class(self) -> Class {
