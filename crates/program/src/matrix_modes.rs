@@ -6,9 +6,9 @@ use crate::{Diagnostic, Diagnostics, Object, Section, SectionKind, Segment, Seve
 
 /// Each AMP or SLIC instruction of a section, with its offset and its mode.
 fn uses(section: &Section) -> impl Iterator<Item = (u32, Instruction, u32)> {
-    let code = section.code_words().take_while(|_| section.kind == SectionKind::Code);
-    code.filter_map(|(offset, word)| {
-        let instruction = Instruction::decode(word)?;
+    let code = section.instructions().take_while(|_| section.kind == SectionKind::Code);
+    code.filter_map(|(offset, word, instruction)| {
+        let instruction = instruction?;
         instruction.operation().attributes().matrix?;
         Some((offset, instruction, instruction.form.operands.last()?.extract(word) as u32))
     })

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use ipusim_isa::{Arch, Mode};
+use ipusim_isa::{Arch, Instruction, Mode};
 
 use crate::{Define, Diagnostic, Mentions, Relocation, Site, StandIn, Vertex};
 
@@ -101,12 +101,19 @@ impl Section {
 
     /// As [`words`](Self::words), without those that are the data of the instruction before.
     pub fn code_words(&self) -> impl Iterator<Item = (u32, u32)> {
-        let mut is_data = false;
-        self.words().filter(move |&(_, word)| {
-            let has_data = |it: ipusim_isa::Instruction| it.operation().attributes().data_word;
-            let was_data = is_data;
-            is_data = !was_data && ipusim_isa::Instruction::decode(word).is_some_and(has_data);
-            !was_data
+        self.instructions().map(|(offset, word, _)| (offset, word))
+    }
+
+    /// As [`code_words`](Self::code_words), with what each decodes to.
+    pub(crate) fn instructions(&self) -> impl Iterator<Item = (u32, u32, Option<Instruction>)> {
+        let mut words = self.words();
+        std::iter::from_fn(move || {
+            let (offset, word) = words.next()?;
+            let instruction = Instruction::decode(word);
+            if instruction.is_some_and(|it| it.operation().attributes().data_word) {
+                words.next();
+            }
+            Some((offset, word, instruction))
         })
     }
 

@@ -51,6 +51,9 @@ impl TextDecoder {
         if !decoded.is_empty() {
             self.after_return = decoded.ends_with('\r');
         }
+        if !text.contains('\r') {
+            return Ok(text.into());
+        }
         Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
     }
 }
