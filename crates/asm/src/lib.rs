@@ -12,6 +12,7 @@
 //! other way.
 
 mod binary;
+mod byte_set;
 mod disassemble;
 mod encode;
 mod files;

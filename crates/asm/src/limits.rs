@@ -32,10 +32,12 @@ pub const SECTION_BYTES: Limit = Limit { most: Object::MAX_BYTES, what: "bytes i
 
 impl Limit {
     /// The error has no place; the caller knows what was being read.
+    #[inline]
     pub fn check(&self, amount: usize) -> Result<(), Diagnostic> {
         if amount <= self.most { Ok(()) } else { Err(self.exceeded()) }
     }
 
+    #[cold]
     pub fn exceeded(&self) -> Diagnostic {
         Diagnostic::error(format!("more than {} {}", self.most, self.what)).code(FATAL)
     }
@@ -52,6 +54,7 @@ pub struct Meter {
 }
 
 impl Meter {
+    #[inline]
     pub fn spend(&mut self, amount: usize) -> Result<(), Diagnostic> {
         self.used = self.used.saturating_add(amount);
         self.limit.check(self.used)

@@ -8,9 +8,10 @@ use std::sync::Arc;
 use ipusim_program::{Expansion, ExpansionKind, Site};
 
 use crate::Result;
+use crate::byte_set::ByteSet;
 use crate::limits::{INCLUDE_DEPTH, MACRO_DEPTH};
 use crate::statement::Statement;
-use crate::syntax::{first_word, unquoted};
+use crate::syntax::{Stops, find_unquoted, first_word};
 use crate::text::Text;
 
 /// A stretch of text: a statement, or the body of a macro.
@@ -153,14 +154,18 @@ impl Frame {
     fn next_statement(&mut self) -> Option<Range<usize>> {
         let Excerpt { text, range, .. } = &mut self.unread;
         let rest = Some(&text.string[range.clone()]).filter(|rest| !rest.is_empty())?;
-        let is_end = |&(at, byte): &(usize, u8)| match byte {
-            b'/' => rest[at..].starts_with("//"),
-            _ => matches!(byte, b'\n' | b';' | b'#'),
-        };
-        let (length, next) = match unquoted(rest).find(is_end) {
-            Some((at, b'\n' | b';')) => (at, at + 1),
-            Some((at, _)) => (at, rest[at..].find('\n').map_or(rest.len(), |end| at + end + 1)),
-            None => (rest.len(), rest.len()),
+        static ENDS: Stops = Stops::at(ByteSet::of(b"\n;#/"));
+        let mut from = 0;
+        let (length, next) = loop {
+            let found = find_unquoted(&rest[from..], &ENDS);
+            let Some(at) = found.map(|at| from + at) else { break (rest.len(), rest.len()) };
+            match rest.as_bytes()[at..] {
+                [b'\n' | b';', ..] => break (at, at + 1),
+                [b'#', ..] | [b'/', b'/', ..] => {
+                    break (at, rest[at..].find('\n').map_or(rest.len(), |end| at + end + 1));
+                }
+                _ => from = at + 1,
+            }
         };
         let start = range.start;
         range.start += next;

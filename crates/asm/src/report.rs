@@ -2,6 +2,7 @@
 
 use ipusim_program::{Diagnostic, Diagnostics, NotText, Severity, Site, UNDECODED};
 
+use crate::byte_set::ByteSet;
 use crate::limits::FATAL;
 
 /// A fault in a macro comes up at each call, but is shown once.
@@ -74,10 +75,8 @@ pub fn locate(diagnostic: Diagnostic, site: impl FnOnce() -> Site) -> Diagnostic
     if diagnostic.primary.is_some() { diagnostic } else { diagnostic.at(site(), "") }
 }
 
-/// Whether a byte is part of a character that only comments and strings may hold.
-pub fn is_stray(byte: u8) -> bool {
-    !matches!(byte, b' '..=b'~' | b'\t')
-}
+/// The parts of characters that only comments and strings may hold.
+pub const STRAY_BYTES: ByteSet = ByteSet::range(b' ', b'~').with(b"\t").complement();
 
 /// The error for such a character.
 pub fn stray_character(character: char) -> Diagnostic {

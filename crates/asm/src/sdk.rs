@@ -1,9 +1,10 @@
 //! What the Poplar SDK would supply: predefined macros, headers and the tile's constants.
 
 use std::collections::BTreeMap;
-use std::fmt::Write;
+use std::ops::Range;
 use std::sync::{Arc, LazyLock};
 
+use foldhash::HashMap;
 use ipusim_isa::{Arch, Mode, WORKERS, amp, csr, memory};
 use ipusim_program::SourceFile;
 
@@ -71,27 +72,89 @@ pub fn predefined(arch: Arch) -> Arc<SourceFile> {
     SourceFile::new("<built-in>", text)
 }
 
+const PRAGMA_ONCE: &str = "#pragma once\n";
+
 pub fn header(name: &str, arch: Arch) -> Option<Arc<SourceFile>> {
-    let mut text = String::from("#pragma once\n");
-    match HEADERS.iter().position(|&header| header == name) {
-        Some(0 | 1) => constants(arch).iter().for_each(|(name, value)| {
-            let _ = writeln!(text, "#define {name} {value}");
-        }),
-        Some(2) => text += STACK_SIZES,
-        Some(_) => text += VECTOR_TYPES,
-        None if EMPTY_HEADERS.contains(&name.strip_prefix("colossus/").unwrap_or(name)) => {}
+    let text = match HEADERS.iter().position(|&header| header == name) {
+        Some(which @ (0 | 1)) => return Some(Arc::clone(&tables(arch).headers[which])),
+        Some(2) => STACK_SIZES,
+        Some(_) => VECTOR_TYPES,
+        None if EMPTY_HEADERS.contains(&name.strip_prefix("colossus/").unwrap_or(name)) => "",
         None => return None,
-    }
-    Some(SourceFile::new(format!("<built-in>/{name}"), text))
+    };
+    Some(built_in(name, text))
 }
 
-pub fn constants(arch: Arch) -> &'static BTreeMap<String, u32> {
-    static IPU2: LazyLock<BTreeMap<String, u32>> = LazyLock::new(|| collect(Arch::Ipu2));
-    static IPU21: LazyLock<BTreeMap<String, u32>> = LazyLock::new(|| collect(Arch::Ipu21));
+fn built_in(name: &str, text: &str) -> Arc<SourceFile> {
+    SourceFile::new(format!("<built-in>/{name}"), [PRAGMA_ONCE, text].concat())
+}
+
+/// One `#define` of the header of constants.
+pub struct Constant {
+    pub name: Arc<str>,
+    pub value: u32,
+    pub digits: String,
+    /// Where the name starts in the header.
+    start: usize,
+}
+
+impl Constant {
+    pub fn name_range(&self) -> Range<usize> {
+        self.start..self.start + self.name.len()
+    }
+
+    pub fn digits_range(&self) -> Range<usize> {
+        let start = self.name_range().end + 1;
+        start..start + self.digits.len()
+    }
+}
+
+struct Tables {
+    values: BTreeMap<String, u32>,
+    lines: Vec<Constant>,
+    line_by_name: HashMap<Arc<str>, usize>,
+    /// The header of constants, under both its names.
+    headers: [Arc<SourceFile>; 2],
+}
+
+impl Tables {
+    fn new(arch: Arch) -> Self {
+        let values = collect(arch);
+        let (mut text, mut lines) = (String::new(), Vec::new());
+        for (name, &value) in &values {
+            text += "#define ";
+            let (start, digits) = (PRAGMA_ONCE.len() + text.len(), value.to_string());
+            text.extend([name, " ", &digits, "\n"]);
+            lines.push(Constant { name: name.as_str().into(), value, digits, start });
+        }
+        let line_by_name = lines.iter().map(|line| Arc::clone(&line.name)).zip(0..).collect();
+        let headers = [0, 1].map(|which| built_in(HEADERS[which], &text));
+        Self { values, lines, line_by_name, headers }
+    }
+}
+
+fn tables(arch: Arch) -> &'static Tables {
+    static IPU2: LazyLock<Tables> = LazyLock::new(|| Tables::new(Arch::Ipu2));
+    static IPU21: LazyLock<Tables> = LazyLock::new(|| Tables::new(Arch::Ipu21));
     match arch {
         Arch::Ipu2 => &IPU2,
         Arch::Ipu21 => &IPU21,
     }
+}
+
+pub fn constants(arch: Arch) -> &'static BTreeMap<String, u32> {
+    &tables(arch).values
+}
+
+pub fn constant(arch: Arch, name: &str) -> Option<&'static Constant> {
+    let Tables { lines, line_by_name, .. } = tables(arch);
+    line_by_name.get(name).map(|&line| &lines[line])
+}
+
+/// The lines of `file`, in order of name, if it is the header of constants.
+pub fn constants_in(file: &Arc<SourceFile>, arch: Arch) -> Option<&'static [Constant]> {
+    let Tables { lines, headers, .. } = tables(arch);
+    headers.iter().any(|header| Arc::ptr_eq(header, file)).then_some(lines)
 }
 
 fn collect(arch: Arch) -> BTreeMap<String, u32> {

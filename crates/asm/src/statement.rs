@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use ipusim_program::{Diagnostic, Expansion, Site};
 
-use crate::text::{CompactSite, Text};
+use crate::text::{CompactSite, Provenance, Text};
 
 /// Functions that take a `part` want a slice of [`Statement::source`].
 #[derive(Clone, Copy)]
@@ -13,6 +13,17 @@ pub struct Statement<'a> {
     pub source: &'a str,
     text: &'a Text,
     expansion: Option<&'a Arc<Expansion>>,
+}
+
+/// Where a whole statement came from.
+pub struct Extent {
+    /// The places of its first and last bytes.
+    pub ends: (CompactSite, CompactSite),
+    /// How many `#define`s hold all of it. Parts are shown at this level, so that `$mCount` is
+    /// underlined where it is used, and a statement in a macro where it is written.
+    pub define_depth: usize,
+    /// Which `#define`s held where it was written.
+    pub epoch: u32,
 }
 
 impl<'a> Statement<'a> {
@@ -26,21 +37,20 @@ impl<'a> Statement<'a> {
     }
 
     /// Where the first and last bytes of `part` came from. An empty part gives the byte before it.
-    fn ends(&self, part: &str) -> (CompactSite, CompactSite) {
+    fn ends(&self, part: &str) -> (Provenance, Provenance) {
         let start = part.as_ptr().addr().wrapping_sub(self.text.string.as_ptr().addr());
         let Some(end) = start.checked_add(part.len()).filter(|&end| end <= self.text.string.len())
         else {
             return self.ends(self.source);
         };
         let last = end.saturating_sub(1);
-        (self.text.source_of(start.min(last)).place, self.text.source_of(last).place)
+        self.text.sources_of(start.min(last), last)
     }
 
-    /// How many `#define`s hold the whole statement. Parts are shown at this level, so that
-    /// `$mCount` is underlined where it is used, and a statement in a macro where it is written.
-    pub fn define_depth(&self) -> usize {
+    pub fn whole(&self) -> Extent {
         let (first, last) = self.ends(self.source);
-        self.text.sites.shared_depth(first, last)
+        let define_depth = self.text.sites.shared_depth(first.place, last.place);
+        Extent { ends: (first.place, last.place), define_depth, epoch: first.epoch }
     }
 
     pub fn site(&self) -> Site {
@@ -48,24 +58,35 @@ impl<'a> Statement<'a> {
     }
 
     pub fn site_of(&self, part: &str) -> Site {
-        let (sites, depth) = (&self.text.sites, self.define_depth());
+        self.site_at_depth(part, self.whole().define_depth)
+    }
+
+    pub fn site_at_depth(&self, part: &str, depth: usize) -> Site {
         let (first, last) = self.ends(part);
-        let mut place = sites.lift(first, depth).to(sites.lift(last, depth));
+        let mut place = self.place_between((first.place, last.place), depth);
         if part.is_empty() {
             place.start = place.end;
         }
-        sites.site(place, self.expansion)
+        self.text.sites.site(place, self.expansion)
     }
 
-    /// Which `#define`s held where it was written.
-    pub fn epoch(&self) -> u32 {
-        self.text.source_of(self.source.as_ptr().addr() - self.text.string.as_ptr().addr()).epoch
+    pub fn site_between(&self, ends: (CompactSite, CompactSite), depth: usize) -> Site {
+        self.text.sites.site(self.place_between(ends, depth), self.expansion)
+    }
+
+    fn place_between(
+        &self,
+        (first, last): (CompactSite, CompactSite),
+        depth: usize,
+    ) -> CompactSite {
+        let sites = &self.text.sites;
+        sites.lift(first, depth).to(sites.lift(last, depth))
     }
 
     /// The file that it was written in.
     pub fn file(&self) -> &'a ipusim_program::SourceFile {
         let sites = &self.text.sites;
-        &sites.files[sites.lift(self.ends(self.source).0, 0).file as usize]
+        &sites.files[sites.lift(self.ends(self.source).0.place, 0).file as usize]
     }
 
     pub fn error(&self, part: &str, message: impl Into<String>) -> Diagnostic {
@@ -78,7 +99,9 @@ impl<'a> Statement<'a> {
         let sites = &self.text.sites;
         let mut diagnostic = diagnostic.at(self.site_of(part), label);
         let (first, last) = self.ends(part);
-        let inner = [first, last].into_iter().find(|&end| sites.depth(end) > self.define_depth());
+        let inner = [first.place, last.place]
+            .into_iter()
+            .find(|&end| sites.depth(end) > self.whole().define_depth);
         if let Some(place) = inner.filter(|_| !part.is_empty())
             && let Some(name) = sites.macro_name(place)
         {

@@ -1,8 +1,8 @@
 //! The symbol table, and expressions whose value may have to wait for a later line.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 
+use foldhash::HashMap;
 use ipusim_program::{Binding, Diagnostic, Site, SymbolKind};
 
 use crate::Result;
@@ -113,8 +113,8 @@ impl Symbols {
     pub fn new() -> Self {
         Self {
             all: Vec::new(),
-            by_name: HashMap::new(),
-            numeric: HashMap::new(),
+            by_name: HashMap::default(),
+            numeric: HashMap::default(),
             work: SYMBOLIC_TERMS.meter(),
         }
     }

@@ -21,6 +21,10 @@ pub struct CompactSite {
 }
 
 impl CompactSite {
+    pub fn new(file: u32, range: Range<usize>) -> Self {
+        Self { file, start: range.start as u32, end: range.end as u32, frame: 0 }
+    }
+
     /// Stretches to the end of `other`, if that follows in the same text.
     pub fn to(self, other: Self) -> Self {
         let follows = (self.file, self.frame) == (other.file, other.frame) && other.end >= self.end;
@@ -169,6 +173,7 @@ impl Text {
         size_of::<Self>() + self.pieces.capacity() * size_of::<Piece>()
     }
 
+    #[inline]
     pub fn push(&mut self, text: &str, source: Provenance) {
         let verbatim = (source.place.end - source.place.start) as usize == text.len();
         let piece = Piece { at: self.string.len() as u32, source, verbatim };
@@ -205,6 +210,16 @@ impl Text {
     pub fn source_of(&self, offset: usize) -> Provenance {
         let piece = self.pieces.get(self.piece_index(offset));
         piece.map_or_else(Provenance::default, |piece| piece.source_of(offset as u32))
+    }
+
+    /// Where two bytes came from. They are often in one piece, which is then sought only once.
+    pub fn sources_of(&self, first: usize, last: usize) -> (Provenance, Provenance) {
+        match &self.pieces[self.piece_index(first)..] {
+            [piece, next, ..] if last < next.at as usize => {
+                (piece.source_of(first as u32), piece.source_of(last as u32))
+            }
+            _ => (self.source_of(first), self.source_of(last)),
+        }
     }
 }
 

@@ -59,7 +59,7 @@ pub(super) fn no_form<'a>(
         return misfit;
     }
     let misses: Vec<Miss> =
-        request.forms().filter_map(|form| Miss::of(form, arguments, rules)).collect();
+        request.choice.forms().filter_map(|form| Miss::of(form, arguments, rules)).collect();
     let Some(nearest) = misses.iter().min_by_key(|miss| miss.distance) else {
         return wrong_count(mnemonic, written, request);
     };
@@ -97,7 +97,7 @@ pub(super) fn no_form<'a>(
         Mismatch::OperandKind => format!("wrong kind of operand for `{mnemonic}`"),
     };
     let mut error = accepted_forms(mnemonic, Diagnostic::error(message));
-    error.help.extend(advice(request.operation, nearest).map(String::from));
+    error.help.extend(advice(request.choice.operation, nearest).map(String::from));
     Box::new(Misfit {
         label: format!("expected {}", wanted.join(", or ")),
         ..*Misfit::new(argument.text, error)
@@ -134,7 +134,7 @@ impl Miss {
 }
 
 fn wrong_count<'a>(mnemonic: &str, written: &'a str, request: &Request<'a>) -> Box<Misfit<'a>> {
-    let wanted = request.forms().map(|form| form.operands.len()).max().unwrap_or(0);
+    let wanted = request.choice.forms().map(|form| form.operands.len()).max().unwrap_or(0);
     let (part, message) = match request.arguments.get(wanted) {
         Some(surplus) => (surplus.text, format!("too many operands for `{mnemonic}`")),
         None => (written, format!("too few operands for `{mnemonic}`")),

@@ -5,7 +5,7 @@ use ipusim_program::RelocationKind;
 
 use super::{Argument, Encoded, Rules, Written};
 use crate::symbols::{Expression, PostfixStep, Unknown};
-use crate::syntax::{Broadcast, Group};
+use crate::syntax::{Broadcast, Group, UPDATES};
 
 /// Why an argument does not fit an operand, from the nearest miss to the farthest.
 #[derive(Clone, Copy)]
@@ -46,22 +46,26 @@ pub fn fit<'a>(
     }
     let instruction = Instruction { form, word: form.value };
     let mut encoded = Encoded { instruction, waiting: None, mistaken: None };
-    for (position, (operand, argument)) in form.operands.iter().zip(arguments).enumerate() {
+    // The forms of an operation differ most in their last operand, so a misfit shows there first.
+    for (position, (operand, argument)) in form.operands.iter().zip(arguments).enumerate().rev() {
         match fit_one(form, position, &argument.value, rules).ok()? {
             Fit::Value(value) => {
                 encoded.instruction.word = operand.insert(encoded.instruction.word, value)
             }
-            Fit::Later(kind) => encoded.waiting = Some((kind, argument.clone())),
+            Fit::Later(kind) => {
+                _ = encoded.waiting.get_or_insert_with(|| Box::new((kind, argument.clone())))
+            }
         }
         if let (OperandKind::M, Written::Registers(Group { first: Register::A(..15), .. })) =
             (operand.kind, &argument.value)
         {
-            encoded.mistaken = Some(argument.text);
+            encoded.mistaken.get_or_insert(argument.text);
         }
     }
     Some(encoded)
 }
 
+#[inline(always)]
 pub fn fit_one(
     form: &Form,
     position: usize,
@@ -69,17 +73,17 @@ pub fn fit_one(
     rules: Rules,
 ) -> Result<Fit, Mismatch> {
     let operand = &form.operands[position];
-    let value = match (written, relocation_for(form, position)) {
-        (Written::Registers(group), _) => {
+    let value = match written {
+        Written::Registers(group) => {
             return fit_registers(form, position, group, rules).map(Fit::Value);
         }
         _ if operand.kind.register_count() > 0 => return Err(Mismatch::OperandKind),
-        (Written::Constant(value), _) => *value,
-        (Written::Symbolic { expression, .. }, Some(kind)) if can_wait(expression, kind) => {
-            return Ok(Fit::Later(kind));
-        }
-        (Written::Symbolic { now, .. }, Some(_)) => now.map_err(Mismatch::Shape)?,
-        (Written::Symbolic { now, .. }, None) => now.map_err(Mismatch::NotConstant)?,
+        Written::Constant(value) => *value,
+        Written::Symbolic { expression, now } => match relocation_for(form, position) {
+            Some(kind) if can_wait(expression, kind) => return Ok(Fit::Later(kind)),
+            Some(_) => now.map_err(Mismatch::Shape)?,
+            None => now.map_err(Mismatch::NotConstant)?,
+        },
     };
     let unchecked = rules.any_operands && operand.kind == OperandKind::Target;
     if unchecked || operand.accepts(value) {
@@ -98,6 +102,7 @@ fn can_wait(expression: &Expression, kind: RelocationKind) -> bool {
         || steps.iter().all(|step| matches!(step, PostfixStep::Symbol(_) | PostfixStep::Binary(_)))
 }
 
+#[inline(always)]
 fn fit_registers(
     form: &Form,
     position: usize,
@@ -108,21 +113,24 @@ fn fit_registers(
     let (Register::M(number) | Register::A(number)) = group.first;
     let wants_main = matches!(operand.kind, OperandKind::M | OperandKind::MPair);
     // The real assembler takes only the number of an address register, and PopLibs relies on that.
-    let any_file = position > 0
-        && (form.operation.attributes().plain_access || form.operation == Operation::Stm32);
+    let any_file = || {
+        position > 0
+            && (form.operation.attributes().plain_access || form.operation == Operation::Stm32)
+    };
     let broadcast = match operand.kind {
         OperandKind::ALow | OperandKind::AWord => Some(Broadcast::Low),
         OperandKind::AHigh => Some(Broadcast::High),
         _ => None,
     };
-    let excess = usize::from(number) % group.count;
+    // The count is a power of two.
+    let excess = usize::from(number) & (group.count - 1);
     if (group.count, group.broadcast) != (operand.kind.register_count(), broadcast)
-        || (wants_main != matches!(group.first, Register::M(_)) && !any_file)
+        || (wants_main != matches!(group.first, Register::M(_)) && !any_file())
     {
         Err(Mismatch::OperandKind)
     } else if excess > 0 && !rules.any_operands {
         Err(Mismatch::Misaligned)
-    } else if group.update != operand.role.suffix() {
+    } else if group.update != UPDATES.contains(&operand.role).then_some(operand.role) {
         Err(Mismatch::Update)
     } else {
         Ok(i64::from(number) - excess as i64)

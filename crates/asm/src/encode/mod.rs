@@ -9,7 +9,7 @@ use ipusim_program::{Diagnostic, RelocationKind};
 
 pub use self::explain::Misfit;
 pub use self::fit::relocation_for;
-pub use self::pseudo::{FNOP, NOP, is_mnemonic, mnemonics, syntaxes};
+pub use self::pseudo::{FNOP, Mnemonic, NOP, mnemonics, syntaxes};
 use crate::symbols::{Expression, Unknown};
 use crate::syntax::Group;
 use crate::{Result, sdk};
@@ -75,21 +75,30 @@ impl Rules {
 pub struct Encoded<'a> {
     pub instruction: Instruction,
     /// The field that waits for a symbol, and the argument that fills it.
-    pub waiting: Option<(RelocationKind, Argument<'a>)>,
+    pub waiting: Option<Box<(RelocationKind, Argument<'a>)>>,
     /// An aux register that stands where only a main register's number can be encoded.
     pub mistaken: Option<&'a str>,
 }
 
+/// The one or two instructions of a statement.
+pub type Words<T> = (T, Option<T>);
+
 /// A real instruction that a statement asks for.
 struct Request<'a> {
-    operation: Operation,
-    /// The kind of immediate that the mnemonic insists on.
-    immediate: Option<OperandKind>,
+    choice: Choice,
     arguments: Vec<Argument<'a>>,
 }
 
-impl Request<'_> {
-    fn forms(&self) -> impl Iterator<Item = &'static Form> {
+/// The forms that an instruction may take.
+#[derive(Clone, Copy)]
+struct Choice {
+    operation: Operation,
+    /// The kind of immediate that the mnemonic insists on.
+    immediate: Option<OperandKind>,
+}
+
+impl Choice {
+    fn forms(self) -> impl Iterator<Item = &'static Form> {
         let has = |form: &Form, kind| form.operands.iter().any(|operand| operand.kind == kind);
         self.operation
             .forms()
@@ -98,15 +107,16 @@ impl Request<'_> {
     }
 }
 
-/// `mnemonic` is in lower case; `written` is its text in the statement.
+/// `written` is the mnemonic's text in the statement.
 pub fn encode<'a>(
-    mnemonic: &str,
+    mnemonic: &Mnemonic,
     written: &'a str,
     arguments: Vec<Argument<'a>>,
     rules: Rules,
-) -> Result<Vec<Encoded<'a>>, Box<Misfit<'a>>> {
-    let requests = pseudo::expand(mnemonic, written, arguments)?;
-    requests.iter().map(|request| choose(mnemonic, written, request, rules)).collect()
+) -> Result<Words<Encoded<'a>>, Box<Misfit<'a>>> {
+    let (first, second) = pseudo::expand(mnemonic, written, arguments)?;
+    let choose = |request| choose(mnemonic.name, written, request, rules);
+    Ok((choose(&first)?, second.as_ref().map(choose).transpose()?))
 }
 
 fn choose<'a>(
@@ -122,6 +132,7 @@ fn choose<'a>(
             .any(|each| matches!(each.kind, OperandKind::Signed | OperandKind::High))
     };
     let encoded = request
+        .choice
         .forms()
         .filter_map(|form| fit::fit(form, &request.arguments, rules))
         .max_by_key(|encoded| is_preferred(encoded.instruction.form))
@@ -130,7 +141,7 @@ fn choose<'a>(
     let error = match form.mode {
         _ if form.since > rules.arch => rules.lacks(mnemonic, form.since),
         Some(only) if only != rules.mode && !rules.any_mode => {
-            let is_shared = request.forms().any(|other| other.runs_in(rules.mode));
+            let is_shared = request.choice.forms().any(|other| other.runs_in(rules.mode));
             let what = if is_shared { "with aux registers " } else { "" };
             let message =
                 format!("`{mnemonic}` {what}is for {only} code, and this is {} code", rules.mode);

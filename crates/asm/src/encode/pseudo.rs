@@ -1,10 +1,13 @@
 //! Mnemonics and operand forms that have no encoding of their own.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
 use ipusim_isa::{OperandKind, Operation, Register};
 use ipusim_program::Diagnostic;
 
 use super::explain::{NEEDS_CONSTANT, accepted_forms, unknown_register};
-use super::{Argument, Misfit, Request, Written};
+use super::{Argument, Choice, Misfit, Request, Words, Written};
 use crate::syntax::Group;
 
 /// The words of `nop` and `fnop`.
@@ -50,7 +53,7 @@ enum Slot {
 /// A mnemonic, the shapes of its arguments, and the instruction that it then stands for.
 struct Alias(&'static str, &'static [Shape], Operation, &'static [Slot]);
 
-/// A statement becomes every alias that matches it, in order.
+/// A statement becomes every alias that matches it, in order. No more than two ever do.
 const ALIASES: &[Alias] = {
     use Operation::*;
     use Shape::*;
@@ -81,19 +84,36 @@ const ALIASES: &[Alias] = {
     ]
 };
 
-fn aliases(mnemonic: &str) -> impl Iterator<Item = &'static Alias> {
-    ALIASES.iter().filter(move |alias| alias.0 == mnemonic)
+/// All that a mnemonic may stand for.
+pub struct Mnemonic {
+    /// In lower case.
+    pub name: &'static str,
+    real: Option<Choice>,
+    aliases: Vec<&'static Alias>,
 }
 
-fn request<'a>(mnemonic: &str, arguments: Vec<Argument<'a>>) -> Option<Request<'a>> {
-    let renamed = || NAMES.iter().find(|name| name.0 == mnemonic).map(|name| (name.1, name.2));
-    let (operation, immediate) =
-        Operation::from_mnemonic(mnemonic).map(|real| (real, None)).or_else(renamed)?;
-    Some(Request { operation, immediate, arguments })
-}
+impl Mnemonic {
+    /// Finds a mnemonic that is written in any case.
+    pub fn find(written: &str) -> Option<&'static Self> {
+        static ALL: LazyLock<HashMap<&str, Mnemonic>> =
+            LazyLock::new(|| mnemonics().map(|name| (name, Mnemonic::new(name))).collect());
+        ALL.get(written).or_else(|| ALL.get(written.to_ascii_lowercase().as_str()))
+    }
 
-pub fn is_mnemonic(mnemonic: &str) -> bool {
-    request(mnemonic, Vec::new()).is_some() || aliases(mnemonic).next().is_some()
+    fn new(name: &'static str) -> Self {
+        let renamed = || NAMES.iter().find(|it| it.0 == name).map(|it| (it.1, it.2));
+        let real = Operation::from_mnemonic(name).map(|real| (real, None)).or_else(renamed);
+        Self {
+            name,
+            real: real.map(|(operation, immediate)| Choice { operation, immediate }),
+            aliases: ALIASES.iter().filter(|alias| alias.0 == name).collect(),
+        }
+    }
+
+    /// Whether it is a load or a store whose offset register may be left out.
+    pub fn is_plain_access(&self) -> bool {
+        self.real.is_some_and(|real| real.operation.attributes().plain_access)
+    }
 }
 
 /// Every mnemonic, real or not. Some come more than once.
@@ -106,11 +126,13 @@ pub fn mnemonics() -> impl Iterator<Item = &'static str> {
 pub fn syntaxes(mnemonic: &str) -> Vec<String> {
     let line =
         |operands: Vec<String>| format!("{mnemonic} {}", operands.join(", ")).trim_end().to_owned();
-    let real = request(mnemonic, Vec::new());
-    let forms = real.iter().flat_map(Request::forms);
+    let Some(found) = Mnemonic::find(mnemonic).filter(|it| it.name == mnemonic) else {
+        return Vec::new();
+    };
+    let forms = found.real.into_iter().flat_map(Choice::forms);
     let mut lines: Vec<String> =
         forms.map(|form| line(form.operands.iter().map(ToString::to_string).collect())).collect();
-    lines.extend(aliases(mnemonic).map(|alias| {
+    lines.extend(found.aliases.iter().map(|alias| {
         let operands = alias.1.iter().zip(["Dst", "X", "Y"]).map(|(shape, name)| match shape {
             Shape::M => format!("$m{name}"),
             Shape::A => format!("$a{name}"),
@@ -125,26 +147,23 @@ pub fn syntaxes(mnemonic: &str) -> Vec<String> {
 
 /// The real instructions that a statement stands for.
 pub(super) fn expand<'a>(
-    mnemonic: &str,
+    mnemonic: &Mnemonic,
     written: &'a str,
     mut arguments: Vec<Argument<'a>>,
-) -> Result<Vec<Request<'a>>, Box<Misfit<'a>>> {
-    let mut requests = Vec::new();
-    for alias in aliases(mnemonic).filter(|alias| alias.matches(&arguments)) {
-        requests.extend(alias.apply(written, &arguments)?);
+) -> Result<Words<Request<'a>>, Box<Misfit<'a>>> {
+    let matching = mnemonic.aliases.iter().filter(|alias| alias.matches(&arguments));
+    let mut requests = matching.filter_map(|alias| alias.apply(written, &arguments).transpose());
+    if let Some(first) = requests.next() {
+        return Ok((first?, requests.next().transpose()?));
     }
-    if !requests.is_empty() {
-        return Ok(requests);
-    }
-    let Some(mut request) = request(mnemonic, Vec::new()) else {
-        return Err(no_alias(mnemonic, written, &arguments));
+    let Some(choice) = mnemonic.real else {
+        return Err(no_alias(mnemonic.name, written, &arguments));
     };
-    if request.operation.attributes().plain_access && arguments.len() == 3 {
+    if mnemonic.is_plain_access() && arguments.len() == 3 {
         let value = Written::Registers(Group::of(Register::MZERO, 1));
         arguments.insert(2, Argument { text: written, value });
     }
-    request.arguments = arguments;
-    Ok(vec![request])
+    Ok((Request { choice, arguments }, None))
 }
 
 impl Alias {
@@ -168,7 +187,7 @@ impl Alias {
         given: &[Argument<'a>],
     ) -> Result<Option<Request<'a>>, Box<Misfit<'a>>> {
         const WORD: std::ops::RangeInclusive<i64> = -0x8000_0000..=0xffff_ffff;
-        let mut arguments = Vec::new();
+        let mut arguments = Vec::with_capacity(self.3.len());
         for &slot in self.3 {
             let value = match slot {
                 Slot::Given(index) => {
@@ -192,7 +211,7 @@ impl Alias {
         }
         // `or` has two forms that could hold the 0 of a `mov`.
         let immediate = matches!(self.3, [_, _, Slot::Number(0)]).then_some(OperandKind::Unsigned);
-        Ok(Some(Request { operation: self.2, immediate, arguments }))
+        Ok(Some(Request { choice: Choice { operation: self.2, immediate }, arguments }))
     }
 
     fn constant<'a>(

@@ -45,8 +45,8 @@ impl Terms for Condition<'_, '_, '_> {
         let text = self.peek();
         let value = match self.rest.first().map(|token| token.kind) {
             Some(Kind::Name) => {
-                let constant = sdk::constants(self.preprocessor.session.options.arch).get(text);
-                Some(Number::signed(constant.copied().unwrap_or(0)))
+                let constant = sdk::constant(self.preprocessor.session.options.arch, text);
+                Some(Number::signed(constant.map_or(0, |it| it.value)))
             }
             _ => Number::literal(text),
         };

@@ -20,7 +20,27 @@ pub struct Macro {
     /// Whether its expansion is being read, during which it does not expand again.
     pub active: Cell<bool>,
     /// Its entry in the session's `defines`, if it has no parameters.
-    entry: Option<usize>,
+    pub entry: Option<usize>,
+}
+
+/// The macros that are defined, by the spelling of their names.
+#[derive(Default)]
+pub struct Macros(Vec<Option<Rc<Macro>>>);
+
+impl Macros {
+    pub fn get(&self, name: SpellingId) -> Option<&Rc<Macro>> {
+        self.0.get(name.0 as usize)?.as_ref()
+    }
+
+    pub fn insert(&mut self, name: SpellingId, new: Rc<Macro>) {
+        let index = name.0 as usize;
+        self.0.resize(self.0.len().max(index + 1), None);
+        self.0[index] = Some(new);
+    }
+
+    fn remove(&mut self, name: SpellingId) -> Option<Rc<Macro>> {
+        self.0.get_mut(name.0 as usize)?.take()
+    }
 }
 
 #[derive(PartialEq)]
@@ -58,9 +78,9 @@ impl Preprocessor<'_, '_> {
             self.session
                 .mentions
                 .indirect
-                .extend(names.map(|it| self.spellings.get(it.word).clone()));
+                .extend(names.map(|it| self.spellings.get(it.word).into()));
         }
-        let text = Arc::clone(self.spellings.get(name.word));
+        let text = self.spell(name).into();
         let mut new = Macro {
             name: Arc::new(MacroName { text, place: name.place }),
             provider,
@@ -69,7 +89,7 @@ impl Preprocessor<'_, '_> {
             active: false.into(),
             entry: None,
         };
-        match self.macros.get(&name.word) {
+        match self.macros.get(name.word) {
             Some(_) if provider == Provider::Sdk => return Ok(()),
             Some(old) if old.is_contradicted_by(&new) => {
                 let warning = Diagnostic::warning(format!("`{}` is redefined", self.spell(name)))
@@ -88,7 +108,7 @@ impl Preprocessor<'_, '_> {
         if new.parameters.is_none() {
             new.entry = Some(self.session.defines.len());
             let body = self.spell_all(&new.body)?;
-            let name = Arc::clone(self.spellings.get(name.word));
+            let name = Arc::clone(&new.name.text);
             self.session.defines.push(Define { name, body, epochs: self.epoch..u32::MAX });
         }
         self.macros.insert(name.word, Rc::new(new));
@@ -97,14 +117,13 @@ impl Preprocessor<'_, '_> {
 
     pub(super) fn undefine(&mut self, name: SpellingId) {
         self.epoch += 1;
-        if let Some(entry) = self.macros.remove(&name).and_then(|old| old.entry) {
+        if let Some(entry) = self.macros.remove(name).and_then(|old| old.entry) {
             self.session.defines[entry].epochs.end = self.epoch;
         }
     }
 
     fn parameters(&mut self, list: &[Token], open: CompactSite) -> Result<Parameters> {
-        let [comma, dots, unnamed] =
-            [",", "...", "__VA_ARGS__"].map(|text| self.spellings.intern(text));
+        let [comma, dots, unnamed] = [",", "...", "__VA_ARGS__"].map(|text| self.intern(text));
         let mut parameters = Parameters { names: Vec::new(), variadic: false };
         for item in list.split(|token| token.word == comma).filter(|_| !list.is_empty()) {
             let place = item.first().map_or(open, |token| token.place);

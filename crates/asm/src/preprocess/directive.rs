@@ -5,7 +5,7 @@ use ipusim_program::{Diagnostic, Severity, nearest};
 use super::expand::DYNAMIC;
 use super::lexer::{Gap, Kind, Token};
 use super::{Preprocessor, Result};
-use crate::report::{is_stray, locate, stray_character};
+use crate::report::{STRAY_BYTES, locate, stray_character};
 use crate::text::CompactSite;
 
 const DIRECTIVES: [&str; 15] = [
@@ -40,7 +40,7 @@ impl Preprocessor<'_, '_> {
 
     /// Returns whether the text that follows is switched on.
     fn obey_line(&mut self, hash: Token) -> Result<bool> {
-        let mut line = Vec::new();
+        let mut line = Vec::with_capacity(8);
         loop {
             match self.lex()? {
                 Token { kind: Kind::Newline | Kind::End, .. } => break,
@@ -65,15 +65,15 @@ impl Preprocessor<'_, '_> {
     }
 
     fn obey(&mut self, name: Token, rest: &[Token], place: CompactSite) -> Result<bool> {
-        let directive = self.spellings.get(name.word).clone();
-        match &*directive {
+        let directive = DIRECTIVES.into_iter().find(|&it| it == self.spell(name)).unwrap_or("");
+        match directive {
             "if" | "ifdef" | "ifndef" => {
                 self.file().conditionals.push(Conditional {
                     place,
                     taken: false,
                     seen_else: false,
                 });
-                return self.branch(&directive, rest);
+                return self.branch(directive, rest);
             }
             "elif" | "elifdef" | "elifndef" => return self.branch(&directive[2..], rest),
             "else" => return self.branch("else", rest),
@@ -83,7 +83,7 @@ impl Preprocessor<'_, '_> {
             "include" => self.include(rest)?,
             "error" | "warning" => {
                 let severity =
-                    if &*directive == "error" { Severity::Error } else { Severity::Warning };
+                    if directive == "error" { Severity::Error } else { Severity::Warning };
                 let message = format!("#{directive} {}", self.spell_all(rest)?);
                 let diagnostic = Diagnostic::new(severity, message).at(self.sites.span(place), "");
                 self.report().add(diagnostic);
@@ -144,7 +144,7 @@ impl Preprocessor<'_, '_> {
 
     pub(super) fn is_defined(&self, name: Token) -> bool {
         let text = self.spell(name);
-        self.macros.contains_key(&name.word) || DYNAMIC.contains(&text) || text == "__has_include"
+        self.macros.get(name.word).is_some() || DYNAMIC.contains(&text) || text == "__has_include"
     }
 
     fn macro_name(&self, rest: &[Token]) -> Result<Token> {
@@ -188,7 +188,7 @@ impl Preprocessor<'_, '_> {
     fn blame_stray_character(&self, tokens: &[Token]) -> Option<Diagnostic> {
         tokens.iter().filter(|token| token.kind == Kind::Punctuation).find_map(|&token| {
             let character = Some(self.spell(token))
-                .filter(|text| text.bytes().any(is_stray))?
+                .filter(|text| text.bytes().any(|byte| STRAY_BYTES.contains(byte)))?
                 .chars()
                 .next()?;
             Some(stray_character(character).at(self.sites.span(token.place), ""))

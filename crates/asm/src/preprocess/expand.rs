@@ -49,7 +49,7 @@ impl Preprocessor<'_, '_> {
             if name.kind != Kind::Name || name.painted || !self.obeys_directives {
                 return Ok(name);
             }
-            let Some(called) = self.macros.get(&name.word).cloned() else {
+            let Some(called) = self.macros.get(name.word).cloned() else {
                 return self.expand_dynamic(name);
             };
             if let Some(index) = &mut self.session.index {
@@ -83,7 +83,7 @@ impl Preprocessor<'_, '_> {
         let spellings = &self.spellings;
         let named = parameters.names.iter().zip(arguments).map(|(&name, argument)| {
             let tokens = argument.expanded.as_ref().unwrap_or(&argument.written);
-            (&**spellings.get(name), tokens.iter().map(|token| &**spellings.get(token.word)))
+            (spellings.get(name), tokens.iter().map(|token| spellings.get(token.word)))
         });
         self.sites.note_arguments(frame, named);
     }
@@ -132,7 +132,7 @@ impl Preprocessor<'_, '_> {
             }
         };
         self.session.budget.text.spend(text.len())?;
-        Ok(Token { kind, word: self.spellings.intern(&text), ..name })
+        Ok(Token { kind, word: self.intern(&text), ..name })
     }
 
     /// Takes the next token if it is `(`, even from a later line.
@@ -181,7 +181,7 @@ impl Preprocessor<'_, '_> {
                 }
                 (_, text) => {
                     depth += i32::from(text == "(") - i32::from(text == ")");
-                    token.painted |= self.macros.get(&token.word).is_some_and(|it| it.active.get());
+                    token.painted |= self.macros.get(token.word).is_some_and(|it| it.active.get());
                     current.written.push(token);
                 }
             }
@@ -303,10 +303,10 @@ impl Preprocessor<'_, '_> {
         for token in tokens.iter_mut().filter(|token| token.kind == Kind::Quoted) {
             let escaped = escape(self.spell(*token));
             self.session.budget.text.spend(escaped.len())?;
-            token.word = self.spellings.intern(&escaped);
+            token.word = self.intern(&escaped);
         }
         let text = format!("\"{}\"", self.spell_all(&tokens)?);
-        Ok(Token { kind: Kind::Quoted, word: self.spellings.intern(&text), ..hash })
+        Ok(Token { kind: Kind::Quoted, word: self.intern(&text), ..hash })
     }
 
     /// Joins the token at `right` to the one before. If they make no token they are left touching.
@@ -315,8 +315,8 @@ impl Preprocessor<'_, '_> {
         let text = self.spell_all(&tokens[right - 1..=right])?;
         if let Some(kind) = lexer::single_token(&text) {
             let place = tokens[right - 1].place.to(tokens.remove(right).place);
-            let word = self.spellings.intern(&text);
-            if self.macros.get(&word).is_some_and(|it| it.provider == Provider::CommandLine) {
+            let word = self.intern(&text);
+            if self.macros.get(word).is_some_and(|it| it.provider == Provider::CommandLine) {
                 self.session.mentions.indirect.insert(text.into());
             }
             tokens[right - 1] = Token { kind, word, place, painted: false, ..tokens[right - 1] };

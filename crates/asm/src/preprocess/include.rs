@@ -37,7 +37,10 @@ impl Preprocessor<'_, '_> {
         }
         if !self.once.contains(&file) {
             INCLUDE_DEPTH.check(self.open.len())?;
-            self.open(file, provider);
+            self.open(Arc::clone(&file), provider);
+            if let Some(constants) = sdk::constants_in(&file, self.session.options.arch) {
+                self.define_constants(&file, constants)?;
+            }
         }
         Ok(())
     }

@@ -3,10 +3,11 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::Arc;
+use std::rc::Rc;
 
 use foldhash::HashMap;
 
+use crate::byte_set::ByteSet;
 use crate::text::CompactSite;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -49,26 +50,53 @@ pub struct Token {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SpellingId(pub u32);
 
+/// Most tokens are one character, which is its own index and needs no look-up.
+static CHARACTERS: &str = {
+    const BYTES: [u8; 128] = {
+        let (mut bytes, mut byte) = ([0; 128], 0);
+        while byte < bytes.len() {
+            bytes[byte] = byte as u8;
+            byte += 1;
+        }
+        bytes
+    };
+    match str::from_utf8(&BYTES) {
+        Ok(characters) => characters,
+        Err(_) => unreachable!(),
+    }
+};
+
 #[derive(Default)]
 pub struct Spellings {
-    spellings: Vec<Arc<str>>,
-    indices: HashMap<Arc<str>, SpellingId>,
+    longer: Vec<Rc<str>>,
+    indices: HashMap<Rc<str>, SpellingId>,
 }
 
 impl Spellings {
-    pub fn intern(&mut self, spelling: &str) -> SpellingId {
-        if let Some(&word) = self.indices.get(spelling) {
-            return word;
+    #[inline]
+    pub fn find(&self, spelling: &str) -> Option<SpellingId> {
+        match *spelling.as_bytes() {
+            [character] => Some(SpellingId(character.into())),
+            _ => self.indices.get(spelling).copied(),
         }
-        let word = SpellingId(self.spellings.len() as u32);
-        let spelling: Arc<str> = spelling.into();
-        self.spellings.push(Arc::clone(&spelling));
+    }
+
+    /// Takes a spelling that [`find`](Self::find) lacks.
+    pub fn add(&mut self, spelling: &str) -> SpellingId {
+        let word = SpellingId((CHARACTERS.len() + self.longer.len()) as u32);
+        let spelling: Rc<str> = spelling.into();
+        self.longer.push(Rc::clone(&spelling));
         self.indices.insert(spelling, word);
         word
     }
 
-    pub fn get(&self, word: SpellingId) -> &Arc<str> {
-        &self.spellings[word.0 as usize]
+    #[inline]
+    pub fn get(&self, word: SpellingId) -> &str {
+        let index = word.0 as usize;
+        match index.checked_sub(CHARACTERS.len()) {
+            Some(index) => &self.longer[index],
+            None => &CHARACTERS[index..=index],
+        }
     }
 }
 
@@ -80,7 +108,12 @@ pub struct Lexer {
 }
 
 impl Lexer {
+    pub fn at_end(text: &str) -> Self {
+        Self { position: text.len(), mid_line: false }
+    }
+
     /// The next token. The last line ends in a `Newline` whether or not the text has one.
+    #[inline(always)]
     pub fn next(&mut self, text: &str) -> (Kind, Gap, Range<usize>) {
         let mut scan = Scan { bytes: text.as_bytes(), position: self.position };
         let (kind, gap, start) = scan.token();
@@ -135,7 +168,8 @@ fn extends_operator(operator: &[u8], next: u8) -> bool {
 }
 
 fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || byte == b'_'
+    static NAME_BYTES: ByteSet = ByteSet::of(b"_").with_alphanumerics();
+    NAME_BYTES.contains(byte)
 }
 
 #[derive(Clone, Copy)]
@@ -171,15 +205,27 @@ impl Scan<'_> {
     }
 
     fn skip_while(&mut self, wanted: impl Fn(u8) -> bool) {
-        while self.take_if(&wanted).is_some() {}
+        loop {
+            let rest = &self.bytes[self.position..];
+            let end = rest.iter().position(|&byte| !wanted(byte) || byte == b'\\');
+            self.position += end.unwrap_or(rest.len());
+            if self.bytes.get(self.position) != Some(&b'\\') || self.take_if(&wanted).is_none() {
+                break;
+            }
+        }
     }
 
+    #[inline(always)]
     fn token(&mut self) -> (Kind, Gap, usize) {
-        let mut gap = Gap::None;
+        // The usual gap is one blank.
+        let is_spaced = matches!(self.bytes.get(self.position), Some(b' ' | b'\t'));
+        self.position += usize::from(is_spaced);
+        let mut gap = if is_spaced { Gap::Space } else { Gap::None };
         loop {
-            self.position = self.after_splices();
-            let start = self.position;
-            match self.take_if(|_| true) {
+            let start = self.after_splices();
+            let first = self.bytes.get(start).copied();
+            self.position = start + usize::from(first.is_some());
+            match first {
                 None => return (Kind::End, gap, start),
                 Some(b' ' | b'\t' | b'\r' | 0x0b | 0x0c | 0x1a) => {}
                 Some(b'/') if self.eat(b'/') => self.skip_while(|byte| byte != b'\n'),
@@ -203,9 +249,11 @@ impl Scan<'_> {
         false
     }
 
+    #[inline(always)]
     fn rest_of_token(&mut self, first: u8) -> Kind {
         match first {
             b'\n' => Kind::Newline,
+            b'$' | b',' | b':' => Kind::Punctuation,
             b'0'..=b'9' => self.number(),
             b'.' if self.take_if(|byte| byte.is_ascii_digit()).is_some() => self.number(),
             b'"' | b'\'' => self.quoted(first),

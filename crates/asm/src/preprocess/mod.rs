@@ -5,12 +5,14 @@
 
 mod arithmetic;
 mod condition;
+mod constants;
 mod define;
 mod directive;
 mod expand;
 mod formula;
 mod include;
 mod lexer;
+mod plain;
 #[cfg(test)]
 mod tests;
 mod unmentioned;
@@ -22,7 +24,8 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use ipusim_program::{Diagnostic, SourceFile};
 
-use self::define::Macro;
+use self::constants::IncludedConstants;
+use self::define::Macros;
 use self::directive::Conditional;
 use self::expand::Pending;
 pub use self::formula::evaluate_formula;
@@ -42,6 +45,7 @@ pub fn preprocess(source: Arc<SourceFile>, session: &mut Session) -> Text {
     }
     let predefined = sdk::predefined(session.options.arch);
     let mut preprocessor = Preprocessor::new(session, true);
+    preprocessor.output.string.reserve(source.text().len());
     preprocessor.open(source, Provider::Source);
     preprocessor.open(SourceFile::new("<command line>", command_line), Provider::CommandLine);
     preprocessor.open(predefined, Provider::Sdk);
@@ -53,6 +57,11 @@ pub fn strip_comments(source: Arc<SourceFile>, session: &mut Session) -> Text {
     let mut preprocessor = Preprocessor::new(session, false);
     preprocessor.open(source, Provider::Source);
     preprocessor.run()
+}
+
+/// Whether a word is a directive that takes the name of a symbol next.
+fn sets_symbol(word: &str) -> bool {
+    matches!(word, "set" | "equ" | "equiv")
 }
 
 /// Who supplied a file.
@@ -83,7 +92,8 @@ struct Preprocessor<'a, 'b> {
     /// The files found so far, by the folder searched first and the name written.
     found: HashMap<(Option<PathBuf>, String), (Arc<SourceFile>, Provider)>,
     once: include::Once,
-    macros: HashMap<SpellingId, Rc<Macro>>,
+    macros: Macros,
+    constants: Option<IncludedConstants>,
     epoch: u32,
     /// Tokens to read before the file's, last first.
     pending: Vec<Pending>,
@@ -106,7 +116,8 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
             open: Vec::new(),
             found: HashMap::default(),
             once: include::Once::default(),
-            macros: HashMap::default(),
+            macros: Macros::default(),
+            constants: None,
             epoch: 0,
             pending: Vec::new(),
             carried: Gap::None,
@@ -144,10 +155,12 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
         self.output
     }
 
-    /// Handles one token. `previous` is the last one written on the current line.
+    /// Handles one token, and any plain ones before it. `previous` is the last one written on the current line.
     fn step(&mut self, previous: &mut Option<Token>) -> Result {
-        if previous.is_some_and(|token| matches!(self.spell(token), "set" | "equ" | "equiv")) {
+        if previous.is_some_and(|token| sets_symbol(self.spell(token))) {
             self.yield_constant_to_symbol()?;
+        } else if self.pending.is_empty() && self.carried == Gap::None {
+            self.copy_plain_tokens(previous)?;
         }
         let token = self.next_expanded()?;
         match token.kind {
@@ -180,7 +193,7 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
     /// Lets `.set NAME` take over a name that only a built-in header has defined.
     fn yield_constant_to_symbol(&mut self) -> Result {
         let name = self.next_unexpanded()?;
-        if self.macros.get(&name.word).is_some_and(|found| found.provider == Provider::Sdk) {
+        if self.macros.get(name.word).is_some_and(|found| found.provider == Provider::Sdk) {
             self.undefine(name.word);
         }
         self.pending.push(Pending::Token(name));
@@ -203,8 +216,7 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
         let OpenFile { index, mut lexer, .. } = *self.file();
         let (kind, gap, range) = lexer.next(self.sites.files[index as usize].text());
         self.file().lexer = lexer;
-        let place =
-            CompactSite { file: index, start: range.start as u32, end: range.end as u32, frame: 0 };
+        let place = CompactSite::new(index, range);
         if kind == Kind::UnclosedComment {
             return Err(self.error(place, "this comment has no `*/`"));
         }
@@ -213,18 +225,26 @@ impl<'a, 'b> Preprocessor<'a, 'b> {
 
     fn lex(&mut self) -> Result<Token> {
         let (kind, gap, place) = self.scan()?;
-        let text = self.sites.files[place.file as usize].text();
-        let word = match kind {
-            Kind::Newline => self.spellings.intern("\n"),
-            _ => self
-                .spellings
-                .intern(&lexer::unspliced(&text[place.start as usize..place.end as usize])),
+        let file = &self.sites.files[place.file as usize];
+        let raw = match kind {
+            Kind::Newline => "\n",
+            _ => &file.text()[place.start as usize..place.end as usize],
         };
+        // No spelling holds a backslash-newline, so one that is found needs no joining.
+        let word = match self.spellings.find(raw) {
+            Some(word) => word,
+            None => self.intern(&lexer::unspliced(self.sites.span(place).text())),
+        };
+        self.count_token(kind, place)?;
+        Ok(Token { kind, word, gap, painted: false, place })
+    }
+
+    #[inline]
+    fn count_token(&mut self, kind: Kind, place: CompactSite) -> Result {
         if !matches!(kind, Kind::Newline | Kind::End) || place.file != self.last_read.file {
             self.last_read = place;
         }
-        self.session.budget.tokens.spend(1)?;
-        Ok(Token { kind, word, gap, painted: false, place })
+        self.session.budget.tokens.spend(1)
     }
 
     fn spell(&self, token: Token) -> &str {

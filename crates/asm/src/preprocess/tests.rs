@@ -1,8 +1,9 @@
 //! The preprocessor's output, space for space.
 
+use ipusim_isa::Arch;
 use ipusim_program::SourceFile;
 
-use crate::{Options, Session};
+use crate::{Options, Session, sdk};
 
 const FILES: [(&str, &str); 5] = [
     ("src/near.h", "near\n#include \"deep/once.h\""),
@@ -124,6 +125,28 @@ fn built_in_constants_give_way_to_the_source() {
         &format!("{include}.set CTXT_WORKERS, 4\nCTXT_WORKERS"),
         ".set CTXT_WORKERS, 4\nCTXT_WORKERS",
     );
+}
+
+#[test]
+fn built_in_constants_are_macros_however_their_names_are_first_met() {
+    let include = "#include <arch/gc_tile_defines.h>\n";
+    check(&format!("CTXT_WORKERS\n{include}CTXT_WORKERS"), "CTXT_WORKERS\n6");
+    check(&format!("{include}#ifdef CTXT_WORKERS\nyes\n#endif"), "yes");
+    check(&format!("{include}#define J(a, b) a ## b\nJ(CTXT_, WORKERS)"), "6");
+    check(&format!("{include}a CTXT_\\\nWORKERS"), "a 6");
+    let again = "#include <poplar/TileConstants.hpp>\n";
+    check(&format!("{include}#undef CTXT_WORKERS\n{again}CTXT_WORKERS"), "CTXT_WORKERS");
+}
+
+#[test]
+fn the_table_of_constants_matches_the_text_of_their_header() {
+    for arch in [Arch::Ipu2, Arch::Ipu21] {
+        let header = sdk::header(sdk::HEADERS[0], arch).unwrap();
+        for constant in sdk::constants_in(&header, arch).unwrap() {
+            assert_eq!(header.span(constant.name_range()).text(), &*constant.name);
+            assert_eq!(header.span(constant.digits_range()).text(), constant.value.to_string());
+        }
+    }
 }
 
 #[test]

@@ -3,7 +3,6 @@
 //! They are kept in postfix order, so that nothing after the parser has to recurse.
 
 use nom::Parser;
-use nom::branch::alt;
 use nom::character::complete::{char, space0};
 use nom::combinator::value;
 use nom::sequence::preceded;
@@ -126,21 +125,21 @@ fn unary<'a>(input: &'a str, depth: usize, terms: &mut Vec<Term<'a>>) -> Parsed<
         return value((), preceded(space0, expect("`)`", char(')')))).parse(rest);
     }
     let (rest, term) = match unary_operator(input) {
-        Ok((rest, operator)) => (unary(rest, depth + 1, terms)?.0, Term::Unary(operator)),
-        Err(_) => leaf(input)?,
+        Some(operator) => (unary(&input[1..], depth + 1, terms)?.0, Term::Unary(operator)),
+        None => leaf(input)?,
     };
     terms.push(term);
     Ok((rest, ()))
 }
 
-fn unary_operator(input: &str) -> Parsed<'_, Unary> {
-    alt((
-        value(Unary::Plus, char('+')),
-        value(Unary::Minus, char('-')),
-        value(Unary::Complement, char('~')),
-        value(Unary::Not, char('!')),
-    ))
-    .parse(input)
+fn unary_operator(input: &str) -> Option<Unary> {
+    match input.as_bytes().first()? {
+        b'+' => Some(Unary::Plus),
+        b'-' => Some(Unary::Minus),
+        b'~' => Some(Unary::Complement),
+        b'!' => Some(Unary::Not),
+        _ => None,
+    }
 }
 
 fn leaf(input: &str) -> Parsed<'_, Term<'_>> {
@@ -164,10 +163,12 @@ fn number(input: &str) -> Parsed<'_, Term<'_>> {
     if let Some(number) = word.strip_suffix(['b', 'f']).and_then(|digits| digits.parse().ok()) {
         return Ok((rest, Term::NumericLabel { number, forward: word.ends_with('f') }));
     }
-    let message = match (integer(word.trim_end_matches(['U', 'L'])), real(input)) {
-        (Some(bits), _) => return Ok((rest, Term::Number(bits as i64))),
-        (_, Ok((after, _))) if after.starts_with('h') => "a half literal must be the whole operand",
-        (_, Ok(_)) => "a real number needs the suffix `h`, which stands for its bits as a half",
+    if let Some(bits) = integer(word.trim_end_matches(['U', 'L'])) {
+        return Ok((rest, Term::Number(bits as i64)));
+    }
+    let message = match real(input) {
+        Ok((after, _)) if after.starts_with('h') => "a half literal must be the whole operand",
+        Ok(_) => "a real number needs the suffix `h`, which stands for its bits as a half",
         _ => "this is not a number, or it needs more than 64 bits",
     };
     fail(input, SyntaxFault::Wrong(message))

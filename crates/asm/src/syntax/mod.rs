@@ -14,7 +14,8 @@ use nom::sequence::{delimited, preceded};
 use nom::{AsChar, Parser};
 
 pub use self::expression::{Binary, Term, Unary, expression};
-pub use self::operand::{Broadcast, Group, group, half_literal};
+pub use self::operand::{Broadcast, Group, UPDATES, group, half_literal};
+use crate::byte_set::ByteSet;
 use crate::limits::Limit;
 use crate::statement::Statement;
 
@@ -59,6 +60,7 @@ fn expect<'a, T>(
 }
 
 /// Parses the whole of `part`, which is an item of a list or the last thing in the statement.
+#[inline]
 pub fn parse_all<'a, T>(
     statement: Statement,
     part: &'a str,
@@ -72,6 +74,11 @@ pub fn parse_all<'a, T>(
         Err(nom::Err::Error(mistake) | nom::Err::Failure(mistake)) => mistake,
         Err(nom::Err::Incomplete(_)) => Mistake::from_error_kind(part, ErrorKind::Eof),
     };
+    Err(explain(statement, mistake))
+}
+
+#[cold]
+fn explain(statement: Statement, mistake: Mistake) -> Diagnostic {
     let rest = mistake.rest.trim_ascii_start();
     let found = &rest[..rest.ceil_char_boundary(1).max(first_word(rest).0.len())];
     let error = match mistake.fault {
@@ -90,16 +97,23 @@ pub fn parse_all<'a, T>(
         ),
         _ => error,
     };
-    Err(statement.mark(error, found, ""))
+    statement.mark(error, found, "")
 }
 
 pub fn is_name_byte(byte: u8) -> bool {
-    byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'.' | b'$' | b'@' | b'?')
+    static NAME_BYTES: ByteSet = ByteSet::of(b"_.$@?").with_alphanumerics();
+    NAME_BYTES.contains(byte)
+}
+
+/// `wanted` takes only ASCII.
+fn split_while(text: &str, wanted: impl Fn(u8) -> bool) -> (&str, &str) {
+    text.split_at(text.bytes().position(|byte| !wanted(byte)).unwrap_or(text.len()))
 }
 
 /// Splits off the name or number that starts `text`, and the spaces after it.
+#[inline]
 pub fn first_word(text: &str) -> (&str, &str) {
-    let (word, rest) = text.split_at(text.bytes().take_while(|&byte| is_name_byte(byte)).count());
+    let (word, rest) = split_while(text, is_name_byte);
     (word, rest.trim_ascii_start())
 }
 
@@ -124,33 +138,47 @@ pub fn quoted_length(bytes: &[u8]) -> usize {
     }
 }
 
-/// The bytes outside strings and character literals, with their offsets.
-pub fn unquoted(text: &str) -> impl Iterator<Item = (usize, u8)> {
+/// The bytes that [`find_unquoted`] is to look for, and the quotes that it must step over.
+pub struct Stops(ByteSet);
+
+impl Stops {
+    pub const fn at(wanted: ByteSet) -> Self {
+        Self(wanted.with(b"\"'"))
+    }
+}
+
+pub static COMMA: Stops = Stops::at(ByteSet::of(b","));
+
+/// The offset of the first wanted byte outside strings and character literals.
+#[inline]
+pub fn find_unquoted(text: &str, stops: &Stops) -> Option<usize> {
     let (bytes, mut at) = (text.as_bytes(), 0);
-    std::iter::from_fn(move || {
-        while matches!(bytes.get(at)?, b'"' | b'\'') && quoted_length(&bytes[at..]) > 0 {
-            at += quoted_length(&bytes[at..]);
+    loop {
+        at += bytes[at..].iter().position(|&byte| stops.0.contains(byte))?;
+        if !matches!(bytes[at], b'"' | b'\'') {
+            return Some(at);
         }
-        at += 1;
-        Some((at - 1, bytes[at - 1]))
-    })
+        at += quoted_length(&bytes[at..]).max(1);
+    }
 }
 
 /// The trimmed items between commas. An empty text has none.
 pub fn items(text: &str) -> impl Iterator<Item = &str> {
-    let commas = unquoted(text).filter(|&(_, byte)| byte == b',').map(|(at, _)| at);
-    let mut start = 0;
-    commas
-        .chain((!text.is_empty()).then_some(text.len()))
-        .map(move |end| text[std::mem::replace(&mut start, end + 1)..end].trim_ascii())
+    let mut unread = Some(text).filter(|text| !text.is_empty());
+    std::iter::from_fn(move || {
+        let rest = unread?.trim_ascii_start();
+        let comma = find_unquoted(rest, &COMMA);
+        unread = comma.map(|at| &rest[at + 1..]);
+        Some(comma.map_or(rest, |at| &rest[..at]).trim_ascii_end())
+    })
 }
 
 /// A symbol's name, which may be in quotes.
 pub fn name(input: &str) -> Parsed<'_, &str> {
-    let word = take_while1(|c: char| c.is_ascii() && is_name_byte(c as u8));
-    let plain = verify(word, |word: &str| !word.as_bytes()[0].is_ascii_digit());
-    let quoted = delimited(char('"'), take_till1(|c| c == '"'), char('"'));
-    expect("a name", alt((plain, quoted)))(input)
+    match split_while(input, is_name_byte) {
+        (word, rest) if word.starts_with(|c: char| !c.is_ascii_digit()) => Ok((rest, word)),
+        _ => expect("a name", delimited(char('"'), take_till1(|c| c == '"'), char('"')))(input),
+    }
 }
 
 /// Decimal, `0x`, `0b`, or octal after a leading zero.

@@ -1,15 +1,15 @@
 //! The operands that are not expressions: registers and half literals.
 
 use ipusim_float::Format;
-use ipusim_isa::Register;
+use ipusim_isa::{OperandRole, Register};
 use nom::Parser;
 use nom::branch::alt;
-use nom::bytes::complete::{tag, take_while1};
+use nom::bytes::complete::tag;
 use nom::character::complete::{char, digit0, digit1, one_of, space0, u8 as small_number};
-use nom::combinator::{all_consuming, not, opt, recognize, value};
-use nom::sequence::{preceded, terminated};
+use nom::combinator::{all_consuming, not, opt, recognize};
+use nom::sequence::terminated;
 
-use super::{Parsed, SyntaxFault, expect, fail};
+use super::{Parsed, SyntaxFault, expect, fail, is_name_byte, split_while};
 
 /// One, two or four neighbouring registers, as written.
 #[derive(Clone, Copy)]
@@ -17,9 +17,13 @@ pub struct Group {
     pub first: Register,
     pub count: usize,
     pub broadcast: Option<Broadcast>,
-    /// `+=`, `++`, `>>`, `@` or nothing.
-    pub update: &'static str,
+    /// The one of [`UPDATES`] whose suffix follows.
+    pub update: Option<OperandRole>,
 }
+
+/// The roles that a suffix marks.
+pub const UPDATES: [OperandRole; 4] =
+    [OperandRole::Stepped, OperandRole::Incremented, OperandRole::Shifted, OperandRole::Replaced];
 
 /// `:B` and `:BL` are one token to the real assembler; the mnemonic sets the width.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,7 +34,7 @@ pub enum Broadcast {
 
 impl Group {
     pub const fn of(first: Register, count: usize) -> Self {
-        Self { first, count, broadcast: None, update: "" }
+        Self { first, count, broadcast: None, update: None }
     }
 
     fn named(name: &str) -> Option<Self> {
@@ -50,35 +54,41 @@ impl Group {
 
 /// Gives `None`, and takes nothing, unless the input starts with a register's name.
 pub fn group(input: &str) -> Parsed<'_, Option<Group>> {
-    let word = take_while1(|c: char| c.is_ascii_alphanumeric() || "_.$".contains(c));
-    let (rest, name) = opt(preceded((char('$'), space0), word)).parse(input)?;
-    let Some((name, mut group)) = name.and_then(|name| Some((name, Group::named(name)?))) else {
-        return Ok((input, None));
-    };
-    let (mut rest, colon) = opt((space0, char(':'), space0)).parse(rest)?;
-    if colon.is_some() {
+    let Some(rest) = input.strip_prefix('$').map(skip_blanks) else { return Ok((input, None)) };
+    let (name, mut rest) =
+        split_while(rest, |byte| is_name_byte(byte) && !matches!(byte, b'@' | b'?'));
+    let Some(mut group) = Group::named(name) else { return Ok((input, None)) };
+    if rest.is_empty() {
+        return Ok((rest, Some(group)));
+    } else if let Some(after) = skip_blanks(rest).strip_prefix(':') {
         if group.count > 1 || !name.ends_with(|c: char| c.is_ascii_digit()) {
             return fail(
                 input,
                 SyntaxFault::Wrong("a register before `:` must be written by number"),
             );
         }
-        (rest, group) = after_colon(rest, group)?;
+        (rest, group) = after_colon(skip_blanks(after), group)?;
     }
     let rest = rest.trim_ascii_start();
-    let update = ["+=", "++", ">>", "@"].into_iter().find_map(|update| {
-        let after =
-            update.chars().try_fold(rest, |rest, c| rest.trim_ascii_start().strip_prefix(c))?;
-        Some((after, Some(Group { update, ..group })))
+    let update = UPDATES.into_iter().take_while(|_| !rest.is_empty()).find_map(|role| {
+        let mut suffix = role.suffix().chars();
+        let after = suffix.try_fold(rest, |rest, c| rest.trim_ascii_start().strip_prefix(c))?;
+        Some((after, Some(Group { update: Some(role), ..group })))
     });
     Ok(update.unwrap_or((rest, Some(group))))
 }
 
+fn skip_blanks(text: &str) -> &str {
+    split_while(text, |byte| matches!(byte, b' ' | b'\t')).1
+}
+
 fn after_colon(input: &str, group: Group) -> Parsed<'_, Group> {
-    let broadcasts =
-        alt((value(Broadcast::High, tag("BU")), value(Broadcast::Low, alt((tag("BL"), tag("B"))))));
-    if let (rest, broadcast @ Some(_)) = opt(broadcasts).parse(input)? {
-        return Ok((rest, Group { broadcast, ..group }));
+    for (suffix, broadcast) in
+        [("BU", Broadcast::High), ("BL", Broadcast::Low), ("B", Broadcast::Low)]
+    {
+        if let Some(rest) = input.strip_prefix(suffix) {
+            return Ok((rest, Group { broadcast: Some(broadcast), ..group }));
+        }
     }
     let (rest, last) =
         expect("the last register's number, or `B`, `BL` or `BU`", small_number)(input)?;
@@ -99,6 +109,9 @@ pub(super) fn real(input: &str) -> Parsed<'_, &str> {
 
 /// The bits of a literal such as `-1.5h` or `infh`, if that is the whole of `text`.
 pub fn half_literal(text: &str) -> Option<u16> {
+    if !text.ends_with('h') {
+        return None;
+    }
     let sign = opt(terminated(char('-'), space0));
     let (_, (minus, digits, _)) =
         all_consuming((sign, alt((real, tag("inf"))), char('h'))).parse(text).ok()?;

@@ -7,7 +7,7 @@ use super::Unit;
 use super::instructions::PendingWord;
 use super::sections::Draft;
 use crate::Result;
-use crate::encode::FNOP;
+use crate::encode::{FNOP, Words};
 use crate::rules::{BundleFault, RepeatFault, bundle_fault, repeat_fault};
 use crate::statement::Statement;
 
@@ -20,9 +20,10 @@ pub struct Bundle {
 }
 
 impl Bundle {
-    pub fn add(&mut self, words: Result<Vec<PendingWord>>) -> Result {
+    pub fn add(&mut self, words: Result<Words<PendingWord>>) -> Result {
         let was_spoilt = std::mem::replace(&mut self.spoilt, true);
-        for word in words? {
+        let (first, second) = words?;
+        for word in std::iter::once(first).chain(second) {
             if self.halves.len() == 2 && !was_spoilt {
                 let error = Diagnostic::error("a bundle holds only two instructions")
                     .at(word.site, "this is a third");

@@ -6,7 +6,7 @@ use super::Unit;
 use super::operands::nothing_after;
 use crate::Result;
 use crate::statement::Statement;
-use crate::syntax::{self, parse_all, unquoted};
+use crate::syntax::{self, find_unquoted, parse_all};
 
 #[derive(Clone, Copy)]
 enum Test {
@@ -110,8 +110,8 @@ impl Unit<'_, '_> {
     }
 
     fn test(&mut self, statement: Statement, test: Test, rest: &str) -> Result<bool> {
-        let sides = || match unquoted(rest).find(|&(_, byte)| byte == b',') {
-            Some((comma, _)) => Ok([rest[..comma].trim_ascii(), rest[comma + 1..].trim_ascii()]),
+        let sides = || match find_unquoted(rest, &syntax::COMMA) {
+            Some(comma) => Ok([rest[..comma].trim_ascii(), rest[comma + 1..].trim_ascii()]),
             None => Err(statement.error(rest, "expected two texts with a comma between them")),
         };
         Ok(match test {

@@ -16,7 +16,7 @@ use crate::symbols::{Relocatable, State, SymbolId, Unknown};
 #[derive(Default)]
 struct Exports {
     symbols: Vec<ObjectSymbol>,
-    indices: std::collections::HashMap<SymbolId, usize>,
+    indices: foldhash::HashMap<SymbolId, usize>,
 }
 
 impl Unit<'_, '_> {

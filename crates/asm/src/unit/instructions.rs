@@ -6,7 +6,7 @@ use ipusim_program::{Diagnostic, RelocationKind, SectionKind, Site};
 use super::Unit;
 use super::deferred::Reference;
 use crate::Result;
-use crate::encode::{self, Argument, Encoded, Misfit, Written};
+use crate::encode::{self, Argument, Encoded, Misfit, Mnemonic, Words, Written};
 use crate::statement::Statement;
 use crate::syntax::{self, first_word, half_literal, items, parse_all};
 
@@ -27,33 +27,42 @@ impl Unit<'_, '_> {
         let words = self.encode(statement);
         match (&mut self.bundle, words) {
             (Some(bundle), words) => bundle.add(words),
-            (None, Ok(words)) => words.into_iter().try_for_each(|word| self.emit_word(word, false)),
+            (None, Ok((first, second))) => {
+                self.emit_word(first, false)?;
+                second.map_or(Ok(()), |word| self.emit_word(word, false))
+            }
             // Keeping its room keeps later offsets, and so later messages, as they would have been.
             (None, Err(error)) => self.sections.append(&[0; 4], 1).and(Err(error)),
         }
     }
 
-    fn encode(&mut self, statement: Statement) -> Result<Vec<PendingWord>> {
+    fn encode(&mut self, statement: Statement) -> Result<Words<PendingWord>> {
         let (written, operands) = first_word(statement.source);
-        let mnemonic = written.to_ascii_lowercase();
-        if !encode::is_mnemonic(&mnemonic) {
+        let Some(mnemonic) = Mnemonic::find(written) else {
             return Err(self.unknown_mnemonic(statement, written, operands));
-        } else if mnemonic == "ldconst" && self.bundle.is_some() {
+        };
+        if mnemonic.name == "ldconst" && self.bundle.is_some() {
             let error = statement.error(
                 written,
                 "`ldconst` cannot be in a bundle, because it may be two instructions",
             );
             return Err(error.help("`setzi` loads up to 20 bits"));
         }
-        let is_access =
-            Operation::from_mnemonic(&mnemonic).is_some_and(|it| it.attributes().plain_access);
-        let arguments = items(operands)
-            .take(MOST_OPERANDS)
-            .map(|text| self.argument(statement, text, is_access));
-        let arguments = arguments.collect::<Result<_>>()?;
-        let encoded = encode::encode(&mnemonic, written, arguments, self.rules);
-        let encoded = encoded.map_err(|misfit| self.place_misfit(statement, *misfit))?;
-        encoded.into_iter().map(|encoded| self.word(statement, encoded)).collect()
+        let mut arguments = Vec::with_capacity(4);
+        for text in items(operands).take(MOST_OPERANDS) {
+            let group = parse_all(statement, text, |text| {
+                syntax::group(text)
+                    .map(|(rest, group)| (if group.is_some() { rest } else { "" }, group))
+            })?;
+            let value = match group {
+                Some(group) => Written::Registers(group),
+                None => self.immediate(statement, text, mnemonic.is_plain_access())?,
+            };
+            arguments.push(Argument { text, value });
+        }
+        let (first, second) = encode::encode(mnemonic, written, arguments, self.rules)
+            .map_err(|misfit| self.place_misfit(statement, *misfit))?;
+        Ok((self.word(statement, first)?, second.map(|it| self.word(statement, it)).transpose()?))
     }
 
     fn unknown_mnemonic(&self, statement: Statement, written: &str, operands: &str) -> Diagnostic {
@@ -79,18 +88,11 @@ impl Unit<'_, '_> {
         }
     }
 
-    fn argument<'a>(
-        &mut self,
-        statement: Statement,
-        text: &'a str,
-        is_access: bool,
-    ) -> Result<Argument<'a>> {
-        let group = parse_all(statement, text, |text| {
-            syntax::group(text)
-                .map(|(rest, group)| (if group.is_some() { rest } else { "" }, group))
-        })?;
-        let value = if let Some(group) = group {
-            Written::Registers(group)
+    fn immediate(&mut self, statement: Statement, text: &str, is_access: bool) -> Result<Written> {
+        let value = if let (word, "") = first_word(text)
+            && let Some(bits) = syntax::integer(word)
+        {
+            Written::Constant(bits as i64)
         } else if let Some(bits) = half_literal(text) {
             Written::Constant(bits.into())
         } else if text.starts_with(['~', '!', '+']) && !is_access {
@@ -112,7 +114,7 @@ impl Unit<'_, '_> {
                 (None, now) => Written::Symbolic { expression, now },
             }
         };
-        Ok(Argument { text, value })
+        Ok(value)
     }
 
     fn place_misfit(&self, statement: Statement, misfit: Misfit) -> Diagnostic {
@@ -133,7 +135,7 @@ impl Unit<'_, '_> {
                 "this is encoded as the main register of the same number",
             ));
         }
-        let reference = match encoded.waiting {
+        let reference = match encoded.waiting.map(|waiting| *waiting) {
             Some((kind, Argument { text, value: Written::Symbolic { expression, .. } })) => {
                 let site = self.keep_site(statement, text)?;
                 Some(Reference {
@@ -145,11 +147,11 @@ impl Unit<'_, '_> {
             }
             _ => None,
         };
-        let site = self.keep_site(statement, statement.source)?;
+        let (site, epoch) = self.keep_origin(statement)?;
         Ok(PendingWord {
             instruction: encoded.instruction,
             site,
-            epoch: statement.epoch(),
+            epoch,
             mode: self.rules.mode,
             reference,
         })

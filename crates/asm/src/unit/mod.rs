@@ -13,10 +13,10 @@ mod operands;
 mod sections;
 mod values;
 
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use ipusim_isa::Mode;
 use ipusim_program::{Diagnostic, ObjectSymbol, Section, Site};
 
@@ -28,15 +28,19 @@ pub use self::deferred::FIELDS;
 use self::deferred::{Fixup, Size};
 pub use self::directives::directives;
 use self::sections::Sections;
+use crate::byte_set::ByteSet;
 use crate::encode::Rules;
 use crate::macros::Macro;
 use crate::reader::Reader;
-use crate::report::{is_stray, locate, stray_character};
+use crate::report::{STRAY_BYTES, locate, stray_character};
 use crate::statement::Statement;
 use crate::symbols::Symbols;
-use crate::syntax::{self, first_word, unquoted};
+use crate::syntax::{self, Stops, find_unquoted, first_word};
 use crate::text::Text;
 use crate::{Result, Session};
+
+static CLOSING_BRACE: Stops = Stops::at(ByteSet::of(b"}"));
+static STRAY: Stops = Stops::at(STRAY_BYTES);
 
 pub fn assemble(text: Text, session: &mut Session) -> (Vec<Section>, Vec<ObjectSymbol>) {
     let rules = Rules {
@@ -49,11 +53,11 @@ pub fn assemble(text: Text, session: &mut Session) -> (Vec<Section>, Vec<ObjectS
     let mut unit = Unit {
         session,
         reader: Reader::default(),
-        macros: HashMap::new(),
+        macros: HashMap::default(),
         macro_calls: 0,
         conditionals: Vec::new(),
         symbols: Symbols::new(),
-        constants_used: HashMap::new(),
+        constants_used: HashMap::default(),
         sections: Sections::new(),
         rules,
         switches: Switches::default(),
@@ -117,8 +121,16 @@ impl Unit<'_, '_> {
 
     /// A site that is to be kept. Each `#define` around it takes memory, so it counts as a statement.
     fn keep_site(&mut self, statement: Statement, part: &str) -> Result<Site> {
-        self.session.budget.statements.spend(statement.define_depth())?;
-        Ok(statement.site_of(part))
+        let whole = statement.whole();
+        self.session.budget.statements.spend(whole.define_depth)?;
+        Ok(statement.site_at_depth(part, whole.define_depth))
+    }
+
+    /// The site of a statement that emits bytes, and which `#define`s held there.
+    fn keep_origin(&mut self, statement: Statement) -> Result<(Site, u32)> {
+        let whole = statement.whole();
+        self.session.budget.statements.spend(whole.define_depth)?;
+        Ok((statement.site_between(whole.ends, whole.define_depth), whole.epoch))
     }
 
     fn statement(&mut self, mut statement: Statement) -> Result {
@@ -133,8 +145,7 @@ impl Unit<'_, '_> {
             return self.conditional(statement, word, rest).unwrap_or(Ok(()));
         }
         let source = statement.source;
-        if source.bytes().any(is_stray)
-            && let Some((at, _)) = unquoted(source).find(|&(_, byte)| is_stray(byte))
+        if let Some(at) = find_unquoted(source, &STRAY)
             && let Some(character) = source[at..].chars().next()
         {
             self.report(statement.mark(
@@ -182,8 +193,7 @@ impl Unit<'_, '_> {
         } else if word.starts_with('.') {
             self.directive(statement, word, rest)?;
         } else {
-            let end =
-                unquoted(source).find(|&(_, byte)| byte == b'}').map_or(source.len(), |(at, _)| at);
+            let end = find_unquoted(source, &CLOSING_BRACE).unwrap_or(source.len());
             self.attempt(statement.narrow(&source[..end]), Self::instruction);
             return Ok(&source[end..]);
         }

@@ -181,8 +181,8 @@ impl Unit<'_, '_> {
     ) -> Result {
         let start = self.sections.offset();
         add(self)?;
-        let site = self.keep_site(statement, statement.source)?;
-        self.sections.attribute(start, site, statement.epoch(), mode);
+        let (site, epoch) = self.keep_origin(statement)?;
+        self.sections.attribute(start, site, epoch, mode);
         Ok(())
     }
 

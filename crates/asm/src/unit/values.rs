@@ -70,7 +70,7 @@ impl Unit<'_, '_> {
     pub(super) fn explain(&self, unknown: Unknown) -> Diagnostic {
         if let Unknown::Needs(id) = unknown
             && let Symbol { name, state: State::Undefined, .. } = &self.symbols.all[id]
-            && sdk::constants(Arch::Ipu21).contains_key(&**name)
+            && sdk::constant(Arch::Ipu21, name).is_some()
         {
             return self.rules.lacks(name, Arch::Ipu21);
         }
@@ -123,9 +123,9 @@ impl Unit<'_, '_> {
             return self.symbols.anonymous(name, self.sections.here()).map(PostfixStep::Symbol);
         }
         if !self.symbols.is_defined(name) {
-            if let Some((known, &value)) = sdk::constants(self.rules.arch).get_key_value(name) {
-                self.constants_used.insert(known, value);
-                return Ok(PostfixStep::Number(value.into()));
+            if let Some(constant) = sdk::constant(self.rules.arch, name) {
+                self.constants_used.insert(&constant.name, constant.value);
+                return Ok(PostfixStep::Number(constant.value.into()));
             } else if let Some(index) =
                 name.strip_prefix('$').map_or(Ok(None), |bare| self.csr(bare))?
             {
