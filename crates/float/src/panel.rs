@@ -1,6 +1,10 @@
 //! The weights of one set of matrix units, decoded once for all the instructions that use them.
 
-use crate::{Arithmetic, Format, Fpu, Word, format::SINGLE_SIGN};
+use crate::{
+    Arithmetic, Format, Fpu, Wide, Word,
+    format::SINGLE_SIGN,
+    ordinary::{are_finite_halves, widen},
+};
 
 /// The units in a set.
 pub const UNITS: usize = 8;
@@ -61,20 +65,31 @@ impl Panel {
     fn decode<const N: usize>(&mut self) {
         // A sum needs the bits of two significands, those of its carries, and both spreads.
         let spare = f64::MANTISSA_DIGITS - 2 * if N == 4 { 11 } else { 4 } - N.ilog2();
-        self.room = i32::MAX;
-        for unit in 0..UNITS {
-            let terms: [u32; N] = self.operands(&mut Fpu::default(), unit);
-            for (weights, bits) in self.weights.iter_mut().zip(terms) {
-                weights[unit] = f32::from_bits(bits).into();
-            }
-            let room = spare as i32 - (spread(terms) as i32).max(0);
-            self.room = if are_finite(terms) { self.room.min(room) } else { i32::MIN };
+        let (terms, are_finite) = self.terms::<N>();
+        for (weights, terms) in self.weights.iter_mut().zip(terms) {
+            *weights = terms.0.map(|bits| f32::from_bits(bits).into());
         }
+        let widest = spread(terms).0.into_iter().fold(0, |widest, it| widest.max(it as i32));
+        self.room = if are_finite { spare as i32 - widest } else { i32::MIN };
         for (pairs, weights) in self.paired.iter_mut().zip(&self.weights[..N]) {
             for (pair, &[even, odd]) in pairs.iter_mut().zip(weights.as_chunks().0) {
                 *pair = [[even; 4], [odd; 4], [even, even, odd, odd]];
             }
         }
+    }
+
+    /// Each with a lane for each unit, and whether all are finite. If not, they mean nothing.
+    fn terms<const N: usize>(&self) -> ([Wide; N], bool) {
+        if self.format == Format::F16 {
+            let words = [0, 1].map(|word| Wide(self.registers.map(|it| it[word])));
+            let term = |term: usize| words[term / 2].map(|it| widen(it >> (16 * (term % 2))));
+            let are_finite = self.registers.as_flattened().iter().all(|&it| are_finite_halves(it));
+            return (std::array::from_fn(term), are_finite);
+        }
+        let units: [[u32; N]; UNITS] =
+            std::array::from_fn(|unit| self.operands(&mut Fpu::default(), unit));
+        let terms = std::array::from_fn(|term| Wide(units.map(|terms| terms[term])));
+        (terms, units.into_iter().all(are_finite))
     }
 
     fn operands<const N: usize>(&self, fpu: &mut Fpu, unit: usize) -> [u32; N] {

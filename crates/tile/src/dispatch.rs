@@ -6,7 +6,7 @@ use ipusim_isa::{FORMS, Operation};
 use crate::{
     Tile,
     core::Completion,
-    fast::{Convoy, ConvoyOp, Crew},
+    fast::{Convoy, Crew, Ops},
     operand::{Operands, kind},
     semantics,
     solo::Solo,
@@ -17,7 +17,7 @@ pub(crate) type SoloHandler = fn(&mut Solo, &Operands) -> Completion;
 /// Runs the first operation and [goes on](Convoy::go_on) with the rest. There must be one, and the
 /// processor must have the features that a [`Crew`] proves. A convoy comes in its two parts, so that
 /// the compiler knows that a write to one leaves the other alone.
-pub(crate) type ConvoyHandler = unsafe fn(&mut Tile, &mut Crew, &[ConvoyOp]) -> Completion;
+pub(crate) type ConvoyHandler = unsafe fn(&mut Tile, &mut Crew, Ops) -> Completion;
 
 pub(crate) struct Handlers {
     pub solo: SoloHandler,
@@ -44,10 +44,10 @@ macro_rules! define_handlers {
                 #[inline(never)]
                 #[allow(unsafe_code)]
                 #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c,fma"))]
-                unsafe fn $mnemonic<const DRAWS: bool>(tile: &mut Tile, crew: &mut Crew, ops: &[ConvoyOp]) -> Completion {
+                unsafe fn $mnemonic<const DRAWS: bool>(tile: &mut Tile, crew: &mut Crew, mut ops: Ops) -> Completion {
                     // Apart, so that an unoptimised build does not pile up its large frames.
-                    #[inline]
-                    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c,fma"))]
+                    #[cfg_attr(not(debug_assertions), inline(always))]
+                    #[cfg_attr(all(debug_assertions, target_arch = "x86_64"), target_feature(enable = "avx2,f16c,fma"))]
                     fn body<const DRAWS: bool>(tile: &mut Tile, crew: &mut Crew, &[$($name),+, ..]: &Operands) -> Completion {
                         semantics::$mnemonic(&mut Convoy { tile, crew, draws: DRAWS }, $(kind::$kind::from($name)),+)
                     }
@@ -60,9 +60,9 @@ macro_rules! define_handlers {
                         }
                     }
                     // SAFETY: the caller has promised an operation.
-                    let (op, rest) = unsafe { ops.split_first().unwrap_unchecked() };
+                    let op = unsafe { ops.next().unwrap_unchecked() };
                     let completion = body::<DRAWS>(tile, crew, &op.operands);
-                    Convoy::new(tile, crew).go_on(completion, rest)
+                    Convoy::new(tile, crew).go_on(completion, ops)
                 }
                 $mnemonic::<false>
             },

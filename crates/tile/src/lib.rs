@@ -30,7 +30,7 @@ pub mod timing;
 pub use context::{Context, ContextState};
 pub use fast::{Engine, Statistics};
 pub use fault::{AddressProblem, Cause, Fault, Unknown};
-pub use memory::{Access, Direction};
+pub use memory::{Access, Background, Direction};
 pub use observer::{Observer, Retired, Turn};
 pub use port::{Event, NO_SOURCE, Port, SendControl, Signal};
 pub use step::Stop;

@@ -2,6 +2,7 @@
 
 use std::{fmt, ops::Range};
 
+use ipusim_float::{Host, Wide, Word};
 use ipusim_isa::memory::{BASE, BYTES};
 
 /// Past the end of memory, each idle lane of a convoy has 16 bytes to load and store.
@@ -56,10 +57,16 @@ pub(crate) struct Zones(pub u32);
 
 impl Zones {
     const BYTES: u32 = 1 << 15;
+    const ALL: Self = Self(u32::MAX);
 
     #[inline(always)]
     pub fn at(offset: u32) -> Self {
         Self(1 << (offset / Self::BYTES % 32))
+    }
+
+    #[inline(always)]
+    pub fn at_each(host: Host, offsets: Wide) -> Wide {
+        host.bits(host.pin(offsets).map(|offset| offset / Self::BYTES))
     }
 
     fn of(offsets: &Range<usize>) -> Self {
@@ -81,20 +88,42 @@ impl Zones {
     }
 }
 
+/// What all of a memory holds before anything is written.
+#[derive(Clone, Copy)]
+pub struct Background<'a> {
+    /// Two with the same name have the same bytes.
+    pub name: u64,
+    pub bytes: &'a [u8],
+}
+
 pub(crate) struct Memory {
     pub bytes: Box<Bytes>,
-    /// All other zones hold zeros. Whoever changes `bytes` adds to this.
+    /// All other zones hold the background. Whoever changes `bytes` adds to this.
     pub written: Zones,
+    /// Its name, or `None` for zeros.
+    background: Option<u64>,
 }
 
 impl Memory {
     pub fn new() -> Self {
         let bytes = vec![0; WITH_SPARE].try_into().expect("the length is right");
-        Self { bytes, written: Zones::default() }
+        Self { bytes, written: Zones::default(), background: None }
     }
 
-    pub fn clear(&mut self) {
-        std::mem::take(&mut self.written).ranges().for_each(|zone| self.bytes[zone].fill(0));
+    /// Without a background it holds zeros.
+    pub fn fill(&mut self, background: Option<Background>) {
+        let name = background.map(|it| it.name);
+        for zone in self.zones_unlike(name).ranges() {
+            match background {
+                Some(it) => self.bytes[zone.clone()].copy_from_slice(&it.bytes[zone]),
+                None => self.bytes[zone].fill(0),
+            }
+        }
+        (self.written, self.background) = (Zones::default(), name);
+    }
+
+    fn zones_unlike(&self, background: Option<u64>) -> Zones {
+        if self.background == background { self.written } else { Zones::ALL }
     }
 
     pub fn get(&self, address: u32, length: usize) -> Option<&[u8]> {
@@ -122,13 +151,10 @@ impl Clone for Memory {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        for zone in Zones(self.written.0 & !source.written.0).ranges() {
-            self.bytes[zone].fill(0);
-        }
-        for zone in source.written.ranges() {
+        for zone in Zones(self.zones_unlike(source.background).0 | source.written.0).ranges() {
             self.bytes[zone.clone()].copy_from_slice(&source.bytes[zone]);
         }
-        self.written = source.written;
+        (self.written, self.background) = (source.written, source.background);
     }
 }
 

@@ -24,7 +24,7 @@ use crate::{
 /// Register writes that are held back, as rows and values.
 struct Writes {
     /// Room for an AMP instruction's accumulators and all that a bundle writes besides.
-    entries: [(u8, u32); 64],
+    entries: [(u16, u32); 64],
     count: usize,
 }
 
@@ -131,7 +131,7 @@ impl Core for Solo<'_> {
     #[inline(always)]
     fn set(&mut self, row: Row, value: u32) {
         let Writes { entries, count } = &mut self.tile.effects.writes;
-        entries[*count % entries.len()] = (row.0 as u8, value);
+        entries[*count % entries.len()] = (row.0 as u16, value);
         *count += 1;
     }
 

@@ -72,7 +72,7 @@ pub struct Joint<'a> {
 impl Joint<'_> {
     #[inline(always)]
     pub fn register(&self, register: Register) -> Wide {
-        self.host.pin(self.tile.processor.rows[Row::of(register)])
+        self.host.pin(self.tile.processor.rows.get(Row::of(register)))
     }
 
     /// When a member issues it.

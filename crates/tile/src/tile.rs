@@ -6,7 +6,7 @@ use crate::{
     Context, ContextState, Port, Turn,
     code::Code,
     context::Thread,
-    memory::Memory,
+    memory::{Background, Memory},
     panels::Panels,
     rows::{Row, Rows},
     solo::Effects,
@@ -18,10 +18,12 @@ pub const ACCUMULATORS: usize = 32;
 pub const WEIGHTS: usize = 64;
 
 /// A deterministic value: a clone that is run the same way reaches the same state.
+#[repr(C)]
 pub struct Tile {
+    /// First, as its rows are, so that a handler needs no offset to reach them.
+    pub(crate) processor: Processor,
     pub(crate) arch: Arch,
     pub(crate) memory: Memory,
-    pub(crate) processor: Processor,
     pub(crate) code: Code,
     pub(crate) panels: Panels,
     /// What the latest issue group did, even if it faulted.
@@ -32,6 +34,7 @@ pub struct Tile {
 
 /// All of a tile but its memory.
 #[derive(Clone, Debug, PartialEq)]
+#[repr(C)]
 pub(crate) struct Processor {
     pub rows: Rows,
     pub threads: [Thread; Context::COUNT],
@@ -68,8 +71,9 @@ impl Tile {
         self.panels.forget();
     }
 
-    pub fn clear_memory(&mut self) {
-        self.memory.clear();
+    /// Replaces all of memory, with zeros if there is no background.
+    pub fn fill_memory(&mut self, background: Option<Background>) {
+        self.memory.fill(background);
         self.code.forget();
     }
 

@@ -34,7 +34,7 @@ mod plan;
 mod tag;
 mod values;
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, ops::RangeInclusive};
 
 use ipusim_float::{Host, Wide, Word};
 use ipusim_isa::{Register, WORKERS, memory::BASE};
@@ -42,7 +42,7 @@ use ipusim_tile::{ACCUMULATORS, Context, ContextState, Joint, Lanes, Tile, WEIGH
 
 use self::plan::{GroupPlan, Work};
 use crate::{
-    HighWater, Need, Sighting, anchor::Anchor, checker::Shared, marks::Answer, race::Loads,
+    HighWater, Layout, Need, Sighting, anchor::Anchor, checker::Shared, marks::Answer, race::Loads,
     thread::ShadowThread,
 };
 
@@ -83,6 +83,8 @@ pub(crate) struct Screening {
     idle_in: Vec<u64>,
     /// How many stretches have begun.
     stretches: u64,
+    /// How many had begun before this run.
+    earlier_stretches: u64,
     stretch: Stretch,
     /// Words that one worker loads and another then stores. Only the checker knows if that matters.
     contested: Vec<u32>,
@@ -182,6 +184,7 @@ impl Screening {
     /// Readies it for another run, which may well be of the same code.
     pub fn restart(&mut self) {
         (self.contested, self.has_skipped) = Default::default();
+        self.earlier_stretches = self.stretches;
     }
 
     /// How many words from `word` on have needed nothing when things last stood as they do.
@@ -223,8 +226,12 @@ impl Screening {
         let plan = match self.plans.get_mut(word) {
             Some(Some(plan)) if plan.stretch == self.stretches => plan,
             _ => {
-                self.idle_in.resize(self.idle_in.len().max(word + 2), 0);
-                Self::plan(&mut self.plans, self.stretches, group, shared)
+                if word + 2 > self.idle_in.len() {
+                    self.idle_in.resize(word + 2, 0);
+                    self.plans.resize(word + 2, None);
+                }
+                let stretches = self.earlier_stretches + 1..=self.stretches;
+                Self::plan(&mut self.plans[word], stretches, group, &shared.memory.layout)
             }
         };
         let stretch = &mut self.stretch;
@@ -254,19 +261,18 @@ impl Screening {
         Ok(plan.words() as u32)
     }
 
-    #[cold]
+    /// `stretches` are those of this run.
+    #[inline(never)]
     fn plan<'a>(
-        plans: &'a mut Vec<Option<Box<GroupPlan>>>,
-        stretch: u64,
+        known: &'a mut Option<Box<GroupPlan>>,
+        stretches: RangeInclusive<u64>,
         group: &Joint,
-        shared: &Shared,
+        layout: &Layout,
     ) -> &'a mut GroupPlan {
-        let word = (group.pc - BASE) as usize / 4;
-        plans.resize(plans.len().max(word + 1), None);
-        plans[word].take_if(|plan| !plan.is_of(group, &shared.memory.layout));
-        let plan = plans[word]
-            .get_or_insert_with(|| Box::new(GroupPlan::new(group, &shared.memory.layout)));
-        plan.begin(stretch);
+        let fits = |it: &GroupPlan| stretches.contains(&it.stretch) || it.fits(group.pc, layout);
+        known.take_if(|plan| !(plan.is_of(group) && fits(plan)));
+        let plan = known.get_or_insert_with(|| Box::new(GroupPlan::new(group, layout)));
+        plan.begin(*stretches.end());
         plan
     }
 

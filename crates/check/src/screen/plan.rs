@@ -143,12 +143,17 @@ impl GroupPlan {
         self.sources.len()
     }
 
-    /// Whether the code and its setting are still the same.
-    pub fn is_of(&self, group: &Joint, layout: &Layout) -> bool {
-        (group.pc..).step_by(4).zip(&self.sources).all(|(pc, &(instruction, setting))| {
-            group.tile.read(pc, 4) == Some(&instruction.word.to_le_bytes())
-                && Setting::new(instruction, pc, layout) == setting
-        })
+    /// Whether the code is still the same.
+    pub fn is_of(&self, group: &Joint) -> bool {
+        let mut sources = (group.pc..).step_by(4).zip(&self.sources);
+        sources.all(|(pc, (it, _))| group.tile.read(pc, 4) == Some(&it.word.to_le_bytes()))
+    }
+
+    /// Whether it holds at `pc` in another run's layout.
+    pub fn fits(&self, pc: u32, layout: &Layout) -> bool {
+        let mut sources = (pc..).step_by(4).zip(&self.sources);
+        sources
+            .all(|(pc, &(instruction, setting))| Setting::new(instruction, pc, layout) == setting)
     }
 
     /// Forgets what earlier stretches have shown, since they may not have held.

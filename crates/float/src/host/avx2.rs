@@ -92,6 +92,11 @@ impl Host {
     }
 
     #[inline(always)]
+    pub fn bits(self, numbers: Wide) -> Wide {
+        unsafe { wide(_mm256_sllv_epi32(_mm256_set1_epi32(1), vector(numbers))) }
+    }
+
+    #[inline(always)]
     pub fn join(self, [lows, highs]: [Wide; 2]) -> [u64; 6] {
         let (lows, highs) = (vector(self.pin(lows)), vector(self.pin(highs)));
         let ([p0, p1, p4, p5], [p2, p3, _, _]): ([u64; 4], [u64; 4]) = unsafe {

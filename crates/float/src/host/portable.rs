@@ -81,6 +81,12 @@ impl Host {
         [0, 32].map(|shift: u32| Wide(std::array::from_fn(|lane| word(lane, shift))))
     }
 
+    /// The bit of each number, which is below 32.
+    #[inline(always)]
+    pub fn bits(self, numbers: Wide) -> Wide {
+        numbers.map(|number| 1 << (number % 32))
+    }
+
     /// Undoes [`Host::split`].
     #[inline(always)]
     pub fn join(self, [lows, highs]: [Wide; 2]) -> [u64; 6] {

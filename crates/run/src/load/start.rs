@@ -7,7 +7,7 @@ use std::{
 
 use arrayvec::ArrayVec;
 use ipusim_isa::{Arch, Operation, Register, Registers, csr, memory};
-use ipusim_tile::{ACCUMULATORS, Context, Tile, WEIGHTS};
+use ipusim_tile::{ACCUMULATORS, Background, Context, Tile, WEIGHTS};
 
 use super::{Loaded, call::worker_return_address, pack::Packed, place::GAPS};
 use crate::{EntryContext, noise::Noise};
@@ -64,7 +64,7 @@ impl Loaded {
     pub(super) fn fill_memory(&mut self, vertices: &[Packed]) {
         match self.case.leftovers_seed {
             Some(seed) => self.leave_leftovers(&mut Noise(seed)),
-            None => self.start.clear_memory(),
+            None => self.start.fill_memory(None),
         }
         let tile = &mut *self.start;
         if self.calls.is_empty()
@@ -102,7 +102,7 @@ impl Loaded {
             let (from, bytes) = (Some(noise.0), noise.leftovers(memory::BYTES as usize));
             image = NoiseImage { from, bytes, to: noise.0 };
         }
-        tile.write(memory::BASE, &image.bytes);
+        tile.fill_memory(Some(Background { name: image.to, bytes: &image.bytes }));
         noise.0 = image.to;
         LATEST_IMAGE.set(image);
         // Again, so that two programs of different sizes find the same bytes in and around a buffer.

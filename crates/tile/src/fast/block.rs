@@ -30,6 +30,9 @@ pub struct ConvoyOp {
     pub word: u8,
 }
 
+/// What is left of a block. Going on to the next is then one addition and one comparison.
+pub type Ops<'a> = std::slice::Iter<'a, ConvoyOp>;
+
 impl ConvoyOp {
     fn new(instruction: Instruction, op: BoundOp, round: u16) -> Self {
         let handler = HANDLERS[instruction.form.index()].convoy;
@@ -133,11 +136,11 @@ fn feeds(writer: Instruction, reader: Instruction) -> Option<Register> {
 
 /// Makes `op` read the pair around `source` from the latch, and gives the copy that fills it.
 fn latch(instruction: Instruction, op: &mut ConvoyOp, source: Register) -> ConvoyOp {
-    let pair = Row(Row::of(source).0 & !1);
+    let (pair, _) = Row::of(source).in_pair();
     for (packed, operand) in op.operands.iter_mut().zip(instruction.form.operands) {
         if operand.role.reads() && operand.registers(instruction.word).contains(source) {
             let Reg::<1> { read, write } = Reg::from(*packed);
-            *packed = pack_rows(Row::LATCH.plus(read.0 - pair.0), write);
+            *packed = pack_rows(Row::LATCH.plus(read.in_pair().1), write);
         }
     }
     let or = Operation::Or64.forms()[0].encode(&[]);

@@ -10,7 +10,7 @@ use ipusim_isa::{
 };
 
 use super::{
-    block::ConvoyOp,
+    block::{ConvoyOp, Ops},
     journal::{Journal, mark},
 };
 use crate::{
@@ -171,7 +171,7 @@ impl<'a, 'window> Convoy<'a, 'window> {
     #[inline(always)]
     pub(super) fn execute(&mut self, mut ops: &[ConvoyOp]) -> Completion {
         loop {
-            match self.dispatch(ops) {
+            match self.dispatch(ops.iter()) {
                 Err(Halt::OneByOne) => ops = &ops[ops.len() - self.crew.left - 1..],
                 completion => return completion,
             }
@@ -185,8 +185,8 @@ impl<'a, 'window> Convoy<'a, 'window> {
     /// Runs `ops` up to the first that halts.
     #[inline(always)]
     #[allow(unsafe_code)]
-    fn dispatch(&mut self, ops: &[ConvoyOp]) -> Completion {
-        let Some(op) = ops.first() else { return Ok(()) };
+    fn dispatch(&mut self, ops: Ops) -> Completion {
+        let Some(op) = ops.clone().next() else { return Ok(()) };
         // SAFETY: there is an operation, and the crew's host proves the processor features.
         unsafe { (op.handler)(self.tile, self.crew, ops) }
     }
@@ -194,7 +194,7 @@ impl<'a, 'window> Convoy<'a, 'window> {
     /// Ends a handler with a jump to the next. Where the compiler leaves a call, the length of a
     /// block bounds the depth.
     #[inline(always)]
-    pub(crate) fn go_on(&mut self, completion: Completion, rest: &[ConvoyOp]) -> Completion {
+    pub(crate) fn go_on(&mut self, completion: Completion, rest: Ops) -> Completion {
         if completion.is_err() {
             std::hint::cold_path();
             self.crew.left = rest.len();
@@ -212,7 +212,7 @@ impl<'a, 'window> Convoy<'a, 'window> {
             idle.zip(self.crew.special, |idle, it| if it == 0 { idle } else { u32::MAX });
         if left_out != Wide::splat(u32::MAX) {
             self.crew.idle = left_out;
-            self.dispatch(std::slice::from_ref(op))?;
+            self.dispatch(std::slice::from_ref(op).iter())?;
             self.crew.idle = idle;
         }
         for worker in
@@ -306,13 +306,13 @@ impl Core for Convoy<'_, '_> {
 
     #[inline(always)]
     fn get(&self, row: Row) -> Wide {
-        self.crew.host.pin(self.tile.processor.rows[row])
+        self.crew.host.pin(self.tile.processor.rows.get(row))
     }
 
     #[inline(always)]
     fn set(&mut self, row: Row, value: Wide) {
-        self.tile.processor.rows[row] =
-            self.crew.host.blend(self.crew.idle, self.tile.processor.rows[row], value);
+        let rows = &mut self.tile.processor.rows;
+        rows.set(row, self.crew.host.blend(self.crew.idle, rows.get(row), value));
     }
 
     #[inline(always)]
@@ -340,7 +340,7 @@ impl Core for Convoy<'_, '_> {
         let kept = self.crew.host.pin(mask.zip(self.crew.idle, |mask, idle| !mask | idle));
         let rows = &mut self.tile.processor.rows;
         for row in (0..ACCUMULATORS).map(Row::accumulator) {
-            rows[row] = rows[row].zip(kept, |bits, kept| bits & kept);
+            rows.set(row, rows.get(row).zip(kept, |bits, kept| bits & kept));
         }
     }
 
@@ -386,7 +386,9 @@ impl Core for Convoy<'_, '_> {
 
     #[inline(always)]
     fn require_apart(&mut self, first: Wide, second: Wide) -> Completion {
-        self.require_none(first.zip(second, |x, y| memory::share_an_element(x, y).into()))
+        self.require_none(
+            first.zip(second, |x, y| u32::from(memory::share_an_element(x, y)).wrapping_neg()),
+        )
     }
 
     #[inline(always)]

@@ -106,7 +106,8 @@ impl Journal {
     /// To be called for the offsets that a convoy is about to [`mark`].
     #[inline(always)]
     pub fn reach(&mut self, host: Host, offsets: Wide) {
-        self.reached = host.pin(offsets.zip(self.reached, |at, zones| zones | Zones::at(at).0));
+        self.reached =
+            host.pin(Zones::at_each(host, offsets).zip(self.reached, |new, old| new | old));
     }
 
     /// Records an access of the exact engine.

@@ -29,7 +29,7 @@ use self::{
     window::{Window, WindowOutcome},
 };
 pub(crate) use self::{
-    block::ConvoyOp,
+    block::Ops,
     convoy::{Convoy, Crew},
 };
 use crate::{Context, Stop, Tile, timing::ROUND};
