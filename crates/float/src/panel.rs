@@ -15,10 +15,8 @@ const NOT_FINITE: u32 = 0xff;
 #[derive(Clone, Copy)]
 #[repr(C, align(32))]
 pub struct Panel {
-    /// By term, then by pair of units: the even one four times, the odd one four times, and each twice.
-    pub(crate) paired: [[[[f64; 4]; 3]; UNITS / 2]; 8],
     /// By term, then by unit.
-    weights: [[f64; UNITS]; 8],
+    pub(crate) weights: [[f64; UNITS]; 8],
     format: Format,
     registers: [[u32; 2]; UNITS],
     /// The [`spread`] that `x` may have for doubles to hold every sum exactly.
@@ -42,13 +40,8 @@ fn spread<W: Word, const N: usize>(terms: [W; N]) -> W {
 
 impl Panel {
     /// What a set has whose units take no part.
-    pub const ZEROS: Self = Self {
-        paired: [[[[0.0; _]; _]; _]; _],
-        weights: [[0.0; _]; _],
-        format: Format::F16,
-        registers: [[0; 2]; _],
-        room: 0,
-    };
+    pub const ZEROS: Self =
+        Self { weights: [[0.0; _]; _], format: Format::F16, registers: [[0; 2]; _], room: 0 };
 
     pub fn new(format: Format, registers: [[u32; 2]; UNITS]) -> Self {
         let mut panel = Self::ZEROS;
@@ -71,11 +64,6 @@ impl Panel {
         }
         let widest = spread(terms).0.into_iter().fold(0, |widest, it| widest.max(it as i32));
         self.room = if are_finite { spare as i32 - widest } else { i32::MIN };
-        for (pairs, weights) in self.paired.iter_mut().zip(&self.weights[..N]) {
-            for (pair, &[even, odd]) in pairs.iter_mut().zip(weights.as_chunks().0) {
-                *pair = [[even; 4], [odd; 4], [even, even, odd, odd]];
-            }
-        }
     }
 
     /// Each with a lane for each unit, and whether all are finite. If not, they mean nothing.

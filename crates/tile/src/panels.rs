@@ -9,12 +9,16 @@ use crate::{Tile, WEIGHTS};
 /// One for each set and each register of a unit.
 const PANELS: usize = 8;
 
-#[derive(Default)]
 pub(crate) struct Panels {
     /// The format that each was decoded in, and for how many units.
     decoded: [Option<(Format, u8)>; PANELS],
-    /// Made when first needed, since a chip has many tiles.
-    panels: Option<Box<[Panel; PANELS]>>,
+    panels: [Panel; PANELS],
+}
+
+impl Default for Panels {
+    fn default() -> Self {
+        Self { decoded: [None; _], panels: [Panel::ZEROS; _] }
+    }
 }
 
 #[inline(always)]
@@ -30,7 +34,7 @@ impl Panels {
     /// As [`Tile::decode_weights`] has left it.
     #[inline(always)]
     pub fn get(&self, plan: SetPlan) -> &Panel {
-        self.panels.as_ref().map_or(&Panel::ZEROS, |panels| &panels[slot(plan)])
+        &self.panels[slot(plan)]
     }
 }
 
@@ -54,8 +58,7 @@ impl Tile {
         let registers = std::array::from_fn(|unit| {
             if unit < units.into() { self.processor.weights[first + 4 * unit] } else { [0; 2] }
         });
-        let panels = self.panels.panels.get_or_insert_with(|| Box::new([Panel::ZEROS; _]));
-        panels[slot].load(format, registers);
+        self.panels.panels[slot].load(format, registers);
         self.panels.decoded[slot] = Some((format, units));
     }
 }

@@ -4,7 +4,7 @@
 use std::ops::{Index, IndexMut};
 
 use ipusim_float::Wide;
-use ipusim_isa::{Register, csr};
+use ipusim_isa::{Register, WORKERS, csr};
 
 use crate::{ACCUMULATORS, Context};
 
@@ -79,6 +79,15 @@ impl Rows {
     #[inline(always)]
     pub fn get(&self, row: Row) -> Wide {
         Wide(self.0[row.first_word()..][..8].try_into().expect("it has that length"))
+    }
+
+    /// Takes all but the workers' lanes from `other`.
+    #[inline(always)]
+    pub fn restore_supervisor(&mut self, other: &Self) {
+        for (own, other) in self.0.as_chunks_mut::<8>().0.iter_mut().zip(other.0.as_chunks::<8>().0)
+        {
+            own[WORKERS..].copy_from_slice(&other[WORKERS..]);
+        }
     }
 
     #[inline(always)]

@@ -186,32 +186,48 @@ impl Host {
 
     #[inline(always)]
     pub(crate) fn dots<const N: usize>(self, x: [Wide; N], panel: &Panel) -> [Wide; UNITS] {
-        // Six workers fill one and a half vectors of doubles, so two units share the third.
-        let mut sums = [[unsafe { _mm256_set1_pd(-0.0) }; 3]; UNITS / 2];
-        for (x, pairs) in x.into_iter().zip(&panel.paired) {
-            let [first, last]: [__m128; 2] = vector(self.pin(x));
+        // A vector of doubles holds two units of two workers, so that no lane is wasted.
+        let mut doubles = [[unsafe { _mm256_setzero_pd() }; 3]; N];
+        for (doubles, x) in doubles.iter_mut().zip(x) {
             unsafe {
-                let first = _mm256_cvtps_pd(first);
-                let x = [first, first, _mm256_cvtps_pd(_mm_movelh_ps(last, last))];
-                for (sums, weights) in sums.iter_mut().zip(pairs) {
-                    for part in 0..3 {
-                        let weights = bytemuck::cast(weights[part]);
-                        sums[part] = _mm256_fmadd_pd(x[part], weights, sums[part]);
+                let x = vector(self.pin(x));
+                let [first, third]: [__m128; 2] = bytemuck::cast(_mm256_unpacklo_ps(x, x));
+                let second = _mm256_castps256_ps128(_mm256_unpackhi_ps(x, x));
+                *doubles =
+                    [_mm256_cvtps_pd(first), _mm256_cvtps_pd(second), _mm256_cvtps_pd(third)];
+            }
+        }
+        let mut sums = [[unsafe { _mm256_set1_pd(-0.0) }; 3]; UNITS / 2];
+        let mut dots = [Wide::default(); UNITS];
+        // The registers hold either all of four terms, or all the sums.
+        let pairs_at_once = if N == 4 { 1 } else { UNITS / 2 };
+        for first in (0..UNITS / 2).step_by(pairs_at_once) {
+            for (x, weights) in doubles.iter().zip(&panel.weights) {
+                for pair in first..first + pairs_at_once {
+                    let weights = bytemuck::cast([weights.as_chunks::<2>().0[pair]; 2]);
+                    for (sum, &x) in sums[pair].iter_mut().zip(x) {
+                        *sum = unsafe { _mm256_fmadd_pd(x, weights, *sum) };
                     }
                 }
             }
-        }
-        let mut dots = [Wide::default(); UNITS];
-        for (dots, [even, odd, both]) in dots.as_chunks_mut().0.iter_mut().zip(sums) {
-            unsafe {
-                let both = _mm256_cvtpd_ps(both);
-                let even = _mm256_setr_m128(_mm256_cvtpd_ps(even), both);
-                let odd = _mm256_setr_m128(_mm256_cvtpd_ps(odd), _mm_movehl_ps(both, both));
-                *dots = [self.pin(wide(even)), self.pin(wide(odd))];
+            for pair in first..first + pairs_at_once {
+                [dots[2 * pair], dots[2 * pair + 1]] = self.by_unit(sums[pair]);
             }
         }
         spill(&mut dots);
         dots
+    }
+
+    /// From two units of each two workers to all workers of each unit, as singles.
+    #[inline(always)]
+    fn by_unit(self, [first, second, third]: [__m256d; 3]) -> [Wide; 2] {
+        unsafe {
+            let outer = opaque(bytemuck::cast([_mm256_cvtpd_ps(first), _mm256_cvtpd_ps(third)]));
+            let (outer, inner) =
+                (_mm256_castsi256_ps(outer), _mm256_zextps128_ps256(_mm256_cvtpd_ps(second)));
+            let even = self.pin(wide(_mm256_shuffle_ps::<0b10_00_10_00>(outer, inner)));
+            [even, self.pin(wide(_mm256_shuffle_ps::<0b11_01_11_01>(outer, inner)))]
+        }
     }
 
     #[inline(always)]

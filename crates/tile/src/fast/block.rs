@@ -120,11 +120,11 @@ impl Block {
     }
 
     #[inline]
-    pub fn prefix(&self, words: u32) -> Prefix {
+    pub fn prefix(&self, words: u32) -> &Prefix {
         if words >= self.whole.instructions.into() {
-            self.whole
+            &self.whole
         } else {
-            self.prefixes[words as usize]
+            &self.prefixes[words as usize]
         }
     }
 }

@@ -42,8 +42,13 @@ pub(crate) struct Crew<'window> {
     pub(super) host: Host,
     /// All ones in every lane but the members'.
     idle: Wide,
+    /// Whether no worker's lane is idle. A write then need not wait for the old value, and spoils
+    /// the supervisor's lane, which the window puts back.
+    is_whole: bool,
     /// Accesses from this offset up can neither change decoded code nor conflict with its fetch.
     floor: Wide,
+    /// That of the decoded code which the floor was worked out for.
+    code_end: u32,
     /// The offset of the last byte of memory, or for an idle lane that of its spare bytes.
     ceiling: Wide,
     next_pc: u32,
@@ -84,6 +89,8 @@ impl<'window> Crew<'window> {
             journal,
             host,
             idle,
+            is_whole: members.len() == WORKERS,
+            code_end: 0,
             floor: Wide::splat(u32::MAX),
             ceiling: host.blend(idle, SPARE, Wide::splat(memory::BYTES - 1)),
             next_pc: 0,
@@ -117,12 +124,15 @@ impl<'a, 'window> Convoy<'a, 'window> {
         !self.any(target.zip(taken, |target, taken| (target ^ pc) | !taken))
     }
 
-    /// Prepares for a block that has been decoded and ends at `end`.
+    /// Prepares for a block that has been decoded and ends at `end`. A convoy keeps its `body_end`.
     #[inline(always)]
     pub(super) fn enter(&mut self, end: u32, body_end: Option<u32>) {
-        let last_fetch = self.tile.code.end().max(body_end.unwrap_or(0)) + WORKER_PREFETCH;
-        let floor = last_fetch.next_multiple_of(ELEMENT_BYTES).min(memory::REGION1) - BASE;
-        self.crew.floor = self.crew.host.pin(self.crew.idle.map(|idle| idle | floor));
+        let code_end = self.tile.code.end();
+        if std::mem::replace(&mut self.crew.code_end, code_end) != code_end {
+            let last_fetch = code_end.max(body_end.unwrap_or(0)) + WORKER_PREFETCH;
+            let floor = last_fetch.next_multiple_of(ELEMENT_BYTES).min(memory::REGION1) - BASE;
+            self.crew.floor = self.crew.host.pin(self.crew.idle.map(|idle| idle | floor));
+        }
         (self.crew.next_pc, self.crew.taken) = (end, Wide::splat(0));
     }
 
@@ -207,13 +217,13 @@ impl<'a, 'window> Convoy<'a, 'window> {
     #[cold]
     fn run_one_by_one(&mut self, op: &ConvoyOp) -> Completion {
         self.crew.one_by_one += 1;
-        let idle = self.crew.idle;
+        let Crew { idle, is_whole, .. } = *self.crew;
         let left_out =
             idle.zip(self.crew.special, |idle, it| if it == 0 { idle } else { u32::MAX });
         if left_out != Wide::splat(u32::MAX) {
-            self.crew.idle = left_out;
+            (self.crew.idle, self.crew.is_whole) = (left_out, false);
             self.dispatch(std::slice::from_ref(op).iter())?;
-            self.crew.idle = idle;
+            (self.crew.idle, self.crew.is_whole) = (idle, is_whole);
         }
         for worker in
             Context::WORKERS.into_iter().filter(|it| idle.0[it.index()] != left_out.0[it.index()])
@@ -312,7 +322,11 @@ impl Core for Convoy<'_, '_> {
     #[inline(always)]
     fn set(&mut self, row: Row, value: Wide) {
         let rows = &mut self.tile.processor.rows;
-        rows.set(row, self.crew.host.blend(self.crew.idle, rows.get(row), value));
+        if self.crew.is_whole {
+            rows.set(row, self.crew.host.pin(value));
+        } else {
+            rows.set(row, self.crew.host.blend(self.crew.idle, rows.get(row), value));
+        }
     }
 
     #[inline(always)]
@@ -372,12 +386,18 @@ impl Core for Convoy<'_, '_> {
             (self.admit(AccessRequest::new(address, 4 * W as u32))?, self.crew.host);
         let Journal { marks, undo, .. } = self.crew.journal;
         let (memory, marks) = (&mut *self.tile.memory.bytes, &mut **marks);
-        let replaced = undo.next().ok_or(Halt::Fault)?;
-        (replaced.offsets, replaced.bytes) = (offsets.0.0, 4 * W);
+        let replaced = undo.next::<W>().ok_or(Halt::Fault)?;
+        for (word, replaced) in (0..).zip(&mut *replaced) {
+            let offsets = host.pin(offsets.0.map(|offset| offset + 4 * word));
+            replaced.offsets.copy_from_slice(&offsets.0[..WORKERS]);
+        }
         let pairs = if W == 2 { host.join([value[0], value[W - 1]]) } else { [0; _] };
-        for (lane, old) in replaced.values.iter_mut().enumerate() {
-            let new = if W == 2 { pairs[lane] } else { value[0].0[lane].into() };
-            *old = replace(memory, offsets.index(lane), 4 * W, new);
+        for (lane, pair) in pairs.into_iter().enumerate() {
+            let new = if W == 2 { pair } else { value[0].0[lane].into() };
+            let old = replace(memory, offsets.index(lane), 4 * W, new);
+            for (word, replaced) in replaced.iter_mut().enumerate() {
+                replaced.words[lane] = (old >> (32 * word)) as u32;
+            }
             mark::<W>(marks, offsets.index(lane), lane, Direction::Store);
         }
         self.note::<W>(offsets, Some(value));

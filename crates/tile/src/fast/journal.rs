@@ -25,12 +25,11 @@ pub struct Journal {
     pub is_ordered: bool,
 }
 
-/// What one store replaced, for each worker.
+/// One word that a store replaced, for each worker.
 #[derive(Clone, Copy, Default)]
 pub struct Replaced {
-    pub offsets: [u32; 8],
-    pub values: [u64; WORKERS],
-    pub bytes: usize,
+    pub offsets: [u32; WORKERS],
+    pub words: [u32; WORKERS],
 }
 
 /// Entries are made ahead, so that a handler fills one in place and holds no call.
@@ -43,22 +42,22 @@ pub struct UndoLog {
 impl UndoLog {
     #[inline(always)]
     pub fn reserve(&mut self, stores: usize) {
-        if self.used + stores > self.entries.len() {
+        if self.used + 2 * stores > self.entries.len() {
             self.grow(stores);
         }
     }
 
     #[cold]
     fn grow(&mut self, stores: usize) {
-        self.entries.resize(self.used + stores.max(64), Replaced::default());
+        self.entries.resize(self.used + 2 * stores.max(64), Replaced::default());
     }
 
     /// `None` if none was reserved.
     #[inline(always)]
-    pub fn next(&mut self) -> Option<&mut Replaced> {
-        let entry = self.entries.get_mut(self.used)?;
-        self.used += 1;
-        Some(entry)
+    pub fn next<const W: usize>(&mut self) -> Option<&mut [Replaced; W]> {
+        let entries = self.entries.get_mut(self.used..)?.first_chunk_mut()?;
+        self.used += W;
+        Some(entries)
     }
 
     pub fn keep(&mut self) {
@@ -67,8 +66,8 @@ impl UndoLog {
 
     pub fn undo(&mut self, memory: &mut Memory) {
         for entry in self.entries[..std::mem::take(&mut self.used)].iter().rev() {
-            for (&offset, &value) in entry.offsets.iter().zip(&entry.values).rev() {
-                replace(&mut memory.bytes, offset as usize, entry.bytes, value);
+            for (&offset, &word) in entry.offsets.iter().zip(&entry.words).rev() {
+                replace(&mut memory.bytes, offset as usize, 4, word.into());
             }
         }
     }
@@ -118,10 +117,10 @@ impl Journal {
             let offset = first + 4 * word;
             mark::<1>(&mut self.marks, offset as usize, context.index(), access.direction);
             if access.direction == Direction::Store {
-                let values = [access.overwritten[word as usize].into(); _];
+                let words = [access.overwritten[word as usize]; _];
                 self.undo.reserve(1);
                 *self.undo.next().expect("it was reserved") =
-                    Replaced { offsets: [offset; _], values, bytes: 4 };
+                    [Replaced { offsets: [offset; _], words }];
             }
             if self.is_ordered {
                 let stored = (access.direction == Direction::Store)

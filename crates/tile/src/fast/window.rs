@@ -80,7 +80,7 @@ pub struct Tally {
 
 impl Tally {
     #[inline(always)]
-    pub fn add(&mut self, prefix: Prefix) {
+    pub fn add(&mut self, prefix: &Prefix) {
         self.groups += u64::from(prefix.groups);
         self.instructions += u64::from(prefix.instructions);
         self.rounds += u64::from(prefix.rounds);
@@ -105,6 +105,7 @@ impl Window<'_, '_> {
         }
 
         let driven = self.drive();
+        self.tile.processor.rows.restore_supervisor(&before.rows);
         let in_convoys = self.tile.instructions() - before.instructions;
         if in_convoys == 0 && driven.is_ok() {
             return WindowOutcome::Stuck;
@@ -184,7 +185,8 @@ impl Window<'_, '_> {
             }
             let movable = match self.escort {
                 Some(_) => self.travel_escorted(&members, start, meeting)?,
-                None => self.travel(&members, start, meeting)?,
+                None if self.journal.is_ordered => self.travel::<true>(&members, start, meeting)?,
+                None => self.travel::<false>(&members, start, meeting)?,
             };
             for &member in &members {
                 positions[member.index()] =
@@ -234,8 +236,9 @@ impl Window<'_, '_> {
     /// - Only the nearest workers ahead are looked for. A jump over `meeting` ends the journey too,
     ///   and then it is they who catch up.
     /// - A fault leaves clocks and registers half updated. [`Window::run`] undoes the whole window.
-    #[inline(always)]
-    fn travel(
+    #[cfg_attr(target_arch = "x86_64", target_feature(enable = "avx2,f16c,fma"))]
+    #[inline(never)]
+    fn travel<const IS_ORDERED: bool>(
         &mut self,
         members: &[Context],
         position: Position,
@@ -245,7 +248,7 @@ impl Window<'_, '_> {
         let budget = (self.horizon - latest.unwrap_or(0)).div_ceil(ROUND);
         let (mut pc, body_end) = (position.pc(), position.body_end());
         let stop = body_end.filter(|&end| end > pc).map_or(meeting, |end| end.min(meeting));
-        let (lead, is_ordered) = (members[0].index(), self.journal.is_ordered);
+        let lead = members[0].index();
         let mut crew = Crew::new(self.journal, self.host, members);
         let mut convoy = Convoy::new(self.tile, &mut crew);
         let (mut tally, mut jumped, mut movable) = (Tally::default(), false, true);
@@ -253,7 +256,7 @@ impl Window<'_, '_> {
         'travel: loop {
             let (start, block) = (pc, self.blocks.at(convoy.tile, pc));
             let mut words = (stop - start) / 4;
-            if is_ordered {
+            if IS_ORDERED {
                 words = words.min(block.words_within(budget - tally.rounds));
             }
             let prefix = block.prefix(words);
@@ -270,7 +273,7 @@ impl Window<'_, '_> {
             while pc == start {
                 tally.rounds +=
                     MISALIGNED_BUNDLE_ROUNDS * u64::from(jumped && block.is_misaligned_bundle);
-                if is_ordered || block.reads_clock {
+                if IS_ORDERED || block.reads_clock {
                     convoy.run_timed(ops, tally.rounds)?;
                 } else {
                     convoy.run(ops)?;
@@ -292,7 +295,7 @@ impl Window<'_, '_> {
                     self.statistics.reunions += u64::from(pc == meeting);
                     break 'travel;
                 }
-                if is_ordered {
+                if IS_ORDERED {
                     break;
                 }
             }
