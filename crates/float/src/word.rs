@@ -66,6 +66,13 @@ impl Word for u32 {
 #[repr(C, align(32))]
 pub struct Wide(pub [u32; 8]);
 
+impl Wide {
+    #[inline(always)]
+    pub fn from_bytes(bytes: [u8; 32]) -> Self {
+        Self(bytemuck::cast(bytes))
+    }
+}
+
 impl Word for Wide {
     #[inline(always)]
     fn splat(value: u32) -> Self {

@@ -17,13 +17,16 @@ impl Noise {
         if bits >> 62 == 0 { bits as u32 | 0x7fc0_7e00 } else { bits as u32 }
     }
 
-    pub fn leftovers(&mut self, bytes: usize) -> Vec<u8> {
-        let mut words = vec![[0; 4]; bytes.div_ceil(4)];
-        for word in &mut words {
-            *word = self.leftover().to_le_bytes();
+    /// Replaces the contents of `bytes` with so many.
+    pub fn leftovers(&mut self, count: usize, bytes: &mut Vec<u8>) {
+        bytes.resize(count.next_multiple_of(4), 0);
+        let mut noise = Self(self.0);
+        for word in bytes.as_chunks_mut().0 {
+            *word = noise.leftover().to_le_bytes();
+            // Vectorised for SSE2, which cannot multiply 64 bits, the loop takes twice as long.
+            std::hint::black_box(());
         }
-        let mut all = words.into_flattened();
-        all.truncate(bytes);
-        all
+        self.0 = noise.0;
+        bytes.truncate(count);
     }
 }

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Cases or trials in one command, enough to hide the start of the process.
-const BATCH: usize = 200;
+const BATCH: usize = 1000;
 
 /// Calls the softmax a hundred times, for tools that have no `--repeat`.
 const AGAIN: &str = r"

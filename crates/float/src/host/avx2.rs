@@ -54,11 +54,14 @@ fn escapes(x: __m256i, y: __m256i) -> bool {
     false
 }
 
-/// Makes the compiler store `value` now, and load it where it is used.
-#[inline(always)]
-fn spill<T>(value: &mut T) {
+/// As [`opaque`], and nothing moves across it. The compiler would otherwise start on later work
+/// first, and run out of registers.
+#[inline]
+#[target_feature(enable = "avx2")]
+fn finished(mut value: __m256) -> __m256 {
     // SAFETY: it holds no instruction.
-    unsafe { asm!("/* {0} */", in(reg) value, options(nostack, preserves_flags)) };
+    unsafe { asm!("/* {0} */", inout(ymm_reg) value, options(nostack, preserves_flags)) };
+    value
 }
 
 impl Host {
@@ -214,7 +217,6 @@ impl Host {
                 [dots[2 * pair], dots[2 * pair + 1]] = self.by_unit(sums[pair]);
             }
         }
-        spill(&mut dots);
         dots
     }
 
@@ -225,8 +227,8 @@ impl Host {
             let outer = opaque(bytemuck::cast([_mm256_cvtpd_ps(first), _mm256_cvtpd_ps(third)]));
             let (outer, inner) =
                 (_mm256_castsi256_ps(outer), _mm256_zextps128_ps256(_mm256_cvtpd_ps(second)));
-            let even = self.pin(wide(_mm256_shuffle_ps::<0b10_00_10_00>(outer, inner)));
-            [even, self.pin(wide(_mm256_shuffle_ps::<0b11_01_11_01>(outer, inner)))]
+            let even = wide(finished(_mm256_shuffle_ps::<0b10_00_10_00>(outer, inner)));
+            [even, wide(finished(_mm256_shuffle_ps::<0b11_01_11_01>(outer, inner)))]
         }
     }
 

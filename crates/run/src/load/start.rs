@@ -99,17 +99,20 @@ impl Loaded {
         (0..WEIGHTS).for_each(|index| tile.set_weight(index, noise.next()));
         let mut image = LATEST_IMAGE.take();
         if image.from != Some(noise.0) {
-            let (from, bytes) = (Some(noise.0), noise.leftovers(memory::BYTES as usize));
-            image = NoiseImage { from, bytes, to: noise.0 };
+            image.from = Some(noise.0);
+            noise.leftovers(memory::BYTES as usize, &mut image.bytes);
+            image.to = noise.0;
         }
         tile.fill_memory(Some(Background { name: image.to, bytes: &image.bytes }));
         noise.0 = image.to;
         LATEST_IMAGE.set(image);
         // Again, so that two programs of different sizes find the same bytes in and around a buffer.
+        let mut bytes = Vec::new();
         for (_, range) in self.map.regions() {
             let start = (range.start - GAPS[2]).max(memory::BASE);
             let end = (range.end + GAPS[2]).min(memory::END);
-            tile.write(start, &noise.leftovers((end - start) as usize));
+            noise.leftovers((end - start) as usize, &mut bytes);
+            tile.write(start, &bytes);
         }
     }
 }

@@ -137,41 +137,50 @@ impl Journal {
     }
 
     pub fn wrote_below(&self, address: u32) -> bool {
-        union(&self.marks[..(address - BASE) as usize / 4]) & WRITTEN != 0
+        self.marks[..(address - BASE) as usize / 4].iter().fold(0, |all, mark| all | mark) & WRITTEN
+            != 0
     }
 
     /// Clears the marks, and tells whether two contexts touched a written word.
     #[inline(always)]
-    pub fn take_sharing(&mut self, memory: &mut Memory) -> bool {
+    pub fn take_sharing(&mut self, host: Host, memory: &mut Memory) -> bool {
         let reached = std::mem::take(&mut self.reached).0;
         let reached = reached[..Context::COUNT].iter().fold(0, |all, zones| all | zones);
-        let mut shared = false;
+        let (mut shared, written) = (Wide::default(), Wide::splat(in_each_byte(WRITTEN)));
         for zone in Zones(reached).ranges() {
-            let mut marks = 0;
             for chunk in self.marks[zone.start / 4..zone.end / 4].as_chunks_mut::<CHUNK>().0 {
-                let in_chunk = union(chunk);
-                if in_chunk != 0 {
-                    shared |= is_shared(in_chunk)
-                        && chunk.iter().fold(false, |shared, &mark| shared | is_shared(mark));
-                    marks |= in_chunk;
+                let all = union(host, chunk, |marks| marks);
+                if host.overlap(all, written) {
+                    shared = shared.zip(union(host, chunk, sharers), |x, y| x | y);
+                    memory.written.include(Zones::at(zone.start as u32));
+                }
+                if host.overlap(all, all) {
                     chunk.fill(0);
                 }
             }
-            if marks & WRITTEN != 0 {
-                memory.written.include(Zones::at(zone.start as u32));
-            }
         }
-        shared
+        host.overlap(shared, shared)
     }
 }
 
-#[inline(always)]
-fn union(marks: &[u8]) -> u8 {
-    marks.iter().fold(0, |union, mark| union | mark)
+const fn in_each_byte(byte: u8) -> u32 {
+    u32::from_ne_bytes([byte; 4])
 }
 
+/// The bits that `of` gives for any four marks of a chunk.
 #[inline(always)]
-fn is_shared(mark: u8) -> bool {
-    let contexts = mark & !WRITTEN;
-    (mark & WRITTEN != 0) & (contexts & contexts.wrapping_sub(1) != 0)
+fn union(host: Host, chunk: &[u8; CHUNK], of: impl Fn(u32) -> u32) -> Wide {
+    let mut union = Wide::default();
+    for &marks in chunk.as_chunks().0 {
+        union = host.pin(union.zip(Wide::from_bytes(marks), |all, marks| all | of(marks)));
+    }
+    union
+}
+
+/// For each of four marks whose word was written, the contexts that touched it but the first.
+#[inline(always)]
+fn sharers(marks: u32) -> u32 {
+    let written = marks & in_each_byte(WRITTEN);
+    let but_first = marks & ((marks | in_each_byte(WRITTEN)) - in_each_byte(1));
+    but_first & (written - (written >> 7))
 }

@@ -120,7 +120,7 @@ impl Window<'_, '_> {
         // A word among the code may have been fetched at the wrong time.
         let code = &mut self.tile.code;
         let code_changed = code.generation != generation || self.journal.wrote_below(code.end());
-        let shared = self.journal.take_sharing(&mut self.tile.memory);
+        let shared = self.journal.take_sharing(self.host, &mut self.tile.memory);
         let in_doubt = shared && !self.journal.is_ordered;
         let overtaker = self.journal.overtaker();
         if !(halted || in_doubt || overtaker.is_some() || code_changed) {
