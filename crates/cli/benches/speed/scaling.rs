@@ -6,7 +6,7 @@ use ipusim::Array;
 
 use crate::{
     bench::{Bench, Target},
-    measure::{Job, command_rate, peak_mebibytes, rates},
+    measure::{Job, command_rate, peak_mebibytes, rate_on_one_core, rates},
 };
 
 const TILES: usize = 1472;
@@ -84,7 +84,12 @@ pub fn chip(bench: &mut Bench) {
         1e3 / pair[1],
         "ms on two threads",
     );
-    bench.ratio("  two threads against one", pair[1] / pair[0], Target::AtLeast(1.6));
+    // One thread reads the arrays, which is about a third of that.
+    bench.figure("  two threads against one", pair[1] / pair[0], "x");
+    let simulated = |jobs| job.report("seconds", &["--tiles", "1472", "--jobs", jobs]).recip();
+    let [one_thread, two_threads] = rates([&|| simulated("1"), &|| simulated("2")]);
+    bench.ratio("  the same, for the simulation", two_threads / one_thread, Target::AtLeast(1.6));
+    bench.against_earlier(|program| rate_on_one_core(program, &one));
     bench.figure("  peak memory", memory, "MiB");
     bench.ratio("  as a share of 1 GiB", memory / 1024.0, Target::AtMost(1.0));
 }

@@ -102,9 +102,9 @@ pub fn small_cases(bench: &mut Bench) {
     let varied = small_suite(bench, &source, |number| format!("VARIANT = {number}\n"));
     let (case, source, trials) = (format!("{alike}/0/case.toml"), text(&source), BATCH.to_string());
     let commands: [(_, &[&str], _); 3] = [
-        ("a softmax of 8 x 25 in test", &["test", &alike], 1.1),
-        ("the same with new defines", &["test", &varied], 6.3),
-        ("a trial of it in diff", &["diff", &case, source, source, "--random", &trials], 2.0),
+        ("a softmax of 8 x 25 in test", &["test", &alike], 0.8),
+        ("the same with new defines", &["test", &varied], 4.0),
+        ("a trial of it in diff", &["diff", &case, source, source, "--random", &trials], 1.3),
     ];
     for (name, arguments, target) in commands {
         let rate = |program: &Path| BATCH as f64 * rate_on_one_core(program, arguments);

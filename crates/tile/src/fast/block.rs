@@ -28,6 +28,8 @@ pub struct ConvoyOp {
     pub round: u16,
     /// Where its group is, in words from the start of the block.
     pub word: u8,
+    /// Where the first group from its own on is that may finish early, or else the last group.
+    pub unsteady_word: u8,
 }
 
 /// What is left of a block. Going on to the next is then one addition and one comparison.
@@ -36,7 +38,14 @@ pub type Ops<'a> = std::slice::Iter<'a, ConvoyOp>;
 impl ConvoyOp {
     fn new(instruction: Instruction, op: BoundOp, round: u16) -> Self {
         let handler = HANDLERS[instruction.form.index()].convoy;
-        Self { handler, operands: op.operands, one_by_one: op.solo, round, word: 0 }
+        Self {
+            handler,
+            operands: op.operands,
+            one_by_one: op.solo,
+            round,
+            word: 0,
+            unsteady_word: 0,
+        }
     }
 }
 
@@ -96,6 +105,13 @@ impl Block {
                 ends_in_control: group.instructions[0].operation().class() == Class::Control,
             };
             block.prefixes.resize(usize::from(prefix.instructions) + 1, prefix);
+        }
+        let (mut unsteady_word, mut next_round) = (None, prefix.rounds);
+        for group in block.ops.chunk_by_mut(|first, second| first.word == second.word).rev() {
+            let ConvoyOp { word, round, .. } = group[0];
+            unsteady_word = unsteady_word.filter(|_| next_round - round == 1).or(Some(word));
+            group.iter_mut().for_each(|op| op.unsteady_word = unsteady_word.unwrap_or(word));
+            next_round = round;
         }
         Self { whole: prefix, ..block }
     }

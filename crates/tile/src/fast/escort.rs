@@ -251,19 +251,18 @@ impl Pass<'_> {
     /// Runs the first `ops` of `block`, as many at a time as the screen admits.
     #[inline(always)]
     fn run(&mut self, convoy: &mut Convoy, block: &Block, ops: &[ConvoyOp]) -> Completion {
-        let goes_by_group = self.is_timed || !self.counts.is_empty();
         convoy.crew.journal.undo.reserve(ops.len());
         let mut done = 0;
         while let Some(op) = ops.get(done) {
             let joint = self.joint(convoy, op);
-            let words = match self.screen.as_mut().map_or(Ok(1), |it| it.admit(&joint)) {
-                Ok(words) => {
-                    if goes_by_group {
-                        1
-                    } else {
-                        words
-                    }
-                }
+            let most = match self.counts {
+                _ if self.is_timed => 1,
+                [] => u8::MAX.into(),
+                // Then all the rounds that are saved are the last group's.
+                _ => u32::from(op.unsteady_word - op.word) + 1,
+            };
+            let words = match self.screen.as_mut().map_or(Ok(most), |it| it.admit(&joint)) {
+                Ok(words) => words.min(most),
                 Err(doubted) => return self.stop(convoy, op, doubted),
             };
             let end = ops.len().min(block.prefix(u32::from(op.word) + words).ops.into());
@@ -275,7 +274,9 @@ impl Pass<'_> {
             } else if convoy.execute(admitted).is_err() {
                 return self.stop(convoy, &ops[end - 1 - convoy.crew.left], self.lanes);
             }
-            if let Some(Count { extra_rounds, .. }) = self.counts.get_mut(usize::from(op.word)) {
+            if let Some(Count { extra_rounds, .. }) =
+                self.counts.get_mut(usize::from(ops[end - 1].word))
+            {
                 let change = saved.zip(convoy.crew.rounds_saved, u32::wrapping_sub);
                 *extra_rounds = extra_rounds.plus(change);
             }
