@@ -206,9 +206,10 @@ impl Host {
         let pairs_at_once = if N == 4 { 1 } else { UNITS / 2 };
         for first in (0..UNITS / 2).step_by(pairs_at_once) {
             for (x, weights) in doubles.iter().zip(&panel.weights) {
-                for pair in first..first + pairs_at_once {
-                    let weights = bytemuck::cast([weights.as_chunks::<2>().0[pair]; 2]);
-                    for (sum, &x) in sums[pair].iter_mut().zip(x) {
+                let pairs = &weights.as_chunks::<2>().0[first..first + pairs_at_once];
+                for (&pair, sums) in pairs.iter().zip(&mut sums[first..]) {
+                    let weights = bytemuck::cast([pair; 2]);
+                    for (sum, &x) in sums.iter_mut().zip(x) {
                         *sum = unsafe { _mm256_fmadd_pd(x, weights, *sum) };
                     }
                 }
