@@ -43,8 +43,10 @@ mod tests {
                 };
             }
             same!(pin(x), overlap(x.map(|x| x & 1), y), blend(mask, x, y), split(pairs), widen(x));
-            same!(narrow([x, y]), dots([a, b, c, d], &panel), look_up(&TABLE, x), greater_halves(x, y));
-            same!(widen_in_order(x), narrow_in_order([x, y]));
+            same!(narrow([x, y]), dots([a, b, c, d], &panel), look_up(&TABLE, x), ordered_halves(x, y));
+            same!(widen_in_order(x), narrow_in_order([x, y]), join([x, y]), bits(x.map(|x| x % 32)));
+            same!(without_signs(x), max_by_halves(x, y), excess_by_halves(x, y));
+            same!(escapes(x, y), escapes(x, x.zip(y, |x, y| x | y)));
         }
     }
 }
