@@ -4,8 +4,10 @@
 use std::{
     fmt::Display,
     io::{self, Write},
+    sync::LazyLock,
 };
 
+use anstream::{AutoStream, ColorChoice};
 use anstyle::{AnsiColor, Style};
 use serde::Serialize;
 
@@ -20,7 +22,8 @@ pub fn print(text: impl Display) -> io::Result<()> {
 
 /// As [`print`], with no newline added.
 pub fn write(text: &str) -> io::Result<()> {
-    let mut out = anstream::stdout().lock();
+    static COLOUR: LazyLock<ColorChoice> = LazyLock::new(|| AutoStream::choice(&io::stdout()));
+    let mut out = AutoStream::new(io::stdout().lock(), *COLOUR);
     match out.write_all(text.as_bytes()).and_then(|()| out.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
         result => result,

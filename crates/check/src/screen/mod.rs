@@ -205,8 +205,8 @@ impl Screening {
         shared: &mut Shared,
     ) -> Verdict<u32> {
         let word = (group.pc - BASE) as usize / 4;
-        let words = match self.idle_words(word) {
-            idle @ 1.. if group.members == self.stretch.members => return Ok(idle),
+        let words = match self.idle_in.get(word) {
+            Some(&era) if era == self.stretch.era && group.members == self.stretch.members => 0,
             // SAFETY: `group.host` proves the processor features.
             _ => unsafe { self.follow(word, group, threads, shared) }?,
         };

@@ -198,7 +198,7 @@ fn convert(value: DeValue, span: Option<Range<usize>>) -> Result<Node, Refusal> 
             Value::List(items.into_iter().map(child).collect::<Result<_, _>>()?)
         }
         DeValue::Table(table) => {
-            let mut entries = Vec::new();
+            let mut entries = Vec::with_capacity(table.len());
             for (key, value) in table {
                 let span = Some(key.span());
                 entries.push(Entry {
