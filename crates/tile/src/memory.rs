@@ -2,7 +2,6 @@
 
 use std::{fmt, ops::Range};
 
-use ipusim_float::{Host, Wide, Word};
 use ipusim_isa::memory::{BASE, BYTES};
 
 /// Past the end of memory, each idle lane of a convoy has 16 bytes to load and store.
@@ -51,40 +50,34 @@ pub(crate) fn replace(memory: &mut Bytes, offset: usize, bytes: usize, value: u6
     old
 }
 
-/// A set of stretches of memory, so that work on all of it can skip what a run never touched.
+/// A set of pages, so that work on all of memory can skip what a run never wrote.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Zones(pub u32);
+pub(crate) struct Pages([u64; 4]);
 
-impl Zones {
-    const BYTES: u32 = 1 << 15;
-    const ALL: Self = Self(u32::MAX);
-
-    #[inline(always)]
-    pub fn at(offset: u32) -> Self {
-        Self(1 << (offset / Self::BYTES % 32))
-    }
+impl Pages {
+    const BYTES: usize = 1 << 12;
+    const COUNT: usize = BYTES as usize / Self::BYTES;
+    const ALL: Self = Self([u64::MAX; _]);
 
     #[inline(always)]
-    pub fn at_each(host: Host, offsets: Wide) -> Wide {
-        host.bits(host.pin(offsets).map(|offset| offset / Self::BYTES))
+    pub fn include(&mut self, offset: usize) {
+        let page = offset / Self::BYTES;
+        self.0[page / 64 % 4] |= 1 << (page % 64);
     }
 
-    fn of(offsets: &Range<usize>) -> Self {
-        let (first, last) = (Self::at(offsets.start as u32), Self::at(offsets.end as u32));
-        Self(2 * last.0 - first.0)
+    fn with(self, other: Self) -> Self {
+        Self(std::array::from_fn(|at| self.0[at] | other.0[at]))
     }
 
-    #[inline(always)]
-    pub fn include(&mut self, other: Self) {
-        self.0 |= other.0;
-    }
-
-    /// The offsets in each zone.
-    pub fn ranges(self) -> impl Iterator<Item = Range<usize>> {
-        let starts = (0..BYTES).step_by(Self::BYTES as usize);
-        starts
-            .filter(move |&start| self.0 & Self::at(start).0 != 0)
-            .map(|start| start as usize..BYTES.min(start + Self::BYTES) as usize)
+    /// The offsets in each run of pages.
+    fn ranges(self) -> impl Iterator<Item = Range<usize>> {
+        let has = move |page: &usize| self.0[page / 64] >> (page % 64) & 1 == 1;
+        let mut end = 0;
+        std::iter::from_fn(move || {
+            let start = (end..Self::COUNT).find(has)?;
+            end = (start..Self::COUNT).find(|page| !has(page)).unwrap_or(Self::COUNT);
+            Some(start * Self::BYTES..end * Self::BYTES)
+        })
     }
 }
 
@@ -98,8 +91,8 @@ pub struct Background<'a> {
 
 pub(crate) struct Memory {
     pub bytes: Box<Bytes>,
-    /// All other zones hold the background. Whoever changes `bytes` adds to this.
-    pub written: Zones,
+    /// All other pages hold the background. Whoever changes `bytes` adds to this.
+    pub written: Pages,
     /// Its name, or `None` for zeros.
     background: Option<u64>,
 }
@@ -107,23 +100,23 @@ pub(crate) struct Memory {
 impl Memory {
     pub fn new() -> Self {
         let bytes = vec![0; WITH_SPARE].try_into().expect("the length is right");
-        Self { bytes, written: Zones::default(), background: None }
+        Self { bytes, written: Pages::default(), background: None }
     }
 
     /// Without a background it holds zeros.
     pub fn fill(&mut self, background: Option<Background>) {
         let name = background.map(|it| it.name);
-        for zone in self.zones_unlike(name).ranges() {
+        for range in self.pages_unlike(name).ranges() {
             match background {
-                Some(it) => self.bytes[zone.clone()].copy_from_slice(&it.bytes[zone]),
-                None => self.bytes[zone].fill(0),
+                Some(it) => self.bytes[range.clone()].copy_from_slice(&it.bytes[range]),
+                None => self.bytes[range].fill(0),
             }
         }
-        (self.written, self.background) = (Zones::default(), name);
+        (self.written, self.background) = (Pages::default(), name);
     }
 
-    fn zones_unlike(&self, background: Option<u64>) -> Zones {
-        if self.background == background { self.written } else { Zones::ALL }
+    fn pages_unlike(&self, background: Option<u64>) -> Pages {
+        if self.background == background { self.written } else { Pages::ALL }
     }
 
     pub fn get(&self, address: u32, length: usize) -> Option<&[u8]> {
@@ -132,7 +125,8 @@ impl Memory {
 
     pub fn get_mut(&mut self, address: u32, length: usize) -> Option<&mut [u8]> {
         let offsets = offsets(address, length)?;
-        self.written.include(Zones::of(&offsets));
+        let first_page = offsets.start - offsets.start % Pages::BYTES;
+        (first_page..offsets.end).step_by(Pages::BYTES).for_each(|it| self.written.include(it));
         Some(&mut self.bytes[offsets])
     }
 }
@@ -151,8 +145,8 @@ impl Clone for Memory {
     }
 
     fn clone_from(&mut self, source: &Self) {
-        for zone in Zones(self.zones_unlike(source.background).0 | source.written.0).ranges() {
-            self.bytes[zone.clone()].copy_from_slice(&source.bytes[zone]);
+        for range in self.pages_unlike(source.background).with(source.written).ranges() {
+            self.bytes[range.clone()].copy_from_slice(&source.bytes[range]);
         }
         (self.written, self.background) = (source.written, source.background);
     }

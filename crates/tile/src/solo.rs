@@ -16,7 +16,7 @@ use crate::{
     code::is_code_address,
     control_registers::note_if_undocumented,
     core::{AccessRequest, Completion, Core, Halt, NAN_ON_OVERFLOW, STOCHASTIC_ROUNDING},
-    memory::{Zones, load, replace},
+    memory::{load, replace},
     operand::GENERATOR,
     rows::Row,
 };
@@ -175,7 +175,7 @@ impl Core for Solo<'_> {
             access.overwritten[number] =
                 replace(&mut self.tile.memory.bytes, offset + 4 * number, 4, word.into()) as u32;
         }
-        self.tile.memory.written.include(Zones::at(offset as u32));
+        self.tile.memory.written.include(offset);
         self.tile.code.overwrite(address, bytes);
         Ok(())
     }

@@ -1,12 +1,15 @@
 //! The record of a window's memory accesses: enough to find a race and to undo the stores.
 
 use ipusim_float::{Host, Wide, Word};
-use ipusim_isa::{WORKERS, memory::BASE};
+use ipusim_isa::{
+    WORKERS,
+    memory::{BASE, BYTES},
+};
 
 use super::order::Order;
 use crate::{
     Access, Context, Direction,
-    memory::{Memory, WITH_SPARE, Zones, load, replace},
+    memory::{Memory, WITH_SPARE, load, replace},
 };
 
 /// In a word's mark, beside a bit for each context that touched it.
@@ -14,10 +17,12 @@ const WRITTEN: u8 = 0x80;
 /// Marks are checked and cleared this many at a time.
 const CHUNK: usize = 512;
 const MARKS: usize = (WITH_SPARE / 4).next_multiple_of(CHUNK);
+/// Memory has fewer than 32 zones of this many bytes.
+const ZONE: u32 = 1 << 15;
 
 pub struct Journal {
     pub marks: Box<[u8; MARKS]>,
-    /// The [`Zones`] in which each context has left marks.
+    /// A bit for each zone in which each context has left marks.
     reached: Wide,
     pub undo: UndoLog,
     pub order: Order,
@@ -105,14 +110,14 @@ impl Journal {
     /// To be called for the offsets that a convoy is about to [`mark`].
     #[inline(always)]
     pub fn reach(&mut self, host: Host, offsets: Wide) {
-        self.reached =
-            host.pin(Zones::at_each(host, offsets).zip(self.reached, |new, old| new | old));
+        let zones = host.bits(host.pin(offsets).map(|offset| offset / ZONE));
+        self.reached = host.pin(zones.zip(self.reached, |new, old| new | old));
     }
 
     /// Records an access of the exact engine.
     pub fn record(&mut self, context: Context, access: &Access, cycle: u64, memory: &Memory) {
         let (first, words) = (access.address - BASE, access.bytes.div_ceil(4));
-        self.reached.0[context.index()] |= Zones::at(first).0;
+        self.reached.0[context.index()] |= 1 << (first / ZONE);
         for word in 0..words {
             let offset = first + 4 * word;
             mark::<1>(&mut self.marks, offset as usize, context.index(), access.direction);
@@ -147,12 +152,14 @@ impl Journal {
         let reached = std::mem::take(&mut self.reached).0;
         let reached = reached[..Context::COUNT].iter().fold(0, |all, zones| all | zones);
         let (mut shared, written) = (Wide::default(), Wide::splat(in_each_byte(WRITTEN)));
-        for zone in Zones(reached).ranges() {
-            for chunk in self.marks[zone.start / 4..zone.end / 4].as_chunks_mut::<CHUNK>().0 {
+        let zones = self.marks[..BYTES as usize / 4].chunks_mut(ZONE as usize / 4).enumerate();
+        for (zone, marks) in zones.filter(|(zone, _)| reached >> zone & 1 == 1) {
+            let offsets = (zone * ZONE as usize..).step_by(4 * CHUNK);
+            for (offset, chunk) in offsets.zip(marks.as_chunks_mut().0) {
                 let all = union(host, chunk, |marks| marks);
                 if host.overlap(all, written) {
                     shared = shared.zip(union(host, chunk, sharers), |x, y| x | y);
-                    memory.written.include(Zones::at(zone.start as u32));
+                    memory.written.include(offset);
                 }
                 if host.overlap(all, all) {
                     chunk.fill(0);
