@@ -113,9 +113,7 @@ impl ShadowMemory {
 
     /// The words in which a store has left something undefined, in order of address.
     pub fn spoiled_cells(&self) -> impl Iterator<Item = (u32, &Cell)> {
-        let pages = self.cells.pages().filter(|(_, cells)| cells.iter().any(|it| it.spoiled != 0));
-        let cells = pages.flat_map(|(start, cells)| (start..).step_by(4).zip(cells));
-        cells.filter(|(_, cell)| cell.spoiled != 0)
+        self.cells.iter().filter(|(_, cell)| cell.spoiled != 0)
     }
 
     pub fn heap_bytes(&self) -> usize {

@@ -23,7 +23,7 @@ impl Noise {
         let mut noise = Self(self.0);
         for word in bytes.as_chunks_mut().0 {
             *word = noise.leftover().to_le_bytes();
-            // Vectorised for SSE2, which cannot multiply 64 bits, the loop takes twice as long.
+            // Keeps the loop scalar: SSE2 has to piece each 64-bit multiplication together.
             std::hint::black_box(());
         }
         self.0 = noise.0;

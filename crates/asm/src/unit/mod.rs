@@ -33,7 +33,7 @@ use crate::encode::Rules;
 use crate::macros::Macro;
 use crate::reader::Reader;
 use crate::report::{STRAY_BYTES, locate, stray_character};
-use crate::statement::Statement;
+use crate::statement::{Extent, Statement};
 use crate::symbols::Symbols;
 use crate::syntax::{self, Stops, find_unquoted, first_word};
 use crate::text::Text;
@@ -121,16 +121,21 @@ impl Unit<'_, '_> {
 
     /// A site that is to be kept. Each `#define` around it takes memory, so it counts as a statement.
     fn keep_site(&mut self, statement: Statement, part: &str) -> Result<Site> {
-        let whole = statement.whole();
-        self.session.budget.statements.spend(whole.define_depth)?;
+        let whole = self.keep_whole(statement)?;
         Ok(statement.site_at_depth(part, whole.define_depth))
     }
 
     /// The site of a statement that emits bytes, and which `#define`s held there.
     fn keep_origin(&mut self, statement: Statement) -> Result<(Site, u32)> {
+        let whole = self.keep_whole(statement)?;
+        Ok((statement.site_between(whole.ends, whole.define_depth), whole.epoch))
+    }
+
+    /// Pays for the frames that a kept site of this statement holds.
+    fn keep_whole(&mut self, statement: Statement) -> Result<Extent> {
         let whole = statement.whole();
         self.session.budget.statements.spend(whole.define_depth)?;
-        Ok((statement.site_between(whole.ends, whole.define_depth), whole.epoch))
+        Ok(whole)
     }
 
     fn statement(&mut self, mut statement: Statement) -> Result {

@@ -84,7 +84,7 @@ pub fn chip(bench: &mut Bench) {
         1e3 / pair[1],
         "ms on two threads",
     );
-    // One thread reads the arrays, which is about a third of that.
+    // One thread reads the arrays, however many simulate.
     bench.figure("  two threads against one", pair[1] / pair[0], "x");
     let simulated = |jobs| job.report("seconds", &["--tiles", "1472", "--jobs", jobs]).recip();
     let [one_thread, two_threads] = rates([&|| simulated("1"), &|| simulated("2")]);

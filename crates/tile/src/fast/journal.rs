@@ -107,7 +107,7 @@ pub fn mark<const W: usize>(
 }
 
 impl Journal {
-    /// To be called for the offsets that a convoy is about to [`mark`].
+    /// To be called for the offsets that a convoy [`mark`]s.
     #[inline(always)]
     pub fn reach(&mut self, host: Host, offsets: Wide) {
         let zones = host.bits(host.pin(offsets).map(|offset| offset / ZONE));
